@@ -1,0 +1,227 @@
+// The operators of the npu dialect.
+#ifndef NPU_OPS
+#define NPU_OPS
+
+include "NpuBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Npu_ClampedOpInterface : OpInterface<"ClampedOpInterface"> {
+  let cppNamespace = "::npu";
+  let description = "An operator that clamps its result, then converts it to any format.";
+  let methods = [
+    InterfaceMethod<"", "::npu::Clamp", "getClamp", (ins), [{}],
+                    [{ return ::npu::toClamp($_op.getBoundsAttr()); }]>,
+    InterfaceMethod<"", "void", "setClamp", (ins "::npu::Clamp":$clamp), [{}],
+                    [{ $_op.setBoundsAttr(::npu::toBounds($_op.getContext(), clamp)); }]>,
+  ];
+}
+
+def Npu_ProductOpInterface : OpInterface<"ProductOpInterface", [Npu_ClampedOpInterface]> {
+  let cppNamespace = "::npu";
+  let description = [{
+    An operator of the matrix unit. Its operands are the input, the weights, and
+    a scale and a bias for each channel, which is the result's last axis.
+  }];
+  let methods = [
+    InterfaceMethod<"", "::mlir::TypedValue<::mlir::RankedTensorType>", "getInput">,
+    InterfaceMethod<"", "::mlir::TypedValue<::mlir::RankedTensorType>", "getWeights">,
+    InterfaceMethod<"", "::mlir::TypedValue<::mlir::RankedTensorType>", "getScale">,
+    InterfaceMethod<"", "::mlir::TypedValue<::mlir::RankedTensorType>", "getBias">,
+    InterfaceMethod<"The weights of one sum.", "int64_t", "getDepth">,
+    InterfaceMethod<"The multiply-accumulates of the source model.", "int64_t",
+                    "getMacs", (ins), [{}], [{
+      return $_op.getSourceMacs().value_or(
+          $_op.getType().getNumElements() * $_op.getDepth());
+    }]>,
+  ];
+}
+
+class Npu_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Npu_Dialect, mnemonic, !listconcat(traits, [Pure])> {
+  let hasVerifier = 1;
+  defvar types = " attr-dict `:` functional-type(operands, results)";
+  string ending = types;
+  string clampedEnding = " (`clamp` $bounds^)?" # types;
+}
+
+class Npu_Array<int size> : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<size>]>;
+def Npu_Positive2 : ConfinedAttr<Npu_Array<2>, [DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>;
+def Npu_Pads : ConfinedAttr<Npu_Array<4>, [DenseArrayNonNegative<DenseI64ArrayAttr>]>;
+def Npu_Bounds : OptionalAttr<ConfinedAttr<DenseF32ArrayAttr, [DenseArrayCount<2>]>>;
+
+def Npu_ConstantOp : Npu_Op<"constant"> {
+  let summary = "A constant tensor";
+  let description = [{
+    The value has the result's shape. For fixed and power data it holds words,
+    in the narrowest of `i8`, `i16` and `i32` that fits them.
+  }];
+  let arguments = (ins ElementsAttr:$value);
+  let results = (outs Npu_Tensor<>:$result);
+  let assemblyFormat = "attr-dict $value custom<ConstantType>(ref($value), type($result))";
+  let builders = [OpBuilder<(ins "const Tensor &":$tensor)>];
+  let extraClassDeclaration = [{ Tensor getTensor(); }];
+}
+
+def Npu_ConvOp : Npu_Op<"conv", [Npu_ClampedOpInterface, Npu_ProductOpInterface]> {
+  let summary = "Two-dimensional convolution";
+  let description = [{
+    `clamp(sum * scale + bias)` of an input `[N, H, W, C]` and weights
+    `[O, KH, KW, C / groups]`. Pads are top, left, bottom and right. Scale and
+    bias are constants.
+
+    Input and weights are both `f32`, or both quantized and at least one of them
+    power data (N6); the sum is then exact, and the rest is U5. `source_macs`
+    overrides the count where an importer added zero weights.
+  }];
+  let arguments = (ins Npu_RealTensor<[4]>:$input, Npu_RealTensor<[4]>:$weights,
+                       Npu_TensorOf<[F32], [1]>:$scale, Npu_TensorOf<[F32], [1]>:$bias,
+                       Npu_Positive2:$strides, Npu_Positive2:$dilations, Npu_Pads:$pads,
+                       DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPositive]>, "1">:$groups,
+                       Npu_Bounds:$bounds, OptionalAttr<I64Attr>:$source_macs);
+  let results = (outs Npu_RealTensor<[4]>:$result);
+  let assemblyFormat = "operands `strides` $strides `dilations` $dilations `pads` $pads"
+                       # clampedEnding;
+  let extraClassDeclaration = [{
+    int64_t getDepth() { return elementCount(shapeOf(getWeights()).drop_front()); }
+    Window getWindow();
+  }];
+}
+
+def Npu_MatMulOp : Npu_Op<"matmul", [Npu_ClampedOpInterface, Npu_ProductOpInterface]> {
+  let summary = "Batched matrix product";
+  let description = [{
+    `[B, M, K]` by weights `[B or 1, N, K]` gives `[B, M, N]`. The weights may be
+    computed. Formats, scale, bias and clamp are as for `npu.conv`.
+  }];
+  let arguments = (ins Npu_RealTensor<[3]>:$input, Npu_RealTensor<[3]>:$weights,
+                       Npu_TensorOf<[F32], [1]>:$scale, Npu_TensorOf<[F32], [1]>:$bias,
+                       Npu_Bounds:$bounds, OptionalAttr<I64Attr>:$source_macs);
+  let results = (outs Npu_RealTensor<[3]>:$result);
+  let assemblyFormat = "operands" # clampedEnding;
+  let extraClassDeclaration = [{
+    int64_t getDepth() { return shapeOf(getWeights()).back(); }
+  }];
+}
+
+def Npu_PoolOp : Npu_Op<"pool", [Npu_ClampedOpInterface]> {
+  let summary = "Two-dimensional pooling";
+  let description = [{
+    Combines each window of `[N, H, W, C]` in float32, padding left out. A sum
+    multiplies each tap by `scale`, which makes an average.
+  }];
+  let arguments = (ins Npu_ReduceKindAttr:$kind, Npu_RealTensor<[4]>:$input,
+                       Npu_Positive2:$kernel, Npu_Positive2:$strides,
+                       Npu_Positive2:$dilations, Npu_Pads:$pads,
+                       DefaultValuedAttr<F32Attr, "1.0f">:$scale, Npu_Bounds:$bounds);
+  let results = (outs Npu_RealTensor<[4]>:$result);
+  let assemblyFormat = [{
+    `` $kind $input `kernel` $kernel `strides` $strides `dilations` $dilations `pads` $pads
+  }] # clampedEnding;
+  let extraClassDeclaration = [{ Window getWindow(); }];
+}
+
+def Npu_ElementwiseOp : Npu_Op<"elementwise", [Npu_ClampedOpInterface]> {
+  let summary = "One operation of the vector unit on each element";
+  let description = [{
+    Operands have the result's rank, and broadcast to it along axes of size 1.
+    It computes in int32 where all are `i32` and the operation has that form, and
+    else in float32. `copy` is therefore also conversion (N4), broadcast and,
+    with a clamp, ReLU.
+  }];
+  let arguments = (ins Npu_VectorOpAttr:$kind, Variadic<Npu_Tensor<>>:$inputs,
+                       Npu_Bounds:$bounds);
+  let results = (outs Npu_Tensor<>:$result);
+  let assemblyFormat = "`` $kind $inputs" # clampedEnding;
+}
+
+def Npu_ReduceOp : Npu_Op<"reduce"> {
+  let summary = "Reduces the last axis to size 1";
+  let description = [{
+    In int32 for `i32`, else in float32 and in the order of the target's reducer,
+    with the rows laid end to end (U7).
+  }];
+  let arguments = (ins Npu_ReduceKindAttr:$kind, Npu_PlainTensor<>:$input);
+  let results = (outs Npu_PlainTensor<>:$result);
+  let assemblyFormat = "`` $kind $input" # ending;
+}
+
+def Npu_SegmentReduceOp : Npu_Op<"segment_reduce"> {
+  let summary = "Reduces ragged segments (U8)";
+  let description = "As `npu.reduce`, for consecutive segments of the given lengths.";
+  let arguments = (ins Npu_ReduceKindAttr:$kind, Npu_PlainTensor<[1]>:$input,
+                       ConfinedAttr<DenseI64ArrayAttr,
+                           [DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>:$lengths);
+  let results = (outs Npu_PlainTensor<[1]>:$result);
+  let assemblyFormat = "`` $kind $input $lengths" # ending;
+}
+
+class Npu_MoveOp<string mnemonic, list<Trait> traits = [SameOperandsAndResultElementType]>
+    : Npu_Op<mnemonic, traits> {
+  let results = (outs Npu_PlainTensor<>:$result);
+}
+
+def Npu_ReshapeOp : Npu_MoveOp<"reshape"> {
+  let summary = "The same elements in another shape";
+  let arguments = (ins Npu_PlainTensor<>:$input);
+  let assemblyFormat = "$input" # ending;
+  let hasFolder = 1;
+}
+
+def Npu_TransposeOp : Npu_MoveOp<"transpose"> {
+  let summary = "Reorders axes";
+  let description = "Axis `n` of the result is axis `permutation[n]` of the input.";
+  let arguments = (ins Npu_PlainTensor<>:$input, DenseI64ArrayAttr:$permutation);
+  let assemblyFormat = "$input $permutation" # ending;
+  let hasFolder = 1;
+}
+
+def Npu_SliceOp : Npu_MoveOp<"slice"> {
+  let summary = "A strided box of a tensor";
+  let arguments = (ins Npu_PlainTensor<>:$input,
+      ConfinedAttr<DenseI64ArrayAttr, [DenseArrayNonNegative<DenseI64ArrayAttr>]>:$offsets,
+      ConfinedAttr<DenseI64ArrayAttr, [DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>:$steps);
+  let assemblyFormat = "$input `offsets` $offsets `steps` $steps" # ending;
+  let hasFolder = 1;
+}
+
+def Npu_ConcatOp : Npu_MoveOp<"concat"> {
+  let summary = "Joins tensors along one axis";
+  let arguments = (ins Variadic<Npu_PlainTensor<>>:$inputs, I64Attr:$axis);
+  let assemblyFormat = "$inputs `axis` $axis" # ending;
+  let hasFolder = 1;
+}
+
+def Npu_PadOp : Npu_MoveOp<"pad"> {
+  let summary = "Surrounds a tensor with one value";
+  let description = "The value is converted to the tensor's format.";
+  let arguments = (ins Npu_PlainTensor<>:$input,
+      ConfinedAttr<DenseI64ArrayAttr, [DenseArrayNonNegative<DenseI64ArrayAttr>]>:$low,
+      ConfinedAttr<DenseI64ArrayAttr, [DenseArrayNonNegative<DenseI64ArrayAttr>]>:$high,
+      F32Attr:$value);
+  let assemblyFormat = "$input `low` $low `high` $high `value` $value" # ending;
+}
+
+def Npu_GatherOp : Npu_MoveOp<"gather", [AllElementTypesMatch<["input", "result"]>]> {
+  let summary = "Picks rows by index";
+  let description = [{
+    `[A, R, C]` at indices `[N]` gives `[A, N, C]`. An index outside 0 to `R`
+    gives zeros.
+  }];
+  let arguments = (ins Npu_PlainTensor<[3]>:$input, Npu_TensorOf<[I32], [1]>:$indices);
+  let assemblyFormat = "$input `,` $indices" # ending;
+}
+
+def Npu_TransferOp : Npu_Op<"transfer", [AllTypesMatch<["input", "result"]>]> {
+  let summary = "Brings a tensor from another device (I5)";
+  let description = [{
+    An operator runs on the device in its `npu.device`, or else on device 0, where
+    the inputs also arrive. Apart from constants, which are wherever they are
+    used, only this one reads a tensor of another device.
+  }];
+  let arguments = (ins Npu_Tensor<>:$input);
+  let results = (outs Npu_Tensor<>:$result);
+  let assemblyFormat = "$input attr-dict `:` type($input)";
+  let hasVerifier = 0;
+}
+
+#endif

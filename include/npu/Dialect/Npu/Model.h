@@ -1,0 +1,37 @@
+// What a module says about the model as a whole.
+#pragma once
+
+#include "npu/Dialect/Npu/Npu.h"
+
+namespace npu {
+
+/// A PortAttr on each argument and result of the model's function.
+inline constexpr llvm::StringLiteral portAttrName = "npu.port";
+/// On the module: the target's YAML, an array of FrozenAttr, and a unit
+/// attribute for a model that was calibrated on random data.
+inline constexpr llvm::StringLiteral targetAttrName = "npu.target";
+inline constexpr llvm::StringLiteral frozenAttrName = "npu.frozen";
+inline constexpr llvm::StringLiteral timingOnlyAttrName = "npu.timing_only";
+/// On an operator: the device that runs it.
+inline constexpr llvm::StringLiteral deviceAttrName = "npu.device";
+
+/// The module's one function, with one block of npu operators; or a diagnostic.
+mlir::FailureOr<mlir::func::FuncOp> getModel(mlir::ModuleOp module);
+
+/// Without a PortAttr, a port is called `input0`, `output0` and so on, and has
+/// the tensor's own shape.
+std::vector<Port> getInputPorts(mlir::func::FuncOp model);
+std::vector<Port> getOutputPorts(mlir::func::FuncOp model);
+
+/// The module's target, which is `edge` unless one was set; or a diagnostic.
+mlir::FailureOr<Target> getTarget(mlir::ModuleOp module);
+void setTarget(mlir::ModuleOp module, const Target &target);
+
+/// The source layer: the first name in the operator's location, or else the
+/// operator's own name.
+llvm::StringRef layerName(mlir::Operation *op);
+
+int64_t deviceOf(mlir::Operation *op);
+int64_t deviceOf(mlir::Value value);
+
+} // namespace npu

@@ -1,0 +1,33 @@
+// The value of a tensor of the npu dialect.
+#pragma once
+
+#include "npu/Numerics/Codec.h"
+#include "npu/Numerics/HostArray.h"
+
+namespace npu {
+
+/// Dense and row-major, a word for each element.
+struct Tensor {
+  Shape shape;
+  Format format;
+  std::vector<Word> words;
+
+  /// Converts the values to `format`.
+  static Tensor fromFloats(llvm::ArrayRef<int64_t> shape,
+                           llvm::ArrayRef<float> values,
+                           const Format &format = Format::float32()) {
+    Tensor tensor{Shape(shape), format, std::vector<Word>(values.size())};
+    Codec(format).encode(values, tensor.words);
+    return tensor;
+  }
+
+  std::vector<float> toFloats() const {
+    std::vector<float> values(words.size());
+    Codec(format).decode(words, values);
+    return values;
+  }
+
+  bool operator==(const Tensor &) const = default;
+};
+
+} // namespace npu

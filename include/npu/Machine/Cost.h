@@ -1,0 +1,37 @@
+// What one instruction costs on its own (T3 to T8).
+#pragma once
+
+#include "npu/Machine/Instruction.h"
+#include "npu/Machine/Target.h"
+
+namespace npu {
+
+/// Each runs its own instructions in order, one at a time (T2).
+enum class Unit : uint8_t {
+  Load,
+  Store,
+  Matrix,
+  Output,
+  Vector,
+  Send,
+  Receive
+};
+constexpr auto enumNames(Unit) {
+  return std::array{"load",   "store", "matrix", "output",
+                    "vector", "send",  "receive"};
+}
+
+struct Cost {
+  Unit unit;
+  /// How long it holds its unit, and the bus if it moves bytes of DRAM.
+  int64_t cycles = 0;
+  /// How much later than that it finishes.
+  int64_t latency = 0;
+  /// Bytes on the DRAM bus, each run rounded up to bursts.
+  int64_t dramBytes = 0;
+};
+
+/// Cheap enough for the tiler to price candidates with.
+Cost costOf(const Instruction &instruction, const Target &target);
+
+} // namespace npu

@@ -1,0 +1,64 @@
+// Everything that a `.npu` file holds (I1).
+#pragma once
+
+#include "npu/Machine/Instruction.h"
+#include "npu/Machine/Port.h"
+#include "npu/Machine/Target.h"
+
+namespace npu {
+
+/// A port's place in DRAM: packed runs of `runLength` elements, end to end.
+struct Binding {
+  Port port;
+  Format format;
+  int64_t runLength = 1;
+  int64_t device = 0;
+  int64_t address = 0;
+
+  int64_t bytes() const {
+    return elementCount(port.shape) / runLength *
+           static_cast<int64_t>(format.bytesFor(runLength));
+  }
+};
+
+/// Bytes that are in DRAM before the program starts.
+struct Segment {
+  int64_t device = 0;
+  int64_t address = 0;
+  std::vector<uint8_t> bytes;
+};
+
+/// A layer of the source model.
+struct Layer {
+  std::string name;
+  /// Its multiply-accumulates that count for utilization.
+  int64_t macs = 0;
+  /// Passes through the array for each of them (N7).
+  double passes = 0;
+  /// The bytes of its weights, stored once.
+  int64_t weightBytes = 0;
+};
+
+struct Program {
+  Target target;
+  /// A device's stream is the instructions that name it, in this order.
+  std::vector<Instruction> instructions;
+  std::vector<Segment> constants;
+  std::vector<Binding> inputs, outputs;
+  std::vector<FrozenInput> frozen;
+  std::vector<Layer> layers;
+  /// Calibrated on random data, so that only its timing means anything.
+  bool timingOnly = false;
+};
+
+/// Checks one instruction's fields, formats and intervals against the target.
+llvm::Error verify(const Instruction &instruction, const Target &target);
+/// Checks all that the engines rely on.
+llvm::Error verify(const Program &program);
+
+/// The container of a verified program.
+std::vector<uint8_t> serialize(const Program &program);
+/// Gives only verified programs.
+llvm::Expected<Program> deserialize(llvm::ArrayRef<uint8_t> bytes);
+
+} // namespace npu

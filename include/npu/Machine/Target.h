@@ -1,0 +1,94 @@
+// The machine that a program is compiled for. The defaults are `edge`.
+#pragma once
+
+#include "npu/Numerics/Reducer.h"
+
+#include <string>
+#include <vector>
+
+namespace npu {
+
+enum class Accumulation : uint8_t { OneRegister, TwoRegister };
+constexpr auto enumNames(Accumulation) {
+  return std::array{"one_register", "two_register"};
+}
+
+enum class DependencyRule : uint8_t { ReadWrite, AnyOverlap };
+constexpr auto enumNames(DependencyRule) {
+  return std::array{"read_write", "any_overlap"};
+}
+
+enum class Topology : uint8_t { Full, Ring, Mesh, Star, Explicit };
+constexpr auto enumNames(Topology) {
+  return std::array{"full", "ring", "mesh", "star", "explicit"};
+}
+
+enum class Sharing : uint8_t { Own, Shared };
+constexpr auto enumNames(Sharing) { return std::array{"own", "shared"}; }
+
+/// A full-duplex link between two devices (I5).
+struct Link {
+  int64_t first = 0;
+  int64_t second = 0;
+  int64_t bytesPerCycle = 0;
+  int64_t latency = 0;
+};
+
+/// Picojoules for each event.
+struct EnergyTable {
+  double add8 = 0.03, add32 = 0.1, addFloat = 0.9;
+  double multiply8 = 0.2, multiply32 = 3.1, multiplyFloat = 3.7;
+  double shift8 = 0.024, shift16 = 0.057, shift32 = 0.13;
+  /// For 64 bits.
+  double sram8KiB = 10, sram32KiB = 20, sram1MiB = 100, dram = 1300;
+};
+
+struct Target {
+  std::string name = "edge";
+
+  int64_t units = 32;
+  int64_t lanes = 32;
+  int64_t neuronBuffer = 1 << 20;
+  int64_t weightBuffer = 256 << 10;
+  int64_t accumulatorRows = 512;
+  int64_t accumulatorBits = 48;
+  int64_t weightPortBytes = 32;
+  int64_t vectorLanes = 32;
+  int64_t stages = 8;
+  int64_t dramBytesPerCycle = 16;
+  int64_t dramBurst = 32;
+  int64_t dramLatency = 100;
+  int64_t dramSize = int64_t{4} << 30;
+  int64_t linkBytesPerCycle = 4;
+  int64_t linkLatency = 500;
+  int64_t clockMhz = 1000;
+  int64_t queueDepth = 32;
+  int64_t instructionCache = 4 << 10;
+  Accumulation accumulation = Accumulation::TwoRegister;
+  DependencyRule dependency = DependencyRule::ReadWrite;
+
+  int64_t devices = 1;
+  Topology topology = Topology::Full;
+  /// The links of an explicit topology.
+  std::vector<Link> links;
+  Sharing dram = Sharing::Own;
+  Sharing control = Sharing::Own;
+
+  EnergyTable energy;
+
+  /// A preset by its name, or else a YAML file.
+  static llvm::Expected<Target> load(llvm::StringRef nameOrPath);
+  /// `origin` names the text in errors.
+  static llvm::Expected<Target> parse(llvm::StringRef yaml,
+                                      llvm::StringRef origin);
+  /// Text that parse() reads back.
+  std::string toYaml() const;
+  /// Says which value no machine could have, if any.
+  llvm::Error verify() const;
+
+  ReducerShape reducer() const {
+    return {static_cast<unsigned>(vectorLanes), static_cast<unsigned>(stages)};
+  }
+};
+
+} // namespace npu

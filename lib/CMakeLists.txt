@@ -1,0 +1,29 @@
+# A folder uses only those above it. The first group links no MLIR.
+
+# Numerics
+
+# Machine
+
+# Emulator
+
+# Data
+
+add_subdirectory(Dialect)
+
+# Interpreter
+
+# Import
+
+# Transforms/Simplify
+
+# Transforms/Quantize
+
+# Transforms/Partition
+
+# Transforms/Tile
+
+# Export
+
+# Report
+
+# Driver

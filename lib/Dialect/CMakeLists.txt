@@ -1,0 +1,1 @@
+npu_library(NpuDialect Npu MLIR LINK MLIRFuncDialect MLIRIR MLIRSideEffectInterfaces)

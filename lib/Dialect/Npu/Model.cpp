@@ -1,0 +1,101 @@
+#include "npu/Dialect/Npu/Model.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace npu;
+
+static LogicalResult verifyPort(func::FuncOp model, Type type, PortAttr port) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  Type element = getElementTypeOrSelf(type);
+  if (!tensor || !tensor.hasStaticShape() || tensor.getNumElements() == 0 ||
+      !(element.isF32() || element.isSignlessInteger(32) ||
+        isa<FixedType, PowerType>(element)))
+    return model.emitError() << "expected static, non-empty tensors of the npu "
+                                "dialect as inputs and outputs, got "
+                             << type;
+  if (port && elementCount(port.getShape()) != tensor.getNumElements())
+    return model.emitError() << port << " does not fit " << type;
+  return success();
+}
+
+FailureOr<func::FuncOp> npu::getModel(ModuleOp module) {
+  auto functions = module.getOps<func::FuncOp>();
+  if (!llvm::hasSingleElement(functions))
+    return module.emitError() << "expected one function of npu operators, got "
+                              << llvm::range_size(functions);
+  func::FuncOp model = *functions.begin();
+  if (!model.getBody().hasOneBlock())
+    return model.emitError("expected a function of one block");
+  for (Operation &op : model.front())
+    if (!isa_and_present<NpuDialect>(op.getDialect()) &&
+        !isa<func::ReturnOp>(op))
+      return op.emitOpError("is not an operator of the npu dialect");
+  for (auto [n, type] : llvm::enumerate(model.getArgumentTypes()))
+    if (failed(verifyPort(model, type,
+                          model.getArgAttrOfType<PortAttr>(n, portAttrName))))
+      return failure();
+  for (auto [n, type] : llvm::enumerate(model.getResultTypes()))
+    if (failed(verifyPort(
+            model, type, model.getResultAttrOfType<PortAttr>(n, portAttrName))))
+      return failure();
+  return model;
+}
+
+static Port portOf(PortAttr attr, Type type, const Twine &defaultName) {
+  if (attr)
+    return attr.getPort();
+  auto tensor = cast<RankedTensorType>(type);
+  return {defaultName.str(),
+          tensor.getElementType().isInteger() ? HostType::Int32
+                                              : HostType::Float32,
+          Shape(tensor.getShape()),
+          llvm::to_vector<4>(llvm::seq(tensor.getRank()))};
+}
+
+std::vector<Port> npu::getInputPorts(func::FuncOp model) {
+  std::vector<Port> ports;
+  for (auto [n, type] : llvm::enumerate(model.getArgumentTypes()))
+    ports.push_back(portOf(model.getArgAttrOfType<PortAttr>(n, portAttrName),
+                           type, "input" + Twine(n)));
+  return ports;
+}
+
+std::vector<Port> npu::getOutputPorts(func::FuncOp model) {
+  std::vector<Port> ports;
+  for (auto [n, type] : llvm::enumerate(model.getResultTypes()))
+    ports.push_back(portOf(model.getResultAttrOfType<PortAttr>(n, portAttrName),
+                           type, "output" + Twine(n)));
+  return ports;
+}
+
+FailureOr<Target> npu::getTarget(ModuleOp module) {
+  auto yaml = module->getAttrOfType<StringAttr>(targetAttrName);
+  if (!yaml)
+    return Target();
+  llvm::Expected<Target> target = Target::parse(yaml, targetAttrName);
+  if (!target)
+    return module.emitError(toString(target.takeError()));
+  return std::move(*target);
+}
+
+void npu::setTarget(ModuleOp module, const Target &target) {
+  module->setAttr(targetAttrName,
+                  StringAttr::get(module.getContext(), target.toYaml()));
+}
+
+StringRef npu::layerName(Operation *op) {
+  if (auto name = op->getLoc()->findInstanceOf<NameLoc>())
+    return name.getName();
+  return op->getName().stripDialect();
+}
+
+int64_t npu::deviceOf(Operation *op) {
+  auto device = op->getAttrOfType<IntegerAttr>(deviceAttrName);
+  return device ? device.getValue().getSExtValue() : 0;
+}
+
+int64_t npu::deviceOf(Value value) {
+  Operation *op = value.getDefiningOp();
+  return op ? deviceOf(op) : 0;
+}

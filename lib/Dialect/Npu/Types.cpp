@@ -1,0 +1,197 @@
+// Types and attributes of the npu dialect, and their plain C++ counterparts.
+#include "npu/Dialect/Npu/Npu.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace npu;
+
+#define GET_ATTRDEF_CLASSES
+#include "npu/Dialect/Npu/Npu-attrdef.cpp.inc"
+#define GET_TYPEDEF_CLASSES
+#include "npu/Dialect/Npu/Npu-typedef.cpp.inc"
+
+void NpuDialect::registerTypesAndAttributes() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "npu/Dialect/Npu/Npu-attrdef.cpp.inc"
+      >();
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "npu/Dialect/Npu/Npu-typedef.cpp.inc"
+      >();
+}
+
+using EmitError = function_ref<InFlightDiagnostic()>;
+
+static LogicalResult verifyFormat(EmitError emitError, const Format &format) {
+  if (llvm::Error error = format.verify())
+    return emitError() << toString(std::move(error));
+  return success();
+}
+
+static Format powerFormat(unsigned bits, int point, Rounding rounding,
+                          ArrayRef<TableAttr> tables) {
+  Format format = Format::power(bits, {}, point, rounding);
+  for (TableAttr table : tables)
+    format.tables.push_back({llvm::to_vector<16>(table.getExponents())});
+  return format;
+}
+
+Format npu::formatOf(Type type) {
+  type = getElementTypeOrSelf(type);
+  if (auto fixed = dyn_cast<FixedType>(type))
+    return Format::fixed(fixed.getInteger().getWidth(),
+                         fixed.getInteger().isSigned(), fixed.getPoint());
+  if (auto power = dyn_cast<PowerType>(type))
+    return powerFormat(power.getBits(), power.getPoint(), power.getRounding(),
+                       power.getTables());
+  return type.isF32() ? Format::float32() : Format::int32();
+}
+
+Type npu::elementType(MLIRContext *context, const Format &format) {
+  Builder builder(context);
+  if (format.isFixed())
+    return FixedType::get(context,
+                          builder.getIntegerType(format.bits, format.isSigned),
+                          format.point);
+  if (format.isPower()) {
+    SmallVector<TableAttr> tables;
+    for (const CodingTable &table : format.tables)
+      tables.push_back(TableAttr::get(context, table.exponents));
+    return PowerType::get(context, format.bits, format.point, format.rounding,
+                          tables);
+  }
+  if (format.kind == FormatKind::Int32)
+    return builder.getI32Type();
+  return builder.getF32Type();
+}
+
+RankedTensorType npu::tensorType(MLIRContext *context, ArrayRef<int64_t> shape,
+                                 const Format &format) {
+  return RankedTensorType::get(shape, elementType(context, format));
+}
+
+Clamp npu::toClamp(DenseF32ArrayAttr bounds) {
+  return bounds ? Clamp{bounds[0], bounds[1]} : Clamp{};
+}
+
+DenseF32ArrayAttr npu::toBounds(MLIRContext *context, Clamp clamp) {
+  if (clamp == Clamp{})
+    return {};
+  return DenseF32ArrayAttr::get(context, {clamp.low, clamp.high});
+}
+
+LogicalResult FixedType::verify(EmitError emitError, IntegerType integer,
+                                int point) {
+  if (integer.isSignless())
+    return emitError() << "expected a signed or unsigned integer, got "
+                       << integer;
+  return verifyFormat(
+      emitError, Format::fixed(integer.getWidth(), integer.isSigned(), point));
+}
+
+LogicalResult PowerType::verify(EmitError emitError, unsigned bits, int point,
+                                Rounding rounding, ArrayRef<TableAttr> tables) {
+  return verifyFormat(emitError, powerFormat(bits, point, rounding, tables));
+}
+
+Type PowerType::parse(AsmParser &parser) {
+  SMLoc location = parser.getCurrentLocation();
+  unsigned bits = 0;
+  int point = 0;
+  if (parser.parseLess() || parser.parseInteger(bits) || parser.parseComma() ||
+      parser.parseInteger(point) || parser.parseComma())
+    return {};
+  FailureOr<Rounding> rounding = parseKeywordAs<Rounding>(parser);
+  SmallVector<TableAttr> tables;
+  auto parseTable = [&] {
+    return parser.parseCustomAttributeWithFallback(tables.emplace_back());
+  };
+  if (failed(rounding) || parser.parseComma() ||
+      parser.parseCommaSeparatedList(parseTable) || parser.parseGreater())
+    return {};
+  return parser.getChecked<PowerType>(location, parser.getContext(), bits,
+                                      point, *rounding, ArrayRef(tables));
+}
+
+void PowerType::print(AsmPrinter &printer) const {
+  printer << '<' << getBits() << ", " << getPoint() << ", "
+          << nameOf(getRounding());
+  for (TableAttr table : getTables()) {
+    printer << ", ";
+    table.print(printer);
+  }
+  printer << '>';
+}
+
+Attribute TableAttr::parse(AsmParser &parser, Type) {
+  SmallVector<int8_t> exponents;
+  auto parseEntry = [&]() -> ParseResult {
+    int exponent = CodingTable::zero;
+    if (failed(parser.parseOptionalKeyword("zero"))) {
+      if (parser.parseInteger(exponent))
+        return failure();
+      if (exponent < -INT8_MAX || exponent > INT8_MAX)
+        return parser.emitError(parser.getCurrentLocation())
+               << "expected an exponent from -127 to 127, got " << exponent;
+    }
+    exponents.push_back(static_cast<int8_t>(exponent));
+    return success();
+  };
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, parseEntry))
+    return {};
+  return get(parser.getContext(), exponents);
+}
+
+void TableAttr::print(AsmPrinter &printer) const {
+  printer << '[';
+  llvm::interleaveComma(getExponents(), printer, [&](int exponent) {
+    if (exponent == CodingTable::zero)
+      printer << "zero";
+    else
+      printer << exponent;
+  });
+  printer << ']';
+}
+
+PortAttr PortAttr::get(MLIRContext *context, const Port &port) {
+  return get(context, StringAttr::get(context, port.name), port.type,
+             DenseI64ArrayAttr::get(context, port.shape),
+             DenseI64ArrayAttr::get(context, port.permutation));
+}
+
+Port PortAttr::getPort() const {
+  return {getLabel().str(), getHostType(), Shape(getShape().asArrayRef()),
+          Shape(getPermutation().asArrayRef())};
+}
+
+LogicalResult PortAttr::verify(EmitError emitError, StringAttr, HostType,
+                               DenseI64ArrayAttr shape,
+                               DenseI64ArrayAttr permutation) {
+  auto axes = llvm::seq<int64_t>(shape.size());
+  ArrayRef<int64_t> order = permutation;
+  if (!std::is_permutation(order.begin(), order.end(), axes.begin(),
+                           axes.end()))
+    return emitError() << "expected a permutation of " << shape.size()
+                       << " axes, got [" << order << "]";
+  return success();
+}
+
+FrozenAttr FrozenAttr::get(MLIRContext *context, const FrozenInput &input) {
+  const HostArray &value = input.value;
+  Port port{input.name, value.type, value.shape,
+            llvm::to_vector<4>(llvm::seq<int64_t>(std::ssize(value.shape)))};
+  SmallVector<int8_t> bytes(value.bytes.begin(), value.bytes.end());
+  return get(context, PortAttr::get(context, port),
+             DenseI8ArrayAttr::get(context, bytes));
+}
+
+FrozenInput FrozenAttr::getInput() const {
+  Port port = getPort().getPort();
+  ArrayRef<int8_t> bytes = getBytes();
+  return {port.name, {port.type, port.shape, {bytes.begin(), bytes.end()}}};
+}

@@ -1,0 +1,13 @@
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+find_package(GTest REQUIRED)
+
+# npu_unit_test(<folder> <library>...): one executable from unit/<folder>, which
+# lit runs with the other tests.
+function(npu_unit_test folder)
+  file(GLOB sources CONFIGURE_DEPENDS unit/${folder}/*.cpp)
+  add_executable(${folder}Tests ${sources})
+  target_link_libraries(${folder}Tests PRIVATE GTest::gtest_main ${ARGN})
+  set_target_properties(${folder}Tests PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unit)
+endfunction()

@@ -1,0 +1,21 @@
+# ruff: noqa: F821 (lit defines `config`)
+import os
+import sys
+
+import lit.formats
+
+config.name = "ShiftNPU"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test", ".py"]
+config.excludes = ["Inputs", "lit.cfg.py"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(config.build_dir, "test")
+
+tools = [os.path.join(config.build_dir, "bin"), config.llvm_tools]
+config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
+config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "Inputs")
+config.substitutions += [
+    ("%python", sys.executable),
+    ("%root", config.source_dir),
+    ("%build", config.build_dir),
+]

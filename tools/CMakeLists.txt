@@ -1,0 +1,1 @@
+# One executable for each file.
