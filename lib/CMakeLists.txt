@@ -2,7 +2,7 @@
 
 # Numerics
 
-# Machine
+add_subdirectory(Machine)
 
 # Emulator
 

@@ -1,1 +1,1 @@
-npu_library(NpuDialect Npu MLIR LINK MLIRFuncDialect MLIRIR MLIRSideEffectInterfaces)
+npu_library(NpuDialect Npu MLIR LINK NpuMachine MLIRFuncDialect MLIRIR MLIRSideEffectInterfaces)

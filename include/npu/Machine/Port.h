@@ -19,7 +19,7 @@ struct Port {
 };
 
 /// The elements of an array of the port's shape, in the device's order and
-/// format. Fails for integers that the format cannot hold.
+/// format. Fails for values that an int32 format cannot hold.
 llvm::Expected<std::vector<Word>> toDevice(const Port &port, const Codec &codec,
                                            const HostArray &array);
 HostArray fromDevice(const Port &port, const Codec &codec,

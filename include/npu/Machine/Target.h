@@ -32,6 +32,8 @@ struct Link {
   int64_t second = 0;
   int64_t bytesPerCycle = 0;
   int64_t latency = 0;
+
+  bool operator==(const Link &) const = default;
 };
 
 /// Picojoules for each event.
@@ -41,6 +43,8 @@ struct EnergyTable {
   double shift8 = 0.024, shift16 = 0.057, shift32 = 0.13;
   /// For 64 bits.
   double sram8KiB = 10, sram32KiB = 20, sram1MiB = 100, dram = 1300;
+
+  bool operator==(const EnergyTable &) const = default;
 };
 
 struct Target {
@@ -76,12 +80,14 @@ struct Target {
 
   EnergyTable energy;
 
+  /// `micro`, `edge` or `server`.
+  static std::optional<Target> preset(llvm::StringRef name);
   /// A preset by its name, or else a YAML file.
   static llvm::Expected<Target> load(llvm::StringRef nameOrPath);
   /// `origin` names the text in errors.
   static llvm::Expected<Target> parse(llvm::StringRef yaml,
                                       llvm::StringRef origin);
-  /// Text that parse() reads back.
+  /// One line that parse() reads back: the name, and what differs from `edge`.
   std::string toYaml() const;
   /// Says which value no machine could have, if any.
   llvm::Error verify() const;
@@ -89,6 +95,11 @@ struct Target {
   ReducerShape reducer() const {
     return {static_cast<unsigned>(vectorLanes), static_cast<unsigned>(stages)};
   }
+  /// Which DRAM, and which bus, a device uses.
+  int64_t dramOf(int64_t device) const {
+    return dram == Sharing::Shared ? 0 : device;
+  }
+  bool operator==(const Target &) const = default;
 };
 
 } // namespace npu
