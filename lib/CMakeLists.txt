@@ -1,6 +1,6 @@
 # A folder uses only those above it. The first group links no MLIR.
 
-# Numerics
+add_subdirectory(Numerics)
 
 add_subdirectory(Machine)
 

@@ -2,16 +2,46 @@
 #pragma once
 
 #include "npu/Numerics/Format.h"
+#include "npu/Numerics/Simd.h"
 
 namespace npu {
+
+/// Every NaN becomes the one quiet NaN, since processors differ in which they
+/// give.
+NPU_INLINE inline Word encodeFloat(float value) {
+  return value == value ? llvm::bit_cast<Word>(value) : 0x7fc00000;
+}
+
+/// Conversion to and from one fixed-point format (N5), for inner loops.
+struct FixedPoint {
+  explicit FixedPoint(const Format &format);
+
+  NPU_INLINE Word encode(float value) const {
+    float scaled = value == value ? value * scale : 0;
+    scaled = scaled > least ? scaled : least;
+    scaled = scaled < greatest ? scaled : greatest;
+    // This sum rounds half to even, and has the integer in its low bits.
+    constexpr float rounder = 0x1.8p23F;
+    return llvm::bit_cast<Word>(scaled + rounder) -
+           llvm::bit_cast<Word>(rounder);
+  }
+  NPU_INLINE float decode(Word word) const {
+    return static_cast<float>(static_cast<int32_t>(word)) * unit;
+  }
+
+  float scale, unit;
+  /// The range of the integer.
+  float least, greatest;
+};
 
 /// Converts to and from one format. Making one prepares look-up tables, so
 /// keep it for many elements.
 class Codec {
 public:
-  explicit Codec(Format format);
+  explicit Codec(Format format, Simd simd = bestSimd());
 
   const Format &getFormat() const { return format; }
+  Simd getSimd() const { return simd; }
 
   /// Fixed and power by N5 and N3, each term from what the earlier ones left
   /// over; int32 truncates and saturates, and NaN gives zero.
@@ -31,7 +61,28 @@ public:
   bool isZeroTerm(Word word, unsigned term) const;
 
 private:
+  /// A magnitude that a term can take.
+  struct Level {
+    /// The bits of the least float32 that converts to this level or a higher.
+    uint32_t threshold;
+    Word code;
+    float magnitude;
+  };
+  struct Term {
+    /// In ascending order; the first has the threshold 0.
+    llvm::SmallVector<Level, 8> levels;
+    /// By code.
+    llvm::SmallVector<float, 8> magnitudes;
+    llvm::SmallVector<uint64_t, 8> integers;
+  };
+
+  Term prepareTerm(const CodingTable &table) const;
+  void encodePower(llvm::ArrayRef<float> values, Word *words) const;
+
   Format format;
+  Simd simd;
+  FixedPoint fixed;
+  llvm::SmallVector<Term, 1> terms;
 };
 
 /// Writes a packed run of format.bytesFor(words.size()) bytes, lowest bits

@@ -19,6 +19,10 @@ constexpr auto enumNames(Rounding) {
 }
 
 inline constexpr unsigned maxTerms = 4;
+/// The widest power term, sign field included.
+inline constexpr unsigned maxTermBits = 16;
+/// Between these points every fixed-point number is a normal float32.
+inline constexpr int minPoint = -111, maxPoint = 126;
 
 /// One element, unpacked: the bits of a float32; an int32; the integer of a
 /// fixed-point number, extended to 32 bits; or a byte for each power term,

@@ -24,7 +24,9 @@ T identity(ReduceKind kind);
 /// `ends` has an entry for each element, set where a segment ends, and `carry`
 /// opens the first segment. Gives a result for each segment, and one more if
 /// the last is unfinished. A segment's result does not depend on its
-/// neighbours: to it, their lanes hold the identity.
+/// neighbours: to it, their lanes hold the identity. The carry stands for
+/// earlier vectors, so a segment that is cut in two keeps its bits only where
+/// the cut lies between vectors.
 template <typename T>
 std::vector<T>
 reduceSegments(ReduceKind kind, ReducerShape shape, llvm::ArrayRef<T> values,
@@ -35,8 +37,7 @@ reduceSegments(ReduceKind kind, ReducerShape shape, llvm::ArrayRef<T> values,
 inline float poolTap(ReduceKind kind, float pooled, float tap, float scale) {
   if (kind == ReduceKind::Sum)
     return __builtin_fmaf(tap, scale, pooled);
-  return apply(kind == ReduceKind::Max ? VectorOp::Max : VectorOp::Min, pooled,
-               tap);
+  return kind == ReduceKind::Max ? maximum(pooled, tap) : minimum(pooled, tap);
 }
 
 } // namespace npu

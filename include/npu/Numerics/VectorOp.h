@@ -25,7 +25,8 @@ enum class VectorOp : uint8_t {
   Less,
   LessEqual,
   Select,
-  // Int32 only.
+  // Int32 only. ShiftRight copies the sign. A count outside 0 to 31 shifts
+  // every bit out.
   And,
   Or,
   Xor,
@@ -78,6 +79,15 @@ struct Clamp {
   bool operator==(const Clamp &) const = default;
 };
 
+/// Min and Max of float32. Minus zero is less than zero, so that neither
+/// depends on the order of its operands.
+NPU_INLINE inline float minimum(float a, float b) {
+  auto either = llvm::bit_cast<Word>(a) | llvm::bit_cast<Word>(b);
+  float less = a < b || a != a ? a : b;
+  return a == b ? llvm::bit_cast<float>(either) : less;
+}
+NPU_INLINE inline float maximum(float a, float b) { return -minimum(-a, -b); }
+
 float apply(VectorOp op, float a, float b = 0, float c = 0);
 int32_t apply(VectorOp op, int32_t a, int32_t b = 0, int32_t c = 0);
 
@@ -89,7 +99,8 @@ struct VectorInput {
 
 /// A whole operation on runs of equal length: converts, computes, clamps and
 /// converts again. It computes in int32 where every input is int32 and the
-/// operation has that form, and else in float32.
+/// operation has that form, and else in float32. The result may be one of the
+/// inputs.
 void apply(VectorOp op, llvm::ArrayRef<VectorInput> inputs, Clamp clamp,
            const Codec &resultCodec, llvm::MutableArrayRef<Word> result);
 

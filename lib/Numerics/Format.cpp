@@ -1,0 +1,63 @@
+// The rules that a format obeys, and its name.
+#include "npu/Numerics/Format.h"
+
+#include "npu/Support/Error.h"
+
+using namespace npu;
+
+int Format::unitExponent() const {
+  std::optional<int> lowest;
+  for (const CodingTable &table : tables)
+    for (int exponent : table.exponents)
+      if (exponent != CodingTable::zero)
+        lowest = std::min(lowest.value_or(exponent), exponent);
+  return lowest.value_or(0) - point;
+}
+
+static llvm::Error verifyPower(const Format &format) {
+  if (format.tables.empty() || format.tables.size() > maxTerms)
+    return makeError("expected 1 to {0} terms, got {1} (N7)", maxTerms,
+                     format.tables.size());
+  size_t codes = format.tables[0].exponents.size();
+  if (codes < 4 || codes > 128 || !llvm::has_single_bit(codes))
+    return makeError(
+        "expected a table of 4, 8, 16, 32, 64 or 128 codes, got {0} (N1)",
+        codes);
+  for (const CodingTable &table : format.tables)
+    if (table.exponents.size() != codes)
+      return makeError("expected {0} codes in the table of each term, got {1}",
+                       codes, table.exponents.size());
+  unsigned codeBits = format.tables[0].codeBits();
+  if (format.bits <= codeBits || format.bits > maxTermBits)
+    return makeError(
+        "expected {0} to {1} bits for a sign and a {2}-bit code, got {3} (N1)",
+        codeBits + 1, maxTermBits, codeBits, format.bits);
+  return llvm::Error::success();
+}
+
+llvm::Error Format::verify() const {
+  if (point < minPoint || point > maxPoint)
+    return makeError("expected a point from {0} to {1}, got {2}", minPoint,
+                     maxPoint, point);
+  if (!isSigned && !isFixed())
+    return makeError("only fixed point can be unsigned");
+  if (isPower())
+    return verifyPower(*this);
+  if (!tables.empty())
+    return makeError("only power data has coding tables");
+  if (isFixed() && bits != 8 && bits != 16)
+    return makeError("expected fixed point of 8 or 16 bits, got {0} (N5)",
+                     bits);
+  if (!isFixed() && (bits != 32 || point != 0))
+    return makeError("expected 32 bits and no point for {0}", nameOf(kind));
+  return llvm::Error::success();
+}
+
+std::string Format::str() const {
+  std::string name = (isSigned ? "" : "u") + nameOf(kind).str();
+  if (isFixed() || isPower())
+    name += std::to_string(bits);
+  if (terms() > 1)
+    name += "x" + std::to_string(terms());
+  return name;
+}

@@ -1,0 +1,109 @@
+// Conversion between the host's element types.
+#include "npu/Numerics/HostArray.h"
+
+#include <cstring>
+#include <limits>
+#include <utility>
+
+using namespace npu;
+
+/// Calls `function` with a value of the C++ type of `type`.
+static auto withType(HostType type, auto function) {
+  switch (type) {
+  case HostType::Float32:
+    return function(float{});
+  case HostType::Float16:
+    return function(_Float16{});
+  case HostType::Float64:
+    return function(double{});
+  case HostType::Int8:
+    return function(int8_t{});
+  case HostType::Int16:
+    return function(int16_t{});
+  case HostType::Int32:
+    return function(int32_t{});
+  case HostType::Int64:
+    return function(int64_t{});
+  case HostType::UInt8:
+    return function(uint8_t{});
+  case HostType::UInt16:
+    return function(uint16_t{});
+  case HostType::UInt32:
+    return function(uint32_t{});
+  case HostType::UInt64:
+    return function(uint64_t{});
+  case HostType::Bool:
+    break;
+  }
+  return function(bool{});
+}
+
+/// To an integer it truncates and saturates, and NaN gives zero.
+template <typename To, typename From>
+static To convert(From value) {
+  using Limits = std::numeric_limits<To>;
+  if constexpr (!std::is_integral_v<To> || std::is_same_v<To, bool> ||
+                std::is_same_v<From, bool>) {
+    return static_cast<To>(value);
+  } else if constexpr (std::is_integral_v<From>) {
+    if (std::in_range<To>(value))
+      return static_cast<To>(value);
+    return value > 0 ? Limits::max() : Limits::min();
+  } else {
+    auto wide = static_cast<double>(value);
+    if (wide >= static_cast<double>(Limits::max()))
+      return Limits::max();
+    if (wide <= static_cast<double>(Limits::min()))
+      return Limits::min();
+    return wide == wide ? static_cast<To>(wide) : 0;
+  }
+}
+
+/// A file may hold any byte where it means true.
+template <typename Element>
+static Element load(const uint8_t *bytes) {
+  if constexpr (std::is_same_v<Element, bool>)
+    return *bytes != 0;
+  Element element;
+  std::memcpy(&element, bytes, sizeof(Element));
+  return element;
+}
+
+unsigned npu::byteWidth(HostType type) {
+  return withType(type, [](auto element) { return sizeof(element); });
+}
+
+template <typename T>
+std::vector<T> HostArray::values() const {
+  return withType(type, [&]<typename Element>(Element) {
+    std::vector<T> result(bytes.size() / sizeof(Element));
+    const uint8_t *next = bytes.data();
+    for (T &value : result) {
+      value = convert<T>(load<Element>(next));
+      next += sizeof(Element);
+    }
+    return result;
+  });
+}
+
+template <typename T>
+HostArray HostArray::from(HostType type, Shape shape,
+                          llvm::ArrayRef<T> values) {
+  std::vector<uint8_t> bytes(values.size() * byteWidth(type));
+  withType(type, [&]<typename Element>(Element) {
+    uint8_t *next = bytes.data();
+    for (T value : values) {
+      auto element = convert<Element>(value);
+      std::memcpy(next, &element, sizeof(Element));
+      next += sizeof(Element);
+    }
+  });
+  return {type, std::move(shape), std::move(bytes)};
+}
+
+template std::vector<float> HostArray::values() const;
+template std::vector<double> HostArray::values() const;
+template std::vector<int64_t> HostArray::values() const;
+template HostArray HostArray::from(HostType, Shape, llvm::ArrayRef<float>);
+template HostArray HostArray::from(HostType, Shape, llvm::ArrayRef<double>);
+template HostArray HostArray::from(HostType, Shape, llvm::ArrayRef<int64_t>);
