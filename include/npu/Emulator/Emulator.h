@@ -1,0 +1,86 @@
+// Runs a program on the host, bit for bit as the machine would (I1, I6).
+#pragma once
+
+#include "npu/Machine/Program.h"
+
+#include <functional>
+#include <memory>
+
+namespace npu {
+
+/// Both give the same bits. `step` runs micro-operations as the manual words
+/// them, and `fast` uses whatever arithmetic is quickest.
+enum class Engine : uint8_t { Fast, Step };
+constexpr auto enumNames(Engine) { return std::array{"fast", "step"}; }
+
+struct EmulatorOptions {
+  Engine engine = Engine::Fast;
+  /// The seed of a random order of instructions that I3 allows.
+  std::optional<uint64_t> shuffle = {};
+  Simd simd = bestSimd();
+};
+
+/// What one sample gives.
+struct Inference {
+  /// In the order of Program::outputs.
+  std::vector<HostArray> outputs;
+  /// For each of Program::inputs, how many values lay beyond its format.
+  std::vector<int64_t> saturated;
+};
+
+/// The memories of all devices, in the middle of a run.
+class MemoryView {
+public:
+  virtual ~MemoryView() = default;
+
+  /// The addresses from `begin` up to `end`. One address of the accumulators is
+  /// a row, which is an int64 for each of the target's lanes.
+  virtual std::vector<uint8_t> read(int64_t device, Memory memory,
+                                    int64_t begin, int64_t end) const = 0;
+};
+
+/// Watches a run on either engine. Both members are optional.
+struct Observer {
+  /// Once the inputs are in DRAM.
+  std::function<void(const MemoryView &)> started = {};
+  /// After each instruction, with its index in the program.
+  std::function<void(size_t, const MemoryView &)> executed = {};
+};
+
+/// Fails unless `given` has the one value that a frozen input may have.
+llvm::Error checkFrozenInput(const FrozenInput &frozen, const HostArray &given);
+
+/// Every sample starts from the program's constants and zeros elsewhere, so
+/// none depends on another.
+class Emulator {
+public:
+  /// The program must be verified, and outlive the emulator, which reads its
+  /// constants in place.
+  static llvm::Expected<Emulator> create(const Program &program,
+                                         EmulatorOptions options = {});
+  Emulator(Emulator &&) noexcept;
+  Emulator &operator=(Emulator &&) noexcept;
+  ~Emulator();
+
+  /// Runs one sample: an array for each of Program::inputs, in that order.
+  llvm::Expected<Inference> run(llvm::ArrayRef<HostArray> inputs,
+                                const Observer &observer = {});
+
+  using Source =
+      llvm::function_ref<llvm::Expected<std::vector<HostArray>>(size_t)>;
+  using Sink = llvm::function_ref<llvm::Error(size_t, Inference)>;
+
+  /// Runs samples 0 to `count` on so many threads, with a few in memory at a
+  /// time. `source` is called from all of them at once; `sink` by one at a time
+  /// and in order. Stops at the first sample that fails, and gives its error.
+  llvm::Error runAll(size_t count, unsigned threads, Source source,
+                     Sink sink) const;
+
+private:
+  struct Impl;
+  explicit Emulator(std::unique_ptr<Impl> impl);
+
+  std::unique_ptr<Impl> impl;
+};
+
+} // namespace npu
