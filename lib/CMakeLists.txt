@@ -10,7 +10,7 @@ add_subdirectory(Machine)
 
 add_subdirectory(Dialect)
 
-# Interpreter
+add_subdirectory(Interpreter)
 
 # Import
 

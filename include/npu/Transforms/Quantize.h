@@ -1,0 +1,137 @@
+// Chooses number formats and rounds weights. docs/quantization.md has the
+// method.
+#pragma once
+
+#include "npu/Data/Samples.h"
+#include "npu/Dialect/Npu/Model.h"
+
+#include "mlir/Pass/Pass.h"
+
+#include <functional>
+
+namespace npu {
+
+/// A format as the command line names it: `fixed8`, `fixed16`, or `power3` to
+/// `power8`. `power4s2` has a sign field of two bits, and so five in all.
+struct FormatName {
+  FormatKind kind = FormatKind::Power;
+  /// Of the number, or of a term with one sign bit.
+  unsigned bits = 4;
+  unsigned signBits = 1;
+
+  static llvm::Expected<FormatName> parse(llvm::StringRef text);
+  bool operator==(const FormatName &) const = default;
+};
+
+/// What the user named; the quantizer chooses the rest.
+struct FormatChoice {
+  std::optional<FormatName> weights = {}, activations = {};
+  /// The terms of each operand that is power data.
+  std::optional<unsigned> terms = {};
+};
+
+/// The choice for one source layer, over that for the model.
+struct LayerChoice {
+  std::string layer;
+  FormatChoice formats;
+
+  /// Reads `NAME:terms=3,activations=fixed16,weights=power5`.
+  static llvm::Expected<LayerChoice> parse(llvm::StringRef text);
+};
+
+/// The coding table (N2) of a first term. Later terms may shift it down.
+struct TableChoice {
+  TableName name = TableName::Descending;
+  std::optional<int> offset = {};
+  int step = 1;
+  /// A user's own table, in place of the above.
+  std::optional<CodingTable> own = {};
+
+  /// Reads `NAME`, `NAME:offset=-3,step=2`, or else the file at that path: an
+  /// exponent or `zero` for each code.
+  static llvm::Expected<TableChoice> parse(llvm::StringRef text);
+};
+
+struct QuantizeOptions {
+  FormatChoice formats;
+  std::vector<LayerChoice> layers;
+  TableChoice table;
+  /// Asks for plain conversion by this mode, with no compensation.
+  std::optional<Rounding> rounding;
+  /// The ratio that every output must reach; unset, 25 dB.
+  std::optional<double> minDb;
+  /// Asks for the best accuracy within this many passes a MAC.
+  std::optional<double> maxPasses;
+  /// The samples are random: skip the fitting, and mark the module with
+  /// `npu.timing_only`.
+  bool timingOnly = false;
+  /// Called on the calling thread as each stage goes from 0 to `total` steps.
+  std::function<void(llvm::StringRef stage, size_t done, size_t total)>
+      progress;
+};
+
+/// The quantizer's flags as typed, from which tools and bindings make options.
+/// Empty text is a flag that was not given.
+struct QuantizeFlags {
+  std::string weights, activations, table, rounding;
+  std::optional<unsigned> terms;
+  std::optional<double> minDb, maxPasses;
+  std::vector<std::string> layers;
+
+  /// An error names the flag at fault.
+  llvm::Expected<QuantizeOptions> parse() const;
+};
+
+/// One convolution or matrix product. Several may share a source layer's name.
+struct LayerResult {
+  std::string name;
+  Format weights, activations;
+  int64_t macs = 0;
+  /// Passes a MAC, less the terms of weight blocks that are all zero.
+  double passes = 0;
+  /// The result's ratio of signal to noise: with the float model's input, and
+  /// with that of the quantized layers before it. Infinite where it is exact.
+  double aloneDb = 0, accumulatedDb = 0;
+};
+
+struct OutputResult {
+  std::string name;
+  double db = 0;
+  /// The decibels above a constant answer, for an output that varies.
+  std::optional<double> gainDb;
+  /// The share of equal elements, for an integer or boolean output.
+  std::optional<double> agreement;
+};
+
+struct QuantizeResult {
+  std::vector<LayerResult> layers;
+  std::vector<OutputResult> outputs;
+  /// The worst output's ratio.
+  double db = 0;
+  double passesPerMac = 0;
+  /// The samples that weights were fitted to, and that noise was measured on.
+  size_t fittedSamples = 0, measuredSamples = 0;
+
+  /// A table with a line for each layer and each output.
+  void print(llvm::raw_ostream &os) const;
+};
+
+/// Whether any product still has float operands.
+bool needsQuantizing(mlir::ModuleOp module);
+
+/// Quantizes the module's model for its target. `samples` are bound to the
+/// model's input ports. A missed goal is an error or a warning on the module.
+mlir::FailureOr<QuantizeResult> quantize(mlir::ModuleOp module,
+                                         const Samples &samples,
+                                         const QuantizeOptions &options);
+
+/// Proves that every product is quantized and that none can overflow the
+/// target's accumulators (N8), or else says which can.
+mlir::LogicalResult checkOverflow(mlir::ModuleOp module);
+
+/// `--npu-check-overflow`.
+std::unique_ptr<mlir::Pass> createCheckOverflow();
+/// That pass, and `--npu-quantize`, whose options are `calib` and the flags.
+void registerQuantizePasses();
+
+} // namespace npu

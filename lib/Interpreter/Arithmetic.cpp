@@ -1,0 +1,131 @@
+// The operators that compute.
+#include "Operators.h"
+
+#include "npu/Interpreter/Strides.h"
+#include "npu/Interpreter/Windows.h"
+#include "npu/Numerics/Simd.h"
+
+using namespace mlir;
+using namespace npu;
+
+static std::vector<Word> encode(const Codec &codec, ArrayRef<float> values) {
+  std::vector<Word> words(values.size());
+  codec.encode(values, words);
+  return words;
+}
+
+/// The whole numbers that the matrix unit multiplies, and the largest one.
+static std::pair<std::vector<int64_t>, double> integers(const Tensor &tensor) {
+  Codec codec(tensor.format);
+  std::vector<int64_t> values(tensor.words.size());
+  double largest = 0;
+  for (auto [value, word] : llvm::zip(values, tensor.words)) {
+    value = codec.toInteger(word);
+    largest = std::max(largest, std::abs(static_cast<double>(value)));
+  }
+  return {std::move(values), largest};
+}
+
+template <typename T>
+static std::vector<int64_t> sumsIn(const ProductShape &shape,
+                                   ArrayRef<int64_t> input,
+                                   ArrayRef<int64_t> weights) {
+  std::vector<T> sums =
+      shape.sums<T>(std::vector<T>(input.begin(), input.end()),
+                    std::vector<T>(weights.begin(), weights.end()));
+  return {sums.begin(), sums.end()};
+}
+
+/// Doubles are quicker than integers, and as exact while sums stay under 2^53.
+static std::vector<int64_t> exactSums(const ProductShape &shape,
+                                      Operands operands) {
+  auto [input, largestInput] = integers(*operands[0]);
+  auto [weights, largestWeight] = integers(*operands[1]);
+  if (largestInput * largestWeight * static_cast<double>(shape.depth) < 0x1p53)
+    return sumsIn<double>(shape, input, weights);
+  return sumsIn<uint64_t>(shape, input, weights);
+}
+
+std::vector<Word> npu::compute(ProductOpInterface op, Operands operands,
+                               const Codec &codec) {
+  ProductShape shape(op);
+  const Tensor &input = *operands[0], &weights = *operands[1];
+  std::vector<float> scales = operands[2]->toFloats();
+  std::vector<float> biases = operands[3]->toFloats();
+  std::vector<float> values;
+  Clamp clamp = op.getClamp();
+  if (weights.format.kind == FormatKind::Float32) {
+    values = shape.sums<float>(input.toFloats(), weights.toFloats());
+    withSimd(bestSimd(), [=, all = MutableArrayRef(values),
+                          scale = scales.data(), bias = biases.data()] {
+      for (float *row = all.begin(); row != all.end(); row += shape.channels)
+        for (int64_t n = 0; n < shape.channels; ++n)
+          row[n] = clamp(std::fma(row[n], scale[n], bias[n]));
+    });
+    return encode(codec, values);
+  }
+  for (float &scale : scales)
+    scale = accumulatorScale(scale, input.format, weights.format);
+  for (auto [index, sum] : llvm::enumerate(exactSums(shape, operands))) {
+    size_t channel = index % shape.channels;
+    values.push_back(scaleSum(sum, scales[channel], biases[channel], clamp));
+  }
+  return encode(codec, values);
+}
+
+std::vector<Word> npu::compute(PoolOp op, Operands operands,
+                               const Codec &codec) {
+  std::vector<float> input = operands[0]->toFloats();
+  ReduceKind kind = op.getKind();
+  std::vector<float> values(op.getType().getNumElements(),
+                            identity<float>(kind));
+  int64_t channels = op.getType().getShape().back();
+  float scale = op.getScale().convertToFloat();
+  Window window = op.getWindow();
+  for (int64_t first = 0; first < std::ssize(values); first += channels)
+    forEachTap(window, first / channels, [&](int64_t, int64_t pixel) {
+      for (int64_t n = 0; n < channels; ++n)
+        values[first + n] = poolTap(kind, values[first + n],
+                                    input[pixel * channels + n], scale);
+    });
+  llvm::transform(values, values.begin(), op.getClamp());
+  return encode(codec, values);
+}
+
+std::vector<Word> npu::compute(ElementwiseOp op, Operands operands,
+                               const Codec &codec) {
+  ArrayRef<int64_t> shape = op.getType().getShape();
+  SmallVector<Codec, 3> codecs;
+  SmallVector<std::vector<Word>, 3> broadcast;
+  SmallVector<VectorInput, 3> inputs;
+  for (const Tensor *operand : operands) {
+    ArrayRef<Word> words = operand->words;
+    if (ArrayRef(operand->shape) != shape)
+      words = broadcast.emplace_back(
+          readBox(words.data(), shape, stridesOf(operand->shape)));
+    inputs.push_back({&codecs.emplace_back(operand->format), words});
+  }
+  std::vector<Word> result(elementCount(shape));
+  apply(op.getKind(), inputs, op.getClamp(), codec, result);
+  return result;
+}
+
+std::vector<Word> npu::reduce(ReduceKind kind, ReducerShape reducer,
+                              const Tensor &input, ArrayRef<int64_t> lengths,
+                              const Codec &codec) {
+  SmallVector<bool> ends(input.words.size());
+  int64_t end = 0;
+  for (int64_t length : lengths)
+    ends[(end += length) - 1] = true;
+  if (input.format.kind != FormatKind::Int32)
+    return encode(codec, reduceSegments<float>(kind, reducer, input.toFloats(),
+                                               ends, 0, identity<float>(kind)));
+  std::vector<int32_t> sums = reduceSegments<int32_t>(
+      kind, reducer,
+      std::vector<int32_t>(input.words.begin(), input.words.end()), ends, 0,
+      identity<int32_t>(kind));
+  std::vector<Word> words(sums.begin(), sums.end()), result(sums.size());
+  Codec integerCodec(input.format);
+  apply(VectorOp::Copy, VectorInput{&integerCodec, words}, {}, codec, result);
+  return result;
+}

@@ -1,0 +1,1 @@
+npu_library(NpuInterpreter . MLIR LINK NpuDialect)
