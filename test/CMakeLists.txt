@@ -11,3 +11,4 @@ function(npu_unit_test folder)
   set_target_properties(${folder}Tests PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unit)
 endfunction()
+npu_unit_test(Interpreter NpuInterpreter MLIRParser)

@@ -82,12 +82,15 @@ std::vector<Word> npu::compute(PoolOp op, Operands operands,
   int64_t channels = op.getType().getShape().back();
   float scale = op.getScale().convertToFloat();
   Window window = op.getWindow();
-  for (int64_t first = 0; first < std::ssize(values); first += channels)
-    forEachTap(window, first / channels, [&](int64_t, int64_t pixel) {
-      for (int64_t n = 0; n < channels; ++n)
-        values[first + n] = poolTap(kind, values[first + n],
-                                    input[pixel * channels + n], scale);
-    });
+  withSimd(
+      bestSimd(), [=, pooled = MutableArrayRef(values), taps = input.data()] {
+        for (int64_t first = 0; first < std::ssize(pooled); first += channels)
+          forEachTap(window, first / channels, [&](int64_t, int64_t pixel) {
+            float *row = pooled.data() + first;
+            for (int64_t n = 0; n < channels; ++n)
+              row[n] = poolTap(kind, row[n], taps[pixel * channels + n], scale);
+          });
+      });
   llvm::transform(values, values.begin(), op.getClamp());
   return encode(codec, values);
 }
