@@ -21,6 +21,8 @@ constexpr auto enumNames(Unit) {
                     "vector", "send",  "receive"};
 }
 
+inline constexpr size_t unitCount = enumNames(Unit{}).size();
+
 struct Cost {
   Unit unit;
   /// How long it holds its unit, and the bus if it moves bytes of DRAM.
@@ -33,5 +35,13 @@ struct Cost {
 
 /// Cheap enough for the tiler to price candidates with.
 Cost costOf(const Instruction &instruction, const Target &target);
+
+/// The weights of one slave, counted once for each term that is not masked out.
+int64_t activeWeights(const Matrix &matrix, const Target &target);
+
+/// What crosses the links: nothing where DRAM is shared (I5).
+inline int64_t messageBytes(const Send &send, const Target &target) {
+  return target.dram == Sharing::Shared ? 0 : send.bytes;
+}
 
 } // namespace npu

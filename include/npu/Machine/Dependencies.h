@@ -31,4 +31,18 @@ llvm::Expected<std::vector<llvm::SmallVector<Dependency, 4>>>
 findDependencies(llvm::ArrayRef<Instruction> instructions,
                  const Target &target);
 
+/// How the devices' streams fit together (I5).
+struct Messages {
+  /// For a send its receive, and for a receive its send.
+  std::vector<uint32_t> partner;
+  /// All instructions, in an order in which they can run one by one (I1): each
+  /// stream keeps its own, and a receive follows its send. Where the given
+  /// order is such a one, it is that.
+  std::vector<uint32_t> order;
+};
+
+/// Fails, naming who waits, on a message with one end only, and on deadlock.
+llvm::Expected<Messages> matchMessages(llvm::ArrayRef<Instruction> instructions,
+                                       const Target &target);
+
 } // namespace npu

@@ -21,9 +21,11 @@ struct OperandLayout {
   bool hasFormat = false;
   unsigned strides = 0;
   unsigned strideBits = 28;
+  unsigned addressBits = 32;
 };
 
 inline constexpr unsigned extentBits = 24;
+inline constexpr unsigned dramAddressBits = 36;
 
 /// The size of a box, outermost axis first.
 using Extents = std::array<int64_t, 4>;
@@ -83,8 +85,10 @@ struct Transfer {
 
   static void describe(auto &i, auto &v) {
     describeExtents(i.extents, v);
-    v.operand("source", i.source, {true, 4, 32}, "the box to read");
-    v.operand("result", i.result, {true, 4, 32}, "the box to write");
+    v.operand("source", i.source, {true, 4, 32, dramAddressBits},
+              "the box to read");
+    v.operand("result", i.result, {true, 4, 32, dramAddressBits},
+              "the box to write");
   }
   bool operator==(const Transfer &) const = default;
 };
@@ -291,8 +295,10 @@ struct Send {
   static void describe(auto &i, auto &v) {
     v.field("peer", i.peer, 8, "the receiver");
     v.field("bytes", i.bytes, 32, "length of the run");
-    v.operand("source", i.source, {}, "in DRAM or the neuron buffer");
-    v.operand("remote", i.remote, {}, "in the receiver's DRAM");
+    v.operand("source", i.source, {.addressBits = dramAddressBits},
+              "in DRAM or the neuron buffer");
+    v.operand("remote", i.remote, {.addressBits = dramAddressBits},
+              "in the receiver's DRAM");
   }
   bool operator==(const Send &) const = default;
 };
@@ -310,7 +316,8 @@ struct Receive {
   static void describe(auto &i, auto &v) {
     v.field("peer", i.peer, 8, "the sender");
     v.field("bytes", i.bytes, 32, "length of the run");
-    v.operand("result", i.result, {}, "where the message lands, in DRAM");
+    v.operand("result", i.result, {.addressBits = dramAddressBits},
+              "where the message lands, in DRAM");
   }
   bool operator==(const Receive &) const = default;
 };
@@ -318,6 +325,10 @@ struct Receive {
 /// The position of an alternative is its opcode.
 using InstructionBody = std::variant<Load, Store, Matrix, Output, Vector, Pool,
                                      Reduce, Gather, Send, Receive>;
+
+inline llvm::StringRef mnemonicOf(const InstructionBody &body) {
+  return std::visit([](const auto &i) { return i.mnemonic; }, body);
+}
 
 struct Instruction {
   InstructionBody body;

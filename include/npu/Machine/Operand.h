@@ -8,7 +8,7 @@ namespace npu {
 enum class Memory : uint8_t {
   /// The operand is not used.
   None,
-  /// The operand's address is its value, a float32 or an int32.
+  /// The operand's address is the 32 bits of its value, a float32 or an int32.
   Immediate,
   Dram,
   Neuron,
@@ -50,6 +50,8 @@ struct OperandFormat {
   Format resolve(llvm::ArrayRef<uint8_t> tableMemory) const;
 
   bool isPower() const { return kind == FormatKind::Power; }
+  /// What this operand multiplies the passes through the array by (N7).
+  int64_t passes() const { return isPower() ? terms : bits / 8; }
   int64_t bytesFor(int64_t count) const {
     return (count * bits * terms + 7) / 8;
   }

@@ -29,6 +29,8 @@ HostArray fromDevice(const Port &port, const Codec &codec,
 struct FrozenInput {
   std::string name;
   HostArray value;
+
+  bool operator==(const FrozenInput &) const = default;
 };
 
 } // namespace npu

@@ -19,6 +19,7 @@ struct Binding {
     return elementCount(port.shape) / runLength *
            static_cast<int64_t>(format.bytesFor(runLength));
   }
+  bool operator==(const Binding &) const = default;
 };
 
 /// Bytes that are in DRAM before the program starts.
@@ -26,6 +27,8 @@ struct Segment {
   int64_t device = 0;
   int64_t address = 0;
   std::vector<uint8_t> bytes;
+
+  bool operator==(const Segment &) const = default;
 };
 
 /// A layer of the source model.
@@ -37,6 +40,8 @@ struct Layer {
   double passes = 0;
   /// The bytes of its weights, stored once.
   int64_t weightBytes = 0;
+
+  bool operator==(const Layer &) const = default;
 };
 
 struct Program {
@@ -49,16 +54,30 @@ struct Program {
   std::vector<Layer> layers;
   /// Calibrated on random data, so that only its timing means anything.
   bool timingOnly = false;
+
+  bool operator==(const Program &) const = default;
 };
+
+/// Limits that keep the memory and the time of a run in bounds.
+inline constexpr int64_t maxInstructions = 1 << 22;
+inline constexpr int64_t maxConstantBytes = int64_t{3} << 29;
+/// For one operand or port, broadcast elements included.
+inline constexpr int64_t maxOperandElements = 1 << 28;
+/// Products of one matrix instruction, or taps of one pool.
+inline constexpr int64_t maxInstructionWork = int64_t{1} << 36;
 
 /// Checks one instruction's fields, formats and intervals against the target.
 llvm::Error verify(const Instruction &instruction, const Target &target);
 /// Checks all that the engines rely on.
 llvm::Error verify(const Program &program);
 
+inline constexpr uint32_t formatVersion = 1;
+
 /// The container of a verified program.
 std::vector<uint8_t> serialize(const Program &program);
 /// Gives only verified programs.
 llvm::Expected<Program> deserialize(llvm::ArrayRef<uint8_t> bytes);
+/// The same from a file, which errors name.
+llvm::Expected<Program> loadProgram(llvm::StringRef path);
 
 } // namespace npu

@@ -99,6 +99,10 @@ struct Target {
   int64_t dramOf(int64_t device) const {
     return dram == Sharing::Shared ? 0 : device;
   }
+  /// Which instruction stream, and which decoder, a device uses.
+  int64_t streamOf(int64_t device) const {
+    return control == Sharing::Shared ? 0 : device;
+  }
   bool operator==(const Target &) const = default;
 };
 
