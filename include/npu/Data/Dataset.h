@@ -13,14 +13,15 @@ enum class ChannelOrder : uint8_t { Rgb, Bgr };
 constexpr auto enumNames(ChannelOrder) { return std::array{"rgb", "bgr"}; }
 
 /// How an image becomes an input. Its size, channels and layout are the
-/// input's own. A floating-point input gets `(pixel / 255 - mean) / deviation`,
-/// and an integer one the pixel itself.
+/// input's own, and its values are `(pixel / 255 * range - mean) / deviation`.
 struct ImageOptions {
   /// The height and width, for a model that leaves them free.
   std::vector<int64_t> size = {};
   /// The share of the shorter side that the centre crop keeps. Zero stretches
   /// the whole image instead.
   double crop = 1;
+  /// The value of white: unless given, 255 for an integer input and else 1.
+  std::optional<double> range = {};
   /// One value, or one for each channel in the model's order.
   std::vector<double> mean = {0}, deviation = {1};
   ChannelOrder channelOrder = ChannelOrder::Rgb;
@@ -71,5 +72,8 @@ std::unique_ptr<Dataset> memoryDataset(llvm::ArrayRef<ArrayView> arrays);
 /// Normally distributed floats, and integers that are 0 or 1, so that they are
 /// valid as indices and as masks.
 std::unique_ptr<Dataset> randomDataset(size_t count, uint32_t seed = 0);
+
+/// For people: `1x3x224x224`, with `?` for a free size.
+std::string shapeText(llvm::ArrayRef<int64_t> shape);
 
 } // namespace npu

@@ -15,7 +15,7 @@ struct ImageFlags {
 
   llvm::cl::OptionCategory category{"Folders of images"};
   llvm::cl::opt<std::string> size;
-  llvm::cl::opt<double> crop;
+  llvm::cl::opt<double> crop, range;
   llvm::cl::list<double> mean, deviation;
   llvm::cl::opt<ChannelOrder> channelOrder;
 };

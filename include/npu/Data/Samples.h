@@ -5,8 +5,7 @@
 
 namespace npu {
 
-/// Cheap to copy, and safe to read from several threads. Reading a compressed
-/// file costs least in ascending order, give or take a few samples.
+/// Cheap to copy, and safe to read from several threads, in any order.
 class Samples {
 public:
   /// Names the mistake if the data does not fit the ports. Data that no port

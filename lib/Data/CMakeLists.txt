@@ -1,0 +1,2 @@
+find_library(ZIP_LIBRARY zip REQUIRED)
+npu_library(NpuData . LINK NpuNumerics LLVMSupport ${ZIP_LIBRARY})

@@ -1,0 +1,159 @@
+// Files and archives that are read and written at offsets.
+#include "Files.h"
+#include "npu/Support/Error.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <mutex>
+#include <unistd.h>
+#include <zip.h>
+
+using namespace llvm;
+
+namespace npu {
+namespace {
+
+struct OpenFile {
+  OpenFile() = default;
+  OpenFile(const OpenFile &) = delete;
+  ~OpenFile() {
+    if (descriptor >= 0)
+      close(descriptor);
+  }
+
+  Error read(uint64_t offset, MutableArrayRef<uint8_t> into) const {
+    while (!into.empty()) {
+      ssize_t count = pread(descriptor, into.data(), into.size(),
+                            static_cast<off_t>(offset));
+      if (count < 0)
+        return errorCodeToError(errnoAsErrorCode());
+      if (count == 0)
+        return makeError("the file is cut short");
+      into = into.drop_front(count);
+      offset += count;
+    }
+    return Error::success();
+  }
+
+  int descriptor = -1;
+};
+
+using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+
+Expected<Archive> openArchive(const std::string &path) {
+  Archive archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
+  if (!archive)
+    return makeError("the archive is damaged or cut short");
+  return archive;
+}
+
+/// A compressed entry has no random access, so it is inflated once, as far as
+/// it has been asked for, into a nameless temporary file.
+struct Entry {
+  Error read(uint64_t offset, MutableArrayRef<uint8_t> into) {
+    std::scoped_lock lock(mutex);
+    if (inflated.descriptor < 0) {
+      if (zip_fseek(file.get(), static_cast<int64_t>(offset), SEEK_SET) < 0)
+        return damaged();
+      position = offset;
+      return readNext(into);
+    }
+    while (position < offset + into.size()) {
+      uint64_t start = position;
+      std::vector<uint8_t> chunk(std::min<uint64_t>(size - start, 1 << 18));
+      if (Error error = readNext(chunk))
+        return error;
+      if (Error error = writeAt(inflated.descriptor, start, chunk))
+        return makeError("cannot unpack it in the temporary folder: {0}",
+                         toString(std::move(error)));
+    }
+    return inflated.read(offset, into);
+  }
+
+  Error readNext(MutableArrayRef<uint8_t> into) {
+    if (zip_fread(file.get(), into.data(), into.size()) != std::ssize(into))
+      return damaged();
+    // Reading past the end is what makes the library compare the checksum.
+    char beyond = 0;
+    if (position + into.size() == size && zip_fread(file.get(), &beyond, 1) != 0)
+      return damaged();
+    position += into.size();
+    return Error::success();
+  }
+
+  static Error damaged() { return makeError("the archive is damaged"); }
+
+  Archive archive{nullptr, zip_discard};
+  std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file{nullptr, zip_fclose};
+  uint64_t size = 0, position = 0;
+  OpenFile inflated;
+  std::mutex mutex;
+};
+
+} // namespace
+
+Error writeAt(int descriptor, uint64_t offset, ArrayRef<uint8_t> bytes) {
+  while (!bytes.empty()) {
+    ssize_t count = pwrite(descriptor, bytes.data(), bytes.size(),
+                           static_cast<off_t>(offset));
+    if (count < 0)
+      return errorCodeToError(errnoAsErrorCode());
+    bytes = bytes.drop_front(count);
+    offset += count;
+  }
+  return Error::success();
+}
+
+Expected<ByteSource> ByteSource::ofFile(StringRef path) {
+  auto file = std::make_shared<OpenFile>();
+  sys::fs::file_status status;
+  std::error_code code = sys::fs::openFileForRead(path, file->descriptor);
+  if (!code)
+    code = sys::fs::status(file->descriptor, status);
+  if (code)
+    return errorCodeToError(code);
+  return ByteSource{status.getSize(), std::bind_front(&OpenFile::read, file)};
+}
+
+ByteSource ByteSource::ofMemory(ArrayRef<uint8_t> bytes) {
+  return {bytes.size(), [bytes](uint64_t offset, MutableArrayRef<uint8_t> into) {
+            copy(bytes.slice(offset, into.size()), into.begin());
+            return Error::success();
+          }};
+}
+
+Expected<std::vector<std::string>> listArchive(const std::string &path) {
+  Expected<Archive> archive = openArchive(path);
+  if (!archive)
+    return archive.takeError();
+  std::vector<std::string> names;
+  while (const char *name = zip_get_name(archive->get(), names.size(), 0))
+    names.emplace_back(name);
+  return names;
+}
+
+Expected<ByteSource> openArchiveEntry(const std::string &path,
+                                      const std::string &name) {
+  // Each entry has its own handle, since one is not safe in two threads.
+  auto entry = std::make_shared<Entry>();
+  if (Error error = openArchive(path).moveInto(entry->archive))
+    return error;
+  zip_t *archive = entry->archive.get();
+  zip_stat_t status;
+  entry->file.reset(zip_fopen(archive, name.c_str(), 0));
+  if (!entry->file || zip_stat(archive, name.c_str(), 0, &status) < 0)
+    return makeError("{0}", zip_strerror(archive));
+  entry->size = status.size;
+  if (status.comp_method != ZIP_CM_STORE) {
+    SmallString<64> scratch;
+    if (std::error_code code = sys::fs::createTemporaryFile(
+            "shiftnpu", "npy", entry->inflated.descriptor, scratch))
+      return makeError("cannot unpack it in the temporary folder: {0}",
+                       code.message());
+    unlink(scratch.c_str());
+  }
+  return ByteSource{entry->size, std::bind_front(&Entry::read, entry)};
+}
+
+} // namespace npu

@@ -1,0 +1,91 @@
+// Gathers the arrays in a scratch file, and packs them once they are whole.
+#include "npu/Data/NpzWriter.h"
+#include "Datasets.h"
+#include "Files.h"
+#include "npu/Support/Error.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <zip.h>
+
+using namespace llvm;
+
+namespace npu {
+
+struct NpzWriter::State {
+  /// One `.npy` file within the scratch file.
+  struct Member {
+    std::string name;
+    uint64_t start, data, end;
+  };
+
+  bool pack(zip_t *archive, const Member &member) const {
+    // The first day that a zip file can name, so that equal runs give equal files.
+    constexpr uint16_t date = 1 << 5 | 1;
+    zip_source_t *source =
+        zip_source_file(archive, scratch.TmpName.c_str(), member.start,
+                        static_cast<int64_t>(member.end - member.start));
+    int64_t index = zip_file_add(archive, member.name.c_str(), source,
+                                 ZIP_FL_ENC_GUESS | ZIP_FL_OVERWRITE);
+    if (index < 0) {
+      zip_source_free(source);
+      return false;
+    }
+    return zip_set_file_compression(archive, index, ZIP_CM_STORE, 0) == 0 &&
+           zip_file_set_dostime(archive, index, 0, date, 0) == 0;
+  }
+
+  std::string path;
+  sys::fs::TempFile scratch;
+  std::vector<Member> members = {};
+};
+
+NpzWriter::NpzWriter(std::unique_ptr<State> state) : state(std::move(state)) {}
+NpzWriter::~NpzWriter() { consumeError(state->scratch.discard()); }
+
+Expected<std::unique_ptr<NpzWriter>>
+NpzWriter::create(StringRef path, ArrayRef<Port> ports, size_t samples) {
+  if (sys::fs::exists(path) && !sys::fs::is_regular_file(path))
+    return makeError("{0}: cannot write a .npz to a folder or a device", path);
+  auto scratch = sys::fs::TempFile::create(path + ".%%%%%%.part");
+  if (!scratch)
+    return within(path, scratch.takeError());
+  std::unique_ptr<NpzWriter> writer(
+      new NpzWriter(std::make_unique<State>(State{path.str(), std::move(*scratch)})));
+  uint64_t end = 0;
+  for (const Port &port : ports) {
+    Shape shape = port.shape;
+    shape.insert(shape.begin(), static_cast<int64_t>(samples));
+    std::string header = npyHeader(port.type, shape);
+    uint64_t start = end;
+    end += header.size() + elementCount(shape) * byteWidth(port.type);
+    writer->state->members.push_back({port.name + ".npy", start, start + header.size(), end});
+    if (Error error = writeAt(writer->state->scratch.FD, start, arrayRefFromStringRef(header)))
+      return within(path, std::move(error));
+  }
+  return writer;
+}
+
+Error NpzWriter::write(size_t sample, ArrayRef<HostArray> arrays) {
+  for (auto [member, array] : zip_equal(state->members, arrays))
+    if (Error error = writeAt(state->scratch.FD,
+                              member.data + sample * array.bytes.size(), array.bytes))
+      return within(state->path, std::move(error));
+  return Error::success();
+}
+
+Error NpzWriter::commit() {
+  // The library writes beside the file, and renames when it has finished.
+  zip_t *archive = zip_open(state->path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+  if (!archive)
+    return makeError("{0}: cannot write the file", state->path);
+  if (all_of(state->members, std::bind_front(&State::pack, state.get(), archive)) &&
+      zip_close(archive) == 0)
+    return Error::success();
+  Error error = makeError("{0}: {1}", state->path, zip_strerror(archive));
+  zip_discard(archive);
+  return error;
+}
+
+} // namespace npu

@@ -1,0 +1,6 @@
+npu_library(NpuDriver . MLIR LINK
+  NpuData
+  NpuDialect
+  MLIRPass
+  MLIRTransforms
+)

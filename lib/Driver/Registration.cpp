@@ -1,0 +1,19 @@
+// Every dialect and pass of the toolchain.
+#include "npu/Driver/Registration.h"
+#include "npu/Dialect/Npu/Npu.h"
+
+#include "mlir/Transforms/Passes.h"
+
+namespace npu {
+
+void registerDialects(mlir::DialectRegistry &registry) {
+  registry.insert<mlir::func::FuncDialect>();
+  registry.insert<NpuDialect>();
+}
+
+void registerPasses() {
+  mlir::registerCanonicalizerPass();
+  mlir::registerCSEPass();
+}
+
+} // namespace npu
