@@ -6,7 +6,7 @@ add_subdirectory(Machine)
 
 # Emulator
 
-# Data
+add_subdirectory(Data)
 
 add_subdirectory(Dialect)
 
@@ -26,4 +26,4 @@ add_subdirectory(Interpreter)
 
 # Report
 
-# Driver
+add_subdirectory(Driver)

@@ -1,1 +1,3 @@
 # One executable for each file.
+npu_tool(npu-opt MLIR LINK NpuDriver MLIROptLib)
+npu_tool(npu-translate MLIR LINK NpuDriver MLIRTranslateLib)

@@ -13,14 +13,16 @@ namespace npu {
 namespace {
 
 Shape withoutOnes(ArrayRef<int64_t> shape) {
-  return Shape(make_filter_range(shape, [](int64_t size) { return size != 1; }));
+  return Shape(
+      make_filter_range(shape, [](int64_t size) { return size != 1; }));
 }
 
 /// Axes of size 1 may come and go, since they do not change the order of the
 /// elements. So may the axis of samples, if there is only one.
 std::optional<size_t> sampleCount(ArrayRef<int64_t> stored,
                                   ArrayRef<int64_t> wanted) {
-  if (!stored.empty() && withoutOnes(stored.drop_front()) == withoutOnes(wanted))
+  if (!stored.empty() &&
+      withoutOnes(stored.drop_front()) == withoutOnes(wanted))
     return stored.front();
   if (withoutOnes(stored) == withoutOnes(wanted))
     return 1;
@@ -28,8 +30,9 @@ std::optional<size_t> sampleCount(ArrayRef<int64_t> stored,
 }
 
 bool fits(ArrayRef<int64_t> shape, ArrayRef<int64_t> declared) {
-  return equal(shape, declared,
-               [](int64_t size, int64_t want) { return want < 0 || size == want; });
+  return equal(shape, declared, [](int64_t size, int64_t want) {
+    return want < 0 || size == want;
+  });
 }
 
 Error shapeMismatch(ArrayRef<int64_t> stored, ArrayRef<int64_t> wanted) {
@@ -82,10 +85,10 @@ public:
 
   Expected<std::vector<Column>> columns(ArrayRef<Port> ports) const override {
     if (ports.size() > 1 && isUnnamed())
-      return makeError("{0}: one unnamed array, but the model has the inputs "
-                       "'{1}'; save them by name with numpy.savez",
-                       name,
-                       join(map_range(ports, std::mem_fn(&Port::name)), "', '"));
+      return makeError(
+          "{0}: one unnamed array, but the model has the inputs "
+          "'{1}'; save them by name with numpy.savez",
+          name, join(map_range(ports, std::mem_fn(&Port::name)), "', '"));
     std::vector<Column> result;
     for (const Port &port : ports)
       if (Error error = column(port).moveInto(result.emplace_back()))
@@ -127,7 +130,8 @@ private:
       if (result)
         result = convert(std::move(*result), port.type);
       if (!result)
-        result = within(context + ", sample " + Twine(sample), result.takeError());
+        result =
+            within(context + ", sample " + Twine(sample), result.takeError());
       return result;
     };
     return Column{*count, read};
@@ -150,7 +154,8 @@ Expected<std::unique_ptr<Dataset>> openNpz(const std::string &path) {
         return openNpy(*file);
       };
   if (dataset->arrays.empty())
-    return makeError("the archive has no NumPy arrays; write it with numpy.savez");
+    return makeError(
+        "the archive has no NumPy arrays; write it with numpy.savez");
   return dataset;
 }
 
@@ -184,7 +189,8 @@ std::unique_ptr<Dataset> memoryDataset(ArrayRef<ArrayView> arrays) {
     dataset->arrays[view.name] = [view]() -> Expected<StoredArray> {
       if (view.bytes.empty())
         return makeError("the array is empty");
-      return StoredArray{view.type, view.shape, ByteSource::ofMemory(view.bytes)};
+      return StoredArray{view.type, view.shape,
+                         ByteSource::ofMemory(view.bytes)};
     };
   return dataset;
 }

@@ -15,7 +15,7 @@ llvm::Error within(const llvm::Twine &context, llvm::Error error);
 std::optional<Shape> withBatchOfOne(llvm::ArrayRef<int64_t> declared);
 
 llvm::Expected<std::unique_ptr<Dataset>> openArrays(llvm::StringRef path);
-llvm::Expected<std::unique_ptr<Dataset>> openImages(llvm::StringRef folder,
-                                                    const ImageOptions &options);
+llvm::Expected<std::unique_ptr<Dataset>>
+openImages(llvm::StringRef folder, const ImageOptions &options);
 
 } // namespace npu

@@ -76,7 +76,8 @@ struct Entry {
       return damaged();
     // Reading past the end is what makes the library compare the checksum.
     char beyond = 0;
-    if (position + into.size() == size && zip_fread(file.get(), &beyond, 1) != 0)
+    if (position + into.size() == size &&
+        zip_fread(file.get(), &beyond, 1) != 0)
       return damaged();
     position += into.size();
     return Error::success();
@@ -117,7 +118,8 @@ Expected<ByteSource> ByteSource::ofFile(StringRef path) {
 }
 
 ByteSource ByteSource::ofMemory(ArrayRef<uint8_t> bytes) {
-  return {bytes.size(), [bytes](uint64_t offset, MutableArrayRef<uint8_t> into) {
+  return {bytes.size(),
+          [bytes](uint64_t offset, MutableArrayRef<uint8_t> into) {
             copy(bytes.slice(offset, into.size()), into.begin());
             return Error::success();
           }};

@@ -15,7 +15,8 @@ namespace {
 
 bool isImageName(StringRef path) {
   return !sys::path::filename(path).starts_with(".") &&
-         is_contained({".png", ".jpg", ".jpeg"}, sys::path::extension(path).lower());
+         is_contained({".png", ".jpg", ".jpeg"},
+                      sys::path::extension(path).lower());
 }
 
 /// An input's last three axes, which hold one image.
@@ -65,19 +66,25 @@ Expected<HostArray> toInput(const Picture &picture, const Port &port,
 }
 
 Error verify(const ImageOptions &options) {
-  auto isPositive = [](double value) { return value > 0 && std::isfinite(value); };
+  auto isPositive = [](double value) {
+    return value > 0 && std::isfinite(value);
+  };
   if (!(options.crop >= 0 && options.crop <= 1))
     return makeError("--image-crop must be from 0 to 1, not {0}", options.crop);
-  if (!all_of(options.deviation, isPositive) || !isPositive(options.range.value_or(1)))
+  if (!all_of(options.deviation, isPositive) ||
+      !isPositive(options.range.value_or(1)))
     return makeError("--image-std and --image-range must be above 0");
-  if (!options.size.empty() && (options.size.size() != 2 || !all_of(options.size, isPositive)))
-    return makeError("--image-size must be a height and a width, as in 224x224");
+  if (!options.size.empty() &&
+      (options.size.size() != 2 || !all_of(options.size, isPositive)))
+    return makeError(
+        "--image-size must be a height and a width, as in 224x224");
   return Error::success();
 }
 
 class ImageDataset final : public Dataset {
 public:
-  ImageDataset(StringRef folder, std::vector<std::string> paths, ImageOptions options)
+  ImageDataset(StringRef folder, std::vector<std::string> paths,
+               ImageOptions options)
       : folder(folder), paths(std::move(paths)), options(std::move(options)) {}
 
   std::string origin() const override { return folder; }
@@ -100,7 +107,8 @@ public:
     }
     Shape shape(declared.size() - 3, 1);
     shape.append({layout->height, layout->width});
-    shape.insert(shape.end() - (layout->channelsLast ? 0 : 2), layout->channels);
+    shape.insert(shape.end() - (layout->channelsLast ? 0 : 2),
+                 layout->channels);
     return shape;
   }
 
@@ -134,7 +142,8 @@ public:
 
 private:
   Error checkOptionsFit(const Layout &layout) const {
-    for (int64_t count : {std::ssize(options.mean), std::ssize(options.deviation)})
+    for (int64_t count :
+         {std::ssize(options.mean), std::ssize(options.deviation)})
       if (count != 1 && count != layout.channels)
         return makeError("--image-mean and --image-std take one value, or one "
                          "for each of the model's channels ({0}), not {1}",
@@ -167,7 +176,8 @@ Expected<std::unique_ptr<Dataset>> openImages(StringRef folder,
     return errorCodeToError(code);
   if (paths.empty())
     return makeError("the folder has no PNG or JPEG files");
-  sort(paths, [](StringRef a, StringRef b) { return a.compare_numeric(b) < 0; });
+  sort(paths,
+       [](StringRef a, StringRef b) { return a.compare_numeric(b) < 0; });
   return std::make_unique<ImageDataset>(folder, std::move(paths), options);
 }
 

@@ -20,9 +20,10 @@ Expected<std::vector<int64_t>> parseArray(StringRef bytes) {
   if (!stored)
     return stored.takeError();
   if (count_if(stored->shape, [](int64_t size) { return size > 1; }) > 1)
-    return makeError("expected one class for each sample, but the array is {0}; "
-                     "for one-hot labels, save their argmax",
-                     shapeText(stored->shape));
+    return makeError(
+        "expected one class for each sample, but the array is {0}; "
+        "for one-hot labels, save their argmax",
+        shapeText(stored->shape));
   Expected<HostArray> labels = stored->read(0, stored->shape);
   if (labels)
     labels = convert(std::move(*labels), HostType::Int64);
@@ -45,15 +46,16 @@ Expected<std::vector<int64_t>> parseText(StringRef text) {
     double label = 0;
     bool isClass = !line.substr(start).getAsDouble(label) && label >= 0 &&
                    label < 0x1p53 && label == std::floor(label);
-    bool isFile = any_of(std::array{".png", ".jpg", ".jpeg"}, [&](StringRef end) {
-      return file.ends_with_insensitive(end);
-    });
+    bool isFile =
+        any_of(std::array{".png", ".jpg", ".jpeg"},
+               [&](StringRef end) { return file.ends_with_insensitive(end); });
     if (!isClass || !(file.empty() || isFile) || line.contains('\r'))
       return makeError("line {0}: expected a class number, alone or after an "
                        "image's name, not '{1}'",
                        index + 1, line.take_front(40).take_while(isPrint));
     if (!rows.empty() && rows.back().first.empty() != file.empty())
-      return makeError("line {0}: name an image on every line or on none", index + 1);
+      return makeError("line {0}: name an image on every line or on none",
+                       index + 1);
     rows.emplace_back(file, static_cast<int64_t>(label));
   }
   if (rows.empty())
@@ -73,7 +75,8 @@ Expected<std::vector<int64_t>> readLabels(StringRef path) {
   if (!file)
     return within(path, errorCodeToError(file.getError()));
   StringRef bytes = (*file)->getBuffer();
-  auto labels = bytes.starts_with(npyMagic) ? parseArray(bytes) : parseText(bytes);
+  auto labels =
+      bytes.starts_with(npyMagic) ? parseArray(bytes) : parseText(bytes);
   if (!labels)
     return within(path, labels.takeError());
   return labels;

@@ -51,9 +51,11 @@ Expected<Shape> parseSizes(StringRef text) {
 Expected<Header> parseHeader(StringRef text) {
   StringRef descr = valueOf(text, "descr");
   StringRef order = valueOf(text, "fortran_order");
-  if (descr.empty() || !(order.starts_with("True") || order.starts_with("False")))
+  if (descr.empty() ||
+      !(order.starts_with("True") || order.starts_with("False")))
     return damagedHeader();
-  descr = descr.drop_front().take_until([](char c) { return c == '\'' || c == '"'; });
+  descr = descr.drop_front().take_until(
+      [](char c) { return c == '\'' || c == '"'; });
   const auto *code = find(typeCodes, descr.ltrim("<>|="));
   if (code == typeCodes.end())
     return makeError("its elements ('{0}') are not real numbers; save it as "

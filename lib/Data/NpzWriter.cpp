@@ -21,7 +21,8 @@ struct NpzWriter::State {
   };
 
   bool pack(zip_t *archive, const Member &member) const {
-    // The first day that a zip file can name, so that equal runs give equal files.
+    // The first day that a zip file can name, so that equal runs give equal
+    // files.
     constexpr uint16_t date = 1 << 5 | 1;
     zip_source_t *source =
         zip_source_file(archive, scratch.TmpName.c_str(), member.start,
@@ -51,8 +52,8 @@ NpzWriter::create(StringRef path, ArrayRef<Port> ports, size_t samples) {
   auto scratch = sys::fs::TempFile::create(path + ".%%%%%%.part");
   if (!scratch)
     return within(path, scratch.takeError());
-  std::unique_ptr<NpzWriter> writer(
-      new NpzWriter(std::make_unique<State>(State{path.str(), std::move(*scratch)})));
+  std::unique_ptr<NpzWriter> writer(new NpzWriter(
+      std::make_unique<State>(State{path.str(), std::move(*scratch)})));
   uint64_t end = 0;
   for (const Port &port : ports) {
     Shape shape = port.shape;
@@ -60,8 +61,10 @@ NpzWriter::create(StringRef path, ArrayRef<Port> ports, size_t samples) {
     std::string header = npyHeader(port.type, shape);
     uint64_t start = end;
     end += header.size() + elementCount(shape) * byteWidth(port.type);
-    writer->state->members.push_back({port.name + ".npy", start, start + header.size(), end});
-    if (Error error = writeAt(writer->state->scratch.FD, start, arrayRefFromStringRef(header)))
+    writer->state->members.push_back(
+        {port.name + ".npy", start, start + header.size(), end});
+    if (Error error = writeAt(writer->state->scratch.FD, start,
+                              arrayRefFromStringRef(header)))
       return within(path, std::move(error));
   }
   return writer;
@@ -69,18 +72,21 @@ NpzWriter::create(StringRef path, ArrayRef<Port> ports, size_t samples) {
 
 Error NpzWriter::write(size_t sample, ArrayRef<HostArray> arrays) {
   for (auto [member, array] : zip_equal(state->members, arrays))
-    if (Error error = writeAt(state->scratch.FD,
-                              member.data + sample * array.bytes.size(), array.bytes))
+    if (Error error =
+            writeAt(state->scratch.FD,
+                    member.data + sample * array.bytes.size(), array.bytes))
       return within(state->path, std::move(error));
   return Error::success();
 }
 
 Error NpzWriter::commit() {
   // The library writes beside the file, and renames when it has finished.
-  zip_t *archive = zip_open(state->path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+  zip_t *archive =
+      zip_open(state->path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
   if (!archive)
     return makeError("{0}: cannot write the file", state->path);
-  if (all_of(state->members, std::bind_front(&State::pack, state.get(), archive)) &&
+  if (all_of(state->members,
+             std::bind_front(&State::pack, state.get(), archive)) &&
       zip_close(archive) == 0)
     return Error::success();
   Error error = makeError("{0}: {1}", state->path, zip_strerror(archive));

@@ -11,19 +11,22 @@ namespace npu {
 ImageFlags::ImageFlags()
     : size("image-size", cl::cat(category), cl::value_desc("HxW"),
            cl::desc("Height and width, where the model leaves them free")),
-      crop("image-crop", cl::cat(category), cl::value_desc("share"), cl::init(1),
+      crop("image-crop", cl::cat(category), cl::value_desc("share"),
+           cl::init(1),
            cl::desc("Share of the shorter side that the centre crop keeps "
                     "(default 1); 0 stretches")),
-      range("image-range", cl::cat(category), cl::value_desc("white"),
-            cl::desc("Value of white (default 1, or 255 for an integer input)")),
+      range(
+          "image-range", cl::cat(category), cl::value_desc("white"),
+          cl::desc("Value of white (default 1, or 255 for an integer input)")),
       mean("image-mean", cl::cat(category), cl::value_desc("a,b,c"),
            cl::CommaSeparated, cl::desc("Subtracted from each channel")),
       deviation("image-std", cl::cat(category), cl::value_desc("a,b,c"),
                 cl::CommaSeparated, cl::desc("Then divides each channel")),
-      channelOrder("image-channels", cl::cat(category),
-                   cl::desc("The model's order of channels"),
-                   cl::values(clEnumValN(ChannelOrder::Rgb, "rgb", "(default)"),
-                              clEnumValN(ChannelOrder::Bgr, "bgr", "as in OpenCV"))) {}
+      channelOrder(
+          "image-channels", cl::cat(category),
+          cl::desc("The model's order of channels"),
+          cl::values(clEnumValN(ChannelOrder::Rgb, "rgb", "(default)"),
+                     clEnumValN(ChannelOrder::Bgr, "bgr", "as in OpenCV"))) {}
 
 Expected<ImageOptions> ImageFlags::get() const {
   ImageOptions options{.crop = crop, .channelOrder = channelOrder};

@@ -33,7 +33,8 @@ void Progress::advance(size_t steps) {
   std::string bar(barWidth * done / total, '#');
   bar.resize(barWidth, '.');
   errs() << formatv("{0}{1} [{2}] {3}/{4}, {5} s left", eraseLine, label, bar,
-                    done, total, (now - start) / 1ms * (total - done) / done / 1000)
+                    done, total,
+                    (now - start) / 1ms * (total - done) / done / 1000)
                 .str();
 }
 

@@ -49,9 +49,10 @@ Error Samples::checkForCalibration() const {
       }
   }
   if (allZeros)
-    return makeError("{0}: the calibration data is nothing but zeros; give real "
-                     "samples, or --calib random to study timing alone",
-                     name);
+    return makeError(
+        "{0}: the calibration data is nothing but zeros; give real "
+        "samples, or --calib random to study timing alone",
+        name);
   return Error::success();
 }
 

@@ -1,0 +1,25 @@
+"""Fashion-MNIST, by Han Xiao, Kashif Rasul and Roland Vollgraf of Zalando Research (MIT licence).
+
+The files are those of Debian's `dataset-fashion-mnist`.
+"""
+
+import gzip
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+FOLDER = Path("/usr/share/datasets/fashion-mnist")
+
+
+def read(name: str, header_bytes: int) -> NDArray[np.uint8]:
+    data = gzip.decompress((FOLDER / name).read_bytes())
+    return np.frombuffer(data, np.uint8, offset=header_bytes)
+
+
+def load(part: Literal["train", "t10k"]) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+    """Images, shaped (samples, 1, 28, 28) and from 0 to 1, and their classes."""
+    images = read(f"{part}-images-idx3-ubyte.gz", 16).reshape(-1, 1, 28, 28)
+    labels = read(f"{part}-labels-idx1-ubyte.gz", 8)
+    return (images / 255).astype(np.float32), labels.astype(np.int64)
