@@ -36,7 +36,9 @@ Expected<std::vector<int64_t>> parseText(StringRef text) {
   constexpr StringLiteral separators = " \t\r,;\"";
   text.consume_front("\xEF\xBB\xBF");
   std::vector<std::pair<StringRef, int64_t>> rows;
-  for (auto [index, whole] : enumerate(split(text, '\n'))) {
+  SmallVector<StringRef> lines;
+  text.split(lines, '\n');
+  for (auto [index, whole] : enumerate(lines)) {
     StringRef line = whole.split('#').first.trim(separators);
     if (line.empty())
       continue;
@@ -61,7 +63,8 @@ Expected<std::vector<int64_t>> parseText(StringRef text) {
   if (rows.empty())
     return makeError("the file has no labels");
   // Named labels take the order that their images are read in.
-  stable_sort(rows, [](const auto &a, const auto &b) {
+  if (!rows.front().first.empty())
+ sort(rows, [](const auto &a, const auto &b) {
     return a.first.compare_numeric(b.first) < 0;
   });
   auto labels = make_second_range(rows);
