@@ -13,13 +13,16 @@ from numpy.typing import NDArray
 FOLDER = Path("/usr/share/datasets/fashion-mnist")
 
 
-def read(name: str, header_bytes: int) -> NDArray[np.uint8]:
-    data = gzip.decompress((FOLDER / name).read_bytes())
-    return np.frombuffer(data, np.uint8, offset=header_bytes)
+def read(name: str, header_bytes: int, size: int) -> NDArray[np.uint8]:
+    with gzip.open(FOLDER / name) as file:
+        file.seek(header_bytes)
+        return np.frombuffer(file.read(size), np.uint8)
 
 
-def load(part: Literal["train", "t10k"]) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+def load(
+    part: Literal["train", "t10k"], limit: int = 60_000
+) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
     """Images, shaped (samples, 1, 28, 28) and from 0 to 1, and their classes."""
-    images = read(f"{part}-images-idx3-ubyte.gz", 16).reshape(-1, 1, 28, 28)
-    labels = read(f"{part}-labels-idx1-ubyte.gz", 8)
-    return (images / 255).astype(np.float32), labels.astype(np.int64)
+    images = read(f"{part}-images-idx3-ubyte.gz", 16, limit * 28 * 28).reshape(-1, 1, 28, 28)
+    labels = read(f"{part}-labels-idx1-ubyte.gz", 8, limit)
+    return images / np.float32(255), labels.astype(np.int64)
