@@ -47,8 +47,8 @@ namespace {
 /// mistake, so it never descends into text that is nested without end.
 class TargetReader {
 public:
-  TargetReader(StringRef text, StringRef origin)
-      : origin(origin), stream(text, sources) {
+  TargetReader(StringRef text, StringRef origin, const Target &base)
+      : origin(origin), stream(text, sources), base(base), target(base) {
     sources.setDiagHandler(
         [](const llvm::SMDiagnostic &diagnostic, void *reader) {
           static_cast<TargetReader *>(reader)->record(diagnostic);
@@ -94,6 +94,7 @@ private:
   std::optional<std::string> mistake;
   /// Where each key first stands.
   llvm::StringMap<yaml::Node *> places;
+  const Target &base;
   Target target;
 };
 
@@ -197,6 +198,7 @@ bool TargetReader::readLinks(yaml::Node *node) {
   auto *sequence = llvm::dyn_cast<yaml::SequenceNode>(node);
   if (!sequence)
     return fail(node, "`links` must be a list, as in `[[0, 1], [1, 2]]`");
+  target.links.clear();
   for (yaml::Node &item : *sequence) {
     Link link = {0, 0, unset, unset};
     const Entry entries[] = {
@@ -253,7 +255,7 @@ void TargetReader::fillInDefaults() {
       link.latency = target.linkLatency;
   }
   // Figures must not pass for a preset's when they are not.
-  if (!places.contains("name") && target != Target())
+  if (!places.contains("name") && target != base)
     target.name = "custom";
 }
 
@@ -280,6 +282,10 @@ llvm::Expected<Target> TargetReader::read() {
 }
 
 llvm::Expected<Target> Target::parse(StringRef yaml, StringRef origin) {
+  return Target().with(yaml, origin);
+}
+
+llvm::Expected<Target> Target::with(StringRef yaml, StringRef origin) const {
   if (yaml.size() > maxTargetBytes)
     return makeError("{0}: a target may have at most {1} bytes of text", origin,
                      maxTargetBytes);
@@ -288,7 +294,7 @@ llvm::Expected<Target> Target::parse(StringRef yaml, StringRef origin) {
     return makeError("{0}: a target must be text; save it as UTF-8", origin);
   // The scanner looks one byte past the end.
   std::string terminated = (yaml + "\n").str();
-  return TargetReader(terminated, origin).read();
+  return TargetReader(terminated, origin, *this).read();
 }
 
 llvm::Expected<Target> Target::load(StringRef nameOrPath) {

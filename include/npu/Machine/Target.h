@@ -87,6 +87,9 @@ struct Target {
   /// `origin` names the text in errors.
   static llvm::Expected<Target> parse(llvm::StringRef yaml,
                                       llvm::StringRef origin);
+  /// This target, with the keys that the text gives.
+  llvm::Expected<Target> with(llvm::StringRef yaml,
+                              llvm::StringRef origin) const;
   /// One line that parse() reads back: the name, and what differs from `edge`.
   std::string toYaml() const;
   /// Says which value no machine could have, if any.
