@@ -1,5 +1,7 @@
 # A folder uses only those above it. The first group links no MLIR.
 
+add_subdirectory(Support)
+
 add_subdirectory(Numerics)
 
 add_subdirectory(Machine)
