@@ -6,7 +6,7 @@ add_subdirectory(Numerics)
 
 add_subdirectory(Machine)
 
-# Emulator
+add_subdirectory(Emulator)
 
 add_subdirectory(Data)
 

@@ -1,0 +1,174 @@
+// Runs samples, one at a time or on several threads.
+#include "npu/Emulator/Emulator.h"
+
+#include "Fast/Fast.h"
+#include "Host.h"
+#include "Order.h"
+#include "Step/Step.h"
+#include "npu/Support/Error.h"
+
+#include "llvm/Support/ThreadPool.h"
+
+#include <condition_variable>
+#include <map>
+
+using namespace npu;
+using llvm::Expected;
+
+namespace {
+/// What is worked out once for a program, and shared by threads.
+struct Plan {
+  const Program &program;
+  EmulatorOptions options;
+  std::vector<uint32_t> order;
+  MemoryMap map;
+};
+
+/// What each thread has for itself.
+class Runner {
+public:
+  explicit Runner(const Plan &plan) : plan(plan) {}
+  Expected<Inference> run(llvm::ArrayRef<HostArray> inputs,
+                          const Observer &observer);
+
+private:
+  void execute(const Instruction &instruction, const Memories &state);
+
+  const Plan &plan;
+  /// Allocated at the first sample.
+  std::optional<Memories> memories;
+  fast::Scratch scratch;
+};
+
+/// Hands out samples in order, and passes their results on in order.
+class Batch {
+public:
+  Batch(size_t count, size_t window, Emulator::Sink sink)
+      : count(count), window(window), sink(sink) {}
+
+  /// Waits while too many results wait for an earlier one.
+  std::optional<size_t> take();
+  void finish(size_t index, Expected<Inference> result);
+  llvm::Error takeError() { return std::move(error); }
+
+private:
+  std::mutex mutex;
+  std::condition_variable progress;
+  size_t count, window, taken = 0, delivered = 0;
+  Emulator::Sink sink;
+  std::map<size_t, Expected<Inference>> waiting;
+  llvm::Error error = llvm::Error::success();
+};
+} // namespace
+
+void Runner::execute(const Instruction &instruction, const Memories &state) {
+  Device device{plan.program.target, state, instruction.device,
+                plan.options.simd};
+  if (plan.options.engine == Engine::Fast)
+    fast::execute(device, instruction.body, scratch);
+  else
+    step::execute(device, instruction.body);
+}
+
+Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs,
+                                const Observer &observer) {
+  const Program &program = plan.program;
+  if (inputs.size() != program.inputs.size())
+    return makeError("the program has {0} inputs, but was given {1}",
+                     program.inputs.size(), inputs.size());
+  if (!memories) {
+    Expected<Memories> allocated = Memories::allocate(plan.map);
+    if (!allocated)
+      return allocated.takeError();
+    memories = std::move(*allocated);
+  }
+  Memories &state = *memories;
+  state.reset();
+
+  Inference inference;
+  for (auto [binding, array] : llvm::zip(program.inputs, inputs))
+    if (llvm::Error error = writeInput(binding, array, state, plan.options.simd)
+                                .moveInto(inference.saturated.emplace_back()))
+      return error;
+  if (observer.started)
+    observer.started(state);
+  for (uint32_t index : plan.order) {
+    execute(program.instructions[index], state);
+    if (observer.executed)
+      observer.executed(index, state);
+  }
+  for (const Binding &binding : program.outputs)
+    inference.outputs.push_back(readOutput(binding, state, plan.options.simd));
+  return inference;
+}
+
+std::optional<size_t> Batch::take() {
+  std::unique_lock lock(mutex);
+  progress.wait(lock,
+                [&] { return taken >= count || taken < delivered + window; });
+  return taken < count ? std::optional(taken++) : std::nullopt;
+}
+
+void Batch::finish(size_t index, Expected<Inference> result) {
+  std::scoped_lock lock(mutex);
+  waiting.emplace(index, std::move(result));
+  for (; auto node = waiting.extract(delivered); ++delivered) {
+    Expected<Inference> &next = node.mapped();
+    if (error)
+      llvm::consumeError(next.takeError());
+    else
+      error = next ? sink(delivered, std::move(*next)) : next.takeError();
+  }
+  if (error)
+    count = taken;
+  progress.notify_all();
+}
+
+struct Emulator::Impl {
+  explicit Impl(Plan plan) : plan(std::move(plan)) {}
+
+  Plan plan;
+  Runner runner{plan};
+};
+
+Emulator::Emulator(std::unique_ptr<Impl> impl) : impl(std::move(impl)) {}
+Emulator::Emulator(Emulator &&) noexcept = default;
+Emulator &Emulator::operator=(Emulator &&) noexcept = default;
+Emulator::~Emulator() = default;
+
+Expected<Emulator> Emulator::create(const Program &program,
+                                    EmulatorOptions options) {
+  if (options.simd > bestSimd())
+    return makeError("this processor has no {0}; its widest set is {1}",
+                     nameOf(options.simd), nameOf(bestSimd()));
+  Expected<std::vector<uint32_t>> order = findOrder(program, options.shuffle);
+  if (!order)
+    return order.takeError();
+  return Emulator(std::make_unique<Impl>(
+      Plan{program, options, std::move(*order), MemoryMap(program)}));
+}
+
+Expected<Inference> Emulator::run(llvm::ArrayRef<HostArray> inputs,
+                                  const Observer &observer) {
+  return impl->runner.run(inputs, observer);
+}
+
+llvm::Error Emulator::runAll(size_t count, unsigned threads, Source source,
+                             Sink sink) const {
+  threads = std::max<size_t>(std::min<size_t>(threads, count), 1);
+  Batch batch(count, size_t{4} * threads, sink);
+  auto work = [&] {
+    Runner runner(impl->plan);
+    while (std::optional<size_t> index = batch.take()) {
+      Expected<std::vector<HostArray>> inputs = source(*index);
+      batch.finish(*index,
+                   inputs ? runner.run(*inputs, {}) : inputs.takeError());
+    }
+  };
+  llvm::StdThreadPool pool(llvm::hardware_concurrency(threads));
+  for (unsigned thread = 1; thread < threads; ++thread)
+    pool.async(work);
+  work();
+  pool.wait();
+  return batch.takeError();
+}

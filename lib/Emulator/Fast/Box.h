@@ -1,0 +1,59 @@
+// Strided boxes as streams, so that arithmetic sees long contiguous blocks.
+#pragma once
+
+#include "../Memories.h"
+
+namespace npu::fast {
+
+/// The bytes of a box, in the order of its elements.
+class ByteStream {
+public:
+  ByteStream(const Device &device, const Operand &operand,
+             const Extents &extents);
+
+  void read(uint8_t *to, int64_t bytes);
+  void write(const uint8_t *from, int64_t bytes);
+  /// Passes over the next bytes and gives their address, if they lie together.
+  uint8_t *takeContiguous(int64_t bytes);
+
+  int64_t size() const { return totalBytes; }
+  bool overlaps(const ByteStream &other) const;
+
+private:
+  struct Axis {
+    int64_t extent = 1, stride = 0, index = 0;
+  };
+  void visit(int64_t bytes, auto copy);
+  void advance(int64_t runs);
+
+  uint8_t *base;
+  int64_t runBytes, totalBytes, span;
+  /// Innermost first.
+  std::array<Axis, 4> axes;
+  /// Where the current run starts, and how much of it is done.
+  int64_t offset = 0, done = 0;
+};
+
+/// The elements of a box, in order.
+class WordStream {
+public:
+  WordStream(const Device &device, const Operand &operand,
+             const Extents &extents);
+
+  void read(llvm::MutableArrayRef<Word> words);
+  void write(llvm::ArrayRef<Word> words);
+
+  const Codec codec;
+  ByteStream bytes;
+
+private:
+  uint8_t *stage(int64_t count);
+
+  std::optional<Word> immediate;
+  llvm::SmallVector<uint8_t, 4096> staged;
+  /// Power data moves a packed run at a time, through `run`.
+  size_t runLength, used = 0;
+  std::vector<Word> run;
+};
+
+} // namespace npu::fast

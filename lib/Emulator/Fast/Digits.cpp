@@ -1,0 +1,158 @@
+// Chooses the digits of a format, and takes them out of packed runs.
+#include "Digits.h"
+
+#include <cstring>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+using namespace npu;
+using namespace npu::fast;
+
+/// A digit holds seven consecutive exponents of one term: 1 to 64.
+static constexpr int exponentsPerDigit = 7;
+
+static llvm::SmallVector<Digit, 4>
+powerDigits(const Format &format, int64_t accumulatorBits, uint8_t bias) {
+  int lowest = format.unitExponent() + format.point;
+  unsigned signBit = format.bits == 4 ? 0x8 : 0x80;
+  llvm::SmallVector<Digit, 4> digits;
+  for (unsigned term = 0; term < format.terms(); ++term) {
+    llvm::ArrayRef<int8_t> exponents = format.tables[term].exponents;
+    llvm::SmallVector<int8_t, 16> sorted(exponents);
+    llvm::sort(sorted);
+    int covered = CodingTable::zero;
+    for (int least : sorted) {
+      if (least <= covered || least - lowest >= accumulatorBits)
+        continue;
+      covered = least + exponentsPerDigit - 1;
+      Digit &digit = digits.emplace_back(
+          Digit{term, term, format.bits, static_cast<unsigned>(least - lowest),
+                bias});
+      // The lower bits of a wide sign field repeat the table.
+      for (unsigned code = 0; code < signBit; ++code) {
+        int exponent = exponents[code & (exponents.size() - 1)];
+        int magnitude = exponent >= least && exponent <= covered
+                            ? 1 << (exponent - least)
+                            : 0;
+        digit.bytes[code] = bias + magnitude;
+        digit.bytes[code | signBit] = bias - magnitude;
+      }
+    }
+  }
+  return digits;
+}
+
+llvm::SmallVector<Digit, 4> fast::neuronDigits(const Format &format,
+                                               int64_t accumulatorBits) {
+  if (format.isPower())
+    return powerDigits(format, accumulatorBits, 128);
+  llvm::SmallVector<Digit, 4> digits;
+  for (unsigned field = 0; field < format.bits / 8; ++field)
+    digits.push_back({.field = field, .shift = 8 * field});
+  if (format.isSigned)
+    digits.back().bias = 128;
+  return digits;
+}
+
+llvm::SmallVector<Digit, 4> fast::weightDigits(const Format &format,
+                                               int64_t accumulatorBits) {
+  if (format.isPower())
+    return powerDigits(format, accumulatorBits, 0);
+  llvm::SmallVector<Digit, 4> digits;
+  for (unsigned field = 0; field < format.bits / 4; ++field) {
+    bool hasSign = format.isSigned && field + 1 == format.bits / 4;
+    Digit &digit = digits.emplace_back(Digit{0, field, 4, 4 * field});
+    for (int value = 0; value < 16; ++value)
+      digit.bytes[value] = hasSign && value >= 8 ? value - 16 : value;
+  }
+  return digits;
+}
+
+/// `(element >> shift & mask) ^ flip`, for elements of whole bytes.
+template <typename T>
+static void extractField(Simd simd, const uint8_t *run, int64_t count,
+                         unsigned shift, uint8_t mask, uint8_t flip,
+                         uint8_t *bytes) {
+  withSimd(simd, [=] {
+    for (int64_t n = 0; n < count; ++n) {
+      T element;
+      std::memcpy(&element, run + n * sizeof(T), sizeof(T));
+      bytes[n] = (element >> (shift & (8 * sizeof(T) - 4)) & mask) ^ flip;
+    }
+  });
+}
+
+/// A 4-bit field of elements that have an odd number of them: two elements then
+/// take `Fields` bytes.
+template <unsigned Fields, unsigned Field>
+static void extractPairs(Simd simd, const uint8_t *run, int64_t count,
+                         uint8_t *bytes) {
+  withSimd(simd, [=] {
+    auto nibble = [=](int64_t pair, unsigned index) {
+      return run[pair * Fields + index / 2] >> (index % 2 * 4) & 0xf;
+    };
+    for (int64_t pair = 0; pair < (count + 1) / 2; ++pair) {
+      uint16_t both = nibble(pair, Field) | nibble(pair, Fields + Field) << 8;
+      std::memcpy(bytes + 2 * pair, &both, sizeof(both));
+    }
+  });
+}
+
+#ifdef __x86_64__
+NPU_AVX2 static void lookUpAvx2(const Digit &digit, uint8_t *bytes,
+                                int64_t count) {
+  __m256i table = _mm256_broadcastsi128_si256(
+      _mm_loadu_si128(reinterpret_cast<const __m128i_u *>(digit.bytes.data())));
+  for (int64_t n = 0; n < count; n += sizeof(table)) {
+    auto *vector = reinterpret_cast<__m256i_u *>(bytes + n);
+    *vector = _mm256_shuffle_epi8(table, *vector);
+  }
+}
+#endif
+
+static void lookUp([[maybe_unused]] Simd simd, const Digit &digit,
+                   uint8_t *bytes, int64_t count) {
+#ifdef __x86_64__
+  if (simd != Simd::Portable)
+    return lookUpAvx2(digit, bytes, count);
+#endif
+  for (int64_t n = 0; n < count; ++n)
+    bytes[n] = digit.bytes[bytes[n]];
+}
+
+static void extractFromWords(const Format &format, const Digit &digit,
+                             const uint8_t *run, int64_t count,
+                             uint8_t *bytes) {
+  std::array<Word, 512> block;
+  for (int64_t first = 0; first < count; first += block.size()) {
+    auto words = llvm::MutableArrayRef<Word>(block).take_front(count - first);
+    unpack(format, run, first, words);
+    for (Word word : words)
+      *bytes++ = digit.bytes[word >> (8 * digit.field) & 0xff];
+  }
+}
+
+void fast::extractDigit(Simd simd, const Format &format, const Digit &digit,
+                        const uint8_t *run, int64_t count, uint8_t *bytes) {
+  bool isNibble = digit.bits == 4;
+  if (format.isPower() && !isNibble)
+    return extractFromWords(format, digit, run, count, bytes);
+
+  unsigned width = format.elementBits();
+  constexpr std::array ofThree = {extractPairs<3, 0>, extractPairs<3, 1>,
+                                  extractPairs<3, 2>};
+  if (width == 4)
+    extractPairs<1, 0>(simd, run, count, bytes);
+  else if (width == 12)
+    ofThree[digit.field](simd, run, count, bytes);
+  else
+    (width == 8 ? extractField<uint8_t>
+                : extractField<uint16_t>)(simd, run, count,
+                                          digit.field * digit.bits,
+                                          isNibble ? 0xf : 0xff,
+                                          isNibble ? 0 : digit.bias, bytes);
+  if (isNibble)
+    lookUp(simd, digit, bytes, count);
+}

@@ -1,0 +1,92 @@
+// Moves arrays between the host and DRAM, and checks them on the way in.
+#include "Host.h"
+
+#include "npu/Support/Error.h"
+
+#include "llvm/Support/Format.h"
+
+#include <cmath>
+
+using namespace npu;
+
+/// Calls `visit(run, words)` for each packed run of a port.
+static void forEachRun(const Binding &binding, const Memories &memories,
+                       llvm::MutableArrayRef<Word> words, auto visit) {
+  uint8_t *run = memories.at(binding.device, Memory::Dram, binding.address);
+  // Runs that end on a byte join into one.
+  bool joined = binding.runLength * binding.format.elementBits() % 8 == 0;
+  size_t length = joined ? words.size() : binding.runLength;
+  for (size_t first = 0; first < words.size(); first += length) {
+    visit(run, words.slice(first, length));
+    run += binding.format.bytesFor(length);
+  }
+}
+
+/// Counts the values that lie further out than rounding would explain.
+static int64_t countSaturated(const Codec &codec, const HostArray &array) {
+  const Format &format = codec.getFormat();
+  if (!format.isFixed() && !format.isPower())
+    return 0;
+  float low = codec.decode(codec.encode(-INFINITY));
+  float high = codec.decode(codec.encode(INFINITY));
+  float margin = format.isFixed() ? FixedPoint(format).unit / 2 : high / 2;
+  std::vector<float> values = array.values<float>();
+  int64_t count = 0;
+  withSimd(codec.getSimd(), [&] {
+    count = llvm::count_if(values, [=](float value) {
+      return value < low - margin || value > high + margin;
+    });
+  });
+  return count;
+}
+
+llvm::Expected<int64_t> npu::writeInput(const Binding &binding,
+                                        const HostArray &array,
+                                        const Memories &memories, Simd simd) {
+  size_t bytes = elementCount(array.shape) * byteWidth(array.type);
+  if (array.bytes.size() != bytes)
+    return makeError(
+        "input '{0}' has {1} bytes, but its shape and type take {2}",
+        binding.port.name, array.bytes.size(), bytes);
+  Codec codec(binding.format, simd);
+  llvm::Expected<std::vector<Word>> words =
+      toDevice(binding.port, codec, array);
+  if (!words)
+    return words.takeError();
+  forEachRun(binding, memories, *words,
+             [&](uint8_t *run, llvm::ArrayRef<Word> part) {
+               pack(binding.format, part, run);
+             });
+  return countSaturated(codec, array);
+}
+
+HostArray npu::readOutput(const Binding &binding, const Memories &memories,
+                          Simd simd) {
+  std::vector<Word> words(elementCount(binding.port.shape));
+  forEachRun(binding, memories, words,
+             [&](const uint8_t *run, llvm::MutableArrayRef<Word> part) {
+               unpack(binding.format, run, 0, part);
+             });
+  return fromDevice(binding.port, Codec(binding.format, simd), words);
+}
+
+llvm::Error npu::checkFrozenInput(const FrozenInput &frozen,
+                                  const HostArray &given) {
+  std::vector<double> expected = frozen.value.values<double>();
+  std::vector<double> actual = given.values<double>();
+  if (actual.size() != expected.size())
+    return makeError("input '{0}' must have {1} elements, not {2}", frozen.name,
+                     expected.size(), actual.size());
+  // A float64 array may stand for the model's float32.
+  if (isFloat(frozen.value.type))
+    actual = HostArray::from<double>(frozen.value.type, given.shape, actual)
+                 .values<double>();
+  auto [want, have] = std::ranges::mismatch(expected, actual);
+  if (want == expected.end())
+    return llvm::Error::success();
+  return makeError("input '{0}' was frozen at {1} when the model was "
+                   "compiled, but is {2}; compile again with the new value "
+                   "in the calibration data",
+                   frozen.name, llvm::format("%.9g", *want),
+                   llvm::format("%.9g", *have));
+}

@@ -1,0 +1,15 @@
+// The host's side of a run: inputs into DRAM, and outputs out of it (I6).
+#pragma once
+
+#include "Memories.h"
+
+namespace npu {
+
+/// Gives the number of values that saturated.
+llvm::Expected<int64_t> writeInput(const Binding &binding,
+                                   const HostArray &array,
+                                   const Memories &memories, Simd simd);
+HostArray readOutput(const Binding &binding, const Memories &memories,
+                     Simd simd);
+
+} // namespace npu
