@@ -1,0 +1,189 @@
+// Results worked out by hand, and how samples, devices and threads are kept.
+#include "npu/Emulator/Emulator.h"
+
+#include "Programs.h"
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+using namespace npu;
+using namespace npu::test;
+using Floats = std::vector<float>;
+
+static Emulator emulate(const Program &program, EmulatorOptions options = {}) {
+  EXPECT_EQ(toString(verify(program)), "");
+  return cantFail(Emulator::create(program, options));
+}
+
+static Floats infer(Emulator &emulator, const Floats &x) {
+  return cantFail(emulator.run(floats(x))).outputs[0].values<float>();
+}
+
+namespace {
+class EachEngine : public testing::TestWithParam<Engine> {
+protected:
+  static Floats infer(const Program &program, const Floats &x) {
+    Emulator emulator = emulate(program, {.engine = GetParam()});
+    return ::infer(emulator, x);
+  }
+};
+} // namespace
+
+INSTANTIATE_TEST_SUITE_P(, EachEngine,
+                         testing::Values(Engine::Step, Engine::Fast));
+
+TEST_P(EachEngine, BothAccumulationFormsGiveTheSum) {
+  Program program = twoNeurons();
+  for (auto form : {Accumulation::OneRegister, Accumulation::TwoRegister}) {
+    program.target.accumulation = form;
+    EXPECT_EQ(infer(program, {1.5F, -2, 0.25F}), (Floats{0.5F, 8.8125F}));
+  }
+}
+
+TEST_P(EachEngine, ASkippedBlockAddsNothing) {
+  Program program = twoNeurons();
+  std::get<Matrix>(program.instructions[3].body).skip = 0b10;
+  EXPECT_EQ(infer(program, {1.5F, -2, 0.25F}), (Floats{1.5F, 9}));
+}
+
+TEST_P(EachEngine, AccumulatorsWrap) {
+  Program program = twoNeurons();
+  program.target.accumulatorBits = 16;
+  // The exponent 2 becomes 10, so 9 sixteenths make the sum -9 * 2^12.
+  program.constants[0].bytes[4] = 10;
+  EXPECT_EQ(infer(program, {0, 0, 0.5625F})[0], (65536 - 9 * 4096) / 64 + 1);
+}
+
+TEST_P(EachEngine, GatherLeavesRowsThatTheSourceLacks) {
+  Program program;
+  program.inputs = {port("indices", 3, Format::int32(), 100)};
+  program.outputs = {port("rows", 3, Format::float32(), 200)};
+  program.constants = {{0, 0, floats({10, 20, -1, -1, -1}).bytes}};
+  Gather gather{1,
+                3,
+                1,
+                5,
+                2,
+                {Memory::Neuron, 0, {}, {0, 4}},
+                {Memory::Neuron, 20},
+                {Memory::Neuron, 8, {}, {0, 4}}};
+  program.instructions = {
+      {Load{bytes(20, Memory::Dram, 0, Memory::Neuron, 0)}},
+      {Load{bytes(12, Memory::Dram, 100, Memory::Neuron, 20)}},
+      {gather},
+      {Store{bytes(12, Memory::Neuron, 8, Memory::Dram, 200)}}};
+  EXPECT_EQ(infer(program, {6, 7, 5}), (Floats{20, -1, 10}));
+}
+
+TEST_P(EachEngine, AnObserverReadsEveryMemory) {
+  Program program = twoNeurons();
+  std::vector<uint8_t> input, sums;
+  Observer observer{[&](const MemoryView &view) {
+                      input = view.read(0, Memory::Dram, 99, 104);
+                    },
+                    [&](size_t index, const MemoryView &view) {
+                      if (index == 3)
+                        sums = view.read(0, Memory::Accumulator, 0, 1);
+                    }};
+  cantFail(emulate(program, {.engine = GetParam()})
+               .run(floats({1.5F, -2, 0.25F}), observer));
+  EXPECT_EQ(input, (std::vector<uint8_t>{0, 24, 0xe0, 4, 0}));
+  std::vector<int64_t> expected = {-32, 188};
+  expected.resize(program.target.lanes);
+  EXPECT_EQ((HostArray{HostType::Int64, {}, sums}.values<int64_t>()), expected);
+}
+
+TEST(Emulator, NoSampleSeesAnEarlierOne) {
+  // It reads accumulators before it writes them, and overwrites its weights.
+  Program program = twoNeurons();
+  std::get<Matrix>(program.instructions[3].body).accumulate = true;
+  program.instructions.push_back(
+      {Store{bytes(3, Memory::Neuron, 0, Memory::Dram, 8)}});
+  Emulator emulator = emulate(program);
+  for (int sample = 0; sample < 2; ++sample)
+    EXPECT_EQ(infer(emulator, {1.5F, -2, 0.25F}), (Floats{0.5F, 8.8125F}));
+}
+
+TEST(Emulator, AReceiveWaitsForALaterSend) {
+  for (Sharing dram : {Sharing::Own, Sharing::Shared}) {
+    Program program = twoNeurons();
+    program.target.devices = 2;
+    program.target.dram = dram;
+    program.outputs = {port("y", 2, Format::float32(), 1LL << 31, 1)};
+    Operand place{Memory::Dram, 200};
+    program.instructions.push_back({Send{1, 8, place, place}});
+    program.instructions.insert(
+        program.instructions.begin(),
+        {{Receive{0, 8, place}, 1},
+         {Load{bytes(8, Memory::Dram, 200, Memory::Neuron, 0)}, 1},
+         {Store{bytes(8, Memory::Neuron, 0, Memory::Dram, 1LL << 31)}, 1}});
+    for (std::optional<uint64_t> seed : {std::optional<uint64_t>(), {1}, {2}}) {
+      Emulator emulator = emulate(program, {.shuffle = seed});
+      EXPECT_EQ(infer(emulator, {1.5F, -2, 0.25F}), (Floats{0.5F, 8.8125F}));
+    }
+  }
+}
+
+TEST(Emulator, ShufflingReachesEveryAllowedOrder) {
+  Program program = twoNeurons();
+  std::set<std::vector<size_t>> orders;
+  for (uint64_t seed = 0; seed < 60; ++seed) {
+    std::vector<size_t> order;
+    auto note = [&](size_t index, const MemoryView &) {
+      order.push_back(index);
+    };
+    cantFail(emulate(program, {.shuffle = seed})
+                 .run(floats({0, 0, 0}), {.executed = note}));
+    orders.insert(order);
+  }
+  // Only the three loads are free.
+  EXPECT_EQ(orders.size(), 6U);
+}
+
+TEST(Emulator, CountsSaturatedInputs) {
+  Program program = twoNeurons();
+  EXPECT_EQ(cantFail(emulate(program).run(floats({7.96F, 8, -9}))).saturated,
+            std::vector<int64_t>{2});
+}
+
+TEST(Emulator, NamesWrongInputs) {
+  Program program = twoNeurons();
+  Emulator emulator = emulate(program);
+  EXPECT_EQ(toString(emulator.run({}).takeError()),
+            "the program has 1 inputs, but was given 0");
+  EXPECT_EQ(toString(emulator.run(floats({1, 2})).takeError()),
+            "input 'x' must have 3 elements, not 2");
+  EXPECT_EQ(toString(emulator.run(HostArray{{}, {3}, {1}}).takeError()),
+            "input 'x' has 1 bytes, but its shape and type take 12");
+}
+
+TEST(Emulator, AFrozenInputHasOneValue) {
+  FrozenInput rate{"rate",
+                   HostArray::from<int64_t>(HostType::Int64, {}, 16000)};
+  EXPECT_EQ(toString(checkFrozenInput(rate, floats(16000))), "");
+  EXPECT_EQ(
+      toString(checkFrozenInput(rate, floats(8000))),
+      "input 'rate' was frozen at 16000 when the model was compiled, but "
+      "is 8000; compile again with the new value in the calibration data");
+}
+
+TEST(Emulator, ThreadsDeliverInOrderUpToTheFirstFailure) {
+  Program program = twoNeurons();
+  auto source = [](size_t index) -> llvm::Expected<std::vector<HostArray>> {
+    if (index >= 100)
+      return llvm::createStringError("no sample " + llvm::Twine(index));
+    return std::vector{floats({static_cast<float>(index) / 16, 0, 0})};
+  };
+  for (unsigned threads : {1, 2, 7}) {
+    size_t delivered = 0;
+    auto sink = [&](size_t index, const Inference &inference) {
+      EXPECT_EQ(index, delivered++);
+      EXPECT_EQ(inference.outputs[0].values<float>()[0], 1 + index / 16.0);
+      return llvm::Error::success();
+    };
+    EXPECT_EQ(toString(emulate(program).runAll(1000, threads, source, sink)),
+              "no sample 100");
+    EXPECT_EQ(delivered, 100U);
+  }
+}

@@ -1,0 +1,299 @@
+// `fast` leaves the same memories as `step`, whatever the instruction.
+#include "../Support/Random.h"
+#include "npu/Emulator/Emulator.h"
+#include "npu/Machine/Dependencies.h"
+
+#include <gtest/gtest.h>
+
+using namespace npu;
+
+namespace {
+/// Draws instructions with no sense to them, on buffers full of noise.
+class Generator {
+public:
+  explicit Generator(uint64_t seed) : random(seed) {}
+  Program generate();
+
+private:
+  static constexpr int64_t bufferBytes = 24 << 10;
+
+  int64_t size(int64_t usual, int64_t most) {
+    return random.between(1, random.oneIn(4) ? most : usual);
+  }
+  OperandFormat format() {
+    return OperandFormat::of(random.pick({Format::float32(), Format::int32(),
+                                          random.fixed(), random.power(1)}),
+                             random.between(0, tableRegisters - 1));
+  }
+  Memory buffer() { return random.pick({Memory::Neuron, Memory::Weight}); }
+  Clamp clamp() {
+    return random.oneIn(2) ? Clamp{}
+                           : Clamp{random.real(-9, 1), random.real(0, 200)};
+  }
+  Extents extents() {
+    return {size(1, 3), size(2, 4), size(4, 9), size(9, 200)};
+  }
+  Operand runs(Memory memory, OperandFormat format,
+               llvm::ArrayRef<int64_t> outer, int64_t length);
+  Operand box(Memory memory, OperandFormat format, const Extents &extents);
+  WindowAxis axis();
+  Segment noise();
+
+  Transfer transfer(Memory from, Memory to);
+  Matrix matrix();
+  Output output();
+  Vector vector();
+  Pool pool();
+  Reduce reduce();
+  Gather gather();
+  InstructionBody instruction();
+
+  test::Random random;
+  Target target;
+};
+} // namespace
+
+/// Mostly dense, and otherwise with gaps or broadcast.
+Operand Generator::runs(Memory memory, OperandFormat format,
+                        llvm::ArrayRef<int64_t> outer, int64_t length) {
+  Operand operand{memory, random.between(0, bufferBytes / 8), format};
+  if (random.oneIn(2))
+    operand.address &= -4;
+  int64_t span = format.bytesFor(length);
+  for (size_t axis = outer.size(); axis-- > 0;) {
+    operand.strides[axis] =
+        random.oneIn(12) ? 0 : span + (random.oneIn(3) ? size(4, 30) : 0);
+    span = std::max(span, operand.strides[axis] * outer[axis]);
+  }
+  return operand;
+}
+
+Operand Generator::box(Memory memory, OperandFormat format,
+                       const Extents &extents) {
+  if (format.isPower())
+    return runs(memory, format, llvm::ArrayRef(extents).drop_back(),
+                extents[3]);
+  int64_t inner = random.oneIn(4) ? random.between(0, 2) : 3;
+  Extents order = extents;
+  std::swap(order[inner], order[3]);
+  Operand operand = runs(memory, format, order, 1);
+  std::swap(operand.strides[inner], operand.strides[3]);
+  return operand;
+}
+
+WindowAxis Generator::axis() {
+  WindowAxis axis{1, size(4, 7), size(3, 5), size(1, 4), size(1, 3)};
+  axis.input =
+      (axis.output - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1;
+  if (random.oneIn(2)) {
+    axis.pad = random.between(0, 3);
+    axis.input = std::max<int64_t>(axis.input - random.between(0, 4), 0);
+  }
+  return axis;
+}
+
+Transfer Generator::transfer(Memory from, Memory to) {
+  Transfer transfer{extents(), {}, {}};
+  transfer.source = box(from, format(), transfer.extents);
+  transfer.result = box(to, random.oneIn(3) ? format() : transfer.source.format,
+                        transfer.extents);
+  return transfer;
+}
+
+Matrix Generator::matrix() {
+  Matrix m;
+  m.window = {axis(), axis()};
+  m.depthwise = random.oneIn(4);
+  m.channels = m.depthwise ? 1 : random.pick({size(5, 40), 8 * size(2, 9)});
+  m.lanes = random.oneIn(2) ? target.lanes : random.between(1, target.lanes);
+  int64_t filter = m.window.taps() * m.channels;
+  m.first = random.oneIn(2) ? 0 : random.between(0, filter - 1);
+  m.depth = random.oneIn(2) ? filter - m.first : size(20, filter - m.first);
+  m.accumulate = random.oneIn(2);
+  m.skip = random.oneIn(3) ? random.between(0, INT64_MAX - 1) * 3ULL : 0;
+  auto quantized = [&](bool isPower) {
+    return OperandFormat::of(isPower ? random.power(1) : random.fixed(),
+                             random.between(0, tableRegisters - 1));
+  };
+  m.input = runs(Memory::Neuron, quantized(random.oneIn(3)),
+                 {m.window.y.input, m.window.x.input},
+                 m.depthwise ? m.lanes : m.channels);
+  m.weights =
+      runs(Memory::Weight, quantized(!random.oneIn(4)), m.lanes, m.depth);
+  m.accumulators = {Memory::Accumulator, random.between(0, 9)};
+  return m;
+}
+
+Output Generator::output() {
+  Output o;
+  o.height = size(3, 7);
+  o.width = size(3, 7);
+  o.lanes = random.oneIn(2) ? target.lanes : random.between(1, target.lanes);
+  o.clamp = clamp();
+  o.accumulators = {Memory::Accumulator, random.between(0, 9)};
+  o.scales = runs(Memory::Weight, {}, {}, 1);
+  o.result = runs(Memory::Neuron, format(), {o.height, o.width}, o.lanes);
+  return o;
+}
+
+Vector Generator::vector() {
+  Vector v;
+  v.op = random.pick<VectorOp>();
+  v.extents = extents();
+  v.clamp = clamp();
+  bool isInteger = isIntegerOnly(v.op) || random.oneIn(6);
+  std::array inputs = {&v.a, &v.b, &v.c};
+  for (Operand *input : llvm::ArrayRef(inputs).take_front(arity(v.op))) {
+    *input =
+        box(buffer(), isInteger ? OperandFormat::of(Format::int32()) : format(),
+            v.extents);
+    if (random.oneIn(8))
+      *input = {Memory::Immediate, random.between(0, UINT32_MAX),
+                input->format};
+  }
+  v.result = random.oneIn(5) ? v.a : box(buffer(), format(), v.extents);
+  return v;
+}
+
+Pool Generator::pool() {
+  Pool p;
+  p.kind = random.pick<ReduceKind>();
+  p.window = {axis(), axis()};
+  p.channels = size(6, 40);
+  p.scale = random.real(-1, 1);
+  p.clamp = clamp();
+  auto [y, x] = p.window;
+  p.input = runs(buffer(), format(), {y.input, x.input}, p.channels);
+  p.result = runs(buffer(), format(), {y.output, x.output}, p.channels);
+  return p;
+}
+
+Reduce Generator::reduce() {
+  Reduce r;
+  r.kind = random.pick<ReduceKind>();
+  r.count = size(60, 900);
+  r.results = size(9, 300);
+  r.firstLane = random.between(0, target.vectorLanes - 1);
+  r.period = size(9, 200) - 1;
+  r.input = runs(buffer(), format(), {}, r.count);
+  r.result = runs(buffer(), format(), {}, r.results);
+  if (random.oneIn(3))
+    r.ends = runs(buffer(), {}, {}, 1);
+  if (random.oneIn(2))
+    r.carry = runs(buffer(), format(), {}, 1);
+  return r;
+}
+
+Gather Generator::gather() {
+  Gather g{size(2, 3),  size(9, 30), size(5, 40), size(1, 3) - 1,
+           size(9, 20), {},          {},          {}};
+  g.source = runs(buffer(), format(), {g.outer, g.rows}, g.inner);
+  g.indices = runs(buffer(), {}, {}, 1);
+  g.result = runs(buffer(), g.source.format, {g.outer, g.count}, g.inner);
+  return g;
+}
+
+InstructionBody Generator::instruction() {
+  switch (random.between(0, 11)) {
+  case 0:
+    return Load{transfer(random.pick({Memory::Dram, buffer()}), buffer())};
+  case 1:
+    return Store{transfer(buffer(), Memory::Dram)};
+  case 2:
+    return output();
+  case 3:
+    return pool();
+  case 4:
+    return reduce();
+  case 5:
+    return gather();
+  case 6:
+  case 7:
+    return vector();
+  default:
+    return matrix();
+  }
+}
+
+/// Contents for both buffers, and then tables from narrow to absurdly wide.
+Segment Generator::noise() {
+  Segment segment;
+  while (std::ssize(segment.bytes) < 2 * bufferBytes) {
+    auto word = random.pick<int64_t>({random.between(0, UINT32_MAX),
+                                      random.between(0, 9),
+                                      encodeFloat(random.real(-2, 2))});
+    for (int byte = 0; byte < 4; ++byte)
+      segment.bytes.push_back(word >> (8 * byte));
+  }
+  for (int spread : {1, 3, 3, 3, 5, 9, 30, 127})
+    llvm::append_range(segment.bytes, random.table(9, spread).exponents);
+  return segment;
+}
+
+Program Generator::generate() {
+  target.units = size(12, 40);
+  target.lanes = random.pick<int64_t>({16, 32, size(12, 50)});
+  target.neuronBuffer = target.weightBuffer = bufferBytes;
+  target.accumulatorBits = random.between(16, 64);
+  target.stages = size(4, 8);
+  target.vectorLanes = target.stages * random.pick({2, 3, 4, 4, 7, 8});
+  target.accumulation = random.pick<Accumulation>();
+
+  Program program;
+  program.target = target;
+  program.constants = {noise()};
+  int64_t address = 0;
+  for (auto [memory, bytes] : {std::pair(Memory::Neuron, bufferBytes),
+                               {Memory::Weight, bufferBytes},
+                               {Memory::Table, 4096}}) {
+    OperandFormat byte = OperandFormat::byte();
+    program.instructions.push_back(
+        {Load{{{1, 1, 1, bytes},
+               {Memory::Dram, address, byte, {0, 0, 0, 1}},
+               {memory, 0, byte, {0, 0, 0, 1}}}}});
+    address += bytes;
+  }
+  while (program.instructions.size() < 24)
+    if (Instruction next{instruction()}; !errorToBool(verify(next, target)))
+      program.instructions.push_back(next);
+  return program;
+}
+
+/// What each instruction left in the interval that it writes, and around it.
+static std::vector<std::vector<uint8_t>> writesOf(const Program &program,
+                                                  EmulatorOptions options) {
+  std::vector<std::vector<uint8_t>> writes(program.instructions.size());
+  int64_t margin = options.shuffle ? 0 : 64;
+  auto record = [&](size_t index, const MemoryView &view) {
+    Access access = accessesOf(program.instructions[index].body).back();
+    writes[index] =
+        view.read(0, access.memory, access.begin - margin, access.end + margin);
+  };
+  Emulator emulator = cantFail(Emulator::create(program, options));
+  cantFail(emulator.run({}, {.executed = record}));
+  return writes;
+}
+
+TEST(RandomInstructions, FastEqualsStepOnEveryInstructionSet) {
+  for (uint64_t seed = 0; seed < 250; ++seed) {
+    Program program = Generator(seed).generate();
+    ASSERT_EQ(toString(verify(program)), "");
+    auto expected = writesOf(program, {.engine = Engine::Step});
+    for (Simd simd : test::allSimd()) {
+      auto actual = writesOf(program, {.simd = simd});
+      for (auto [index, instruction] : llvm::enumerate(program.instructions))
+        ASSERT_TRUE(actual[index] == expected[index])
+            << "seed " << seed << ", " << nameOf(simd).str() << ", instruction "
+            << index << ", " << std::string(mnemonicOf(instruction.body));
+    }
+  }
+}
+
+TEST(RandomInstructions, EveryAllowedOrderWritesTheSame) {
+  for (uint64_t seed = 0; seed < 100; ++seed) {
+    Program program = Generator(seed).generate();
+    ASSERT_TRUE(writesOf(program, {.shuffle = seed}) ==
+                writesOf(program, {.shuffle = seed + 1}))
+        << "seed " << seed;
+  }
+}
