@@ -89,14 +89,6 @@ static void forEachBlock(const Matrix &matrix, const Target &target,
   }
 }
 
-int64_t npu::activeWeights(const Matrix &matrix, const Target &target) {
-  int64_t count = 0;
-  forEachBlock(matrix, target, [&](Block block, int64_t terms) {
-    count += block.size * terms;
-  });
-  return count;
-}
-
 /// T4: the cycles to gather one block's neurons for all positions. A run ends
 /// wherever the next tap does not follow in memory.
 static int64_t gatherCycles(const Matrix &matrix, Block block) {
@@ -118,23 +110,47 @@ static int64_t gatherCycles(const Matrix &matrix, Block block) {
   return matrix.window.positions() * ceilDiv(runs, runsPerCycle);
 }
 
-/// T5: a row's first position reads all of the block's taps, and each later one
-/// those that its neighbour did not have.
+/// U4: the taps of a block that a position does not share with its neighbour.
+static int64_t newTaps(const WindowAxis &x, Block block) {
+  int64_t shift = x.stride % x.dilation == 0 ? x.stride / x.dilation : x.kernel;
+  int64_t count = 0;
+  for (int64_t tap = block.first; tap <= block.last();) {
+    int64_t inRow = std::min(x.kernel - tap % x.kernel, block.last() + 1 - tap);
+    count += std::min(inRow, shift);
+    tap += inRow;
+  }
+  return count;
+}
+
+/// T5: a row's first position reads all of the block's taps.
 static int64_t depthwiseGatherCycles(const Matrix &matrix, Block block,
                                      const Target &target) {
   auto [y, x] = matrix.window;
-  int64_t shift = x.stride % x.dilation == 0 ? x.stride / x.dilation : x.kernel;
-  int64_t newTaps = 0;
-  for (int64_t tap = block.first; tap <= block.last();) {
-    int64_t inRow = std::min(x.kernel - tap % x.kernel, block.last() + 1 - tap);
-    newTaps += std::min(inRow, shift);
-    tap += inRow;
-  }
   auto cycles = [&](int64_t taps) {
     return ceilDiv(taps * matrix.lanes * matrix.input.format.bits,
                    8 * target.units);
   };
-  return y.output * (cycles(block.size) + (x.output - 1) * cycles(newTaps));
+  return y.output *
+         (cycles(block.size) + (x.output - 1) * cycles(newTaps(x, block)));
+}
+
+MatrixWork npu::workOf(const Matrix &matrix, const Target &target,
+                       int64_t mostTerms) {
+  auto [y, x] = matrix.window;
+  int64_t positions = matrix.window.positions();
+  MatrixWork work;
+  forEachBlock(matrix, target, [&](Block block, int64_t terms) {
+    terms = std::min(terms, mostTerms);
+    work.weightsRead += terms * matrix.lanes * block.size;
+    work.updates += terms * matrix.lanes * positions;
+    work.neuronsRead +=
+        terms * (matrix.depthwise
+                     ? matrix.lanes * y.output *
+                           (block.size + (x.output - 1) * newTaps(x, block))
+                     : positions * block.size);
+  });
+  work.products = work.weightsRead * positions;
+  return work;
 }
 
 static Cost cost(const Matrix &matrix, const Target &target) {

@@ -36,8 +36,19 @@ struct Cost {
 /// Cheap enough for the tiler to price candidates with.
 Cost costOf(const Instruction &instruction, const Target &target);
 
-/// The weights of one slave, counted once for each term that is not masked out.
-int64_t activeWeights(const Matrix &matrix, const Target &target);
+/// What one pass through the array does, summed over a matrix instruction.
+struct MatrixWork {
+  int64_t products = 0;
+  int64_t neuronsRead = 0;
+  int64_t weightsRead = 0;
+  /// Additions to an accumulator.
+  int64_t updates = 0;
+};
+
+/// Counts each block once for each of its weight terms that is not masked out,
+/// but at most `mostTerms` times.
+MatrixWork workOf(const Matrix &matrix, const Target &target,
+                  int64_t mostTerms = maxTerms);
 
 /// What crosses the links: nothing where DRAM is shared (I5).
 inline int64_t messageBytes(const Send &send, const Target &target) {

@@ -71,8 +71,6 @@ llvm::Error verify(const Instruction &instruction, const Target &target);
 /// Checks all that the engines rely on.
 llvm::Error verify(const Program &program);
 
-inline constexpr uint32_t formatVersion = 1;
-
 /// The container of a verified program.
 std::vector<uint8_t> serialize(const Program &program);
 /// Gives only verified programs.

@@ -1,0 +1,103 @@
+// The figures of one inference: for the program, and by layer, device and link.
+#pragma once
+
+#include "npu/Machine/Energy.h"
+#include "npu/Machine/Program.h"
+#include "npu/Machine/Timeline.h"
+
+namespace npu {
+
+/// What a layer keeps busiest.
+enum class Bound : uint8_t {
+  Matrix,
+  Output,
+  Vector,
+  Dram,
+  /// Copies from buffer to buffer.
+  Copy,
+  Link,
+  /// Nothing, for even half of its cycles.
+  Latency,
+  /// It has no cycles of its own: other layers' work covers it.
+  Hidden
+};
+constexpr auto enumNames(Bound) {
+  return std::array{"matrix", "output", "vector",  "dram",
+                    "copy",   "link",   "latency", "hidden"};
+}
+
+/// What the whole program and each layer have in common. Ratios are 0 where
+/// there are no multiply-accumulates.
+struct Figures {
+  int64_t cycles = 0;
+  int64_t macs = 0;
+  double utilization = 0;
+  double passesPerMac = 0;
+  int64_t instructions = 0;
+  int64_t weightBytes = 0;
+  /// Instruction words included.
+  int64_t dramBytes = 0;
+  Energy energy;
+  /// By int8EnergyOf.
+  Energy int8Energy;
+};
+
+/// Layers overlap in time, so each cycle goes to those on the foremost unit at
+/// work, matrix first. The layers' cycles then add up to the program's.
+struct LayerStatistics : Figures {
+  std::string name;
+  Bound bound = Bound::Hidden;
+};
+
+struct DeviceStatistics {
+  int64_t instructions = 0;
+  /// By Unit.
+  std::array<int64_t, unitCount> busyCycles = {};
+  /// Its share of the DRAM bus, fetches included.
+  int64_t busCycles = 0;
+  int64_t dramBytes = 0;
+  Energy energy;
+};
+
+/// One direction of a link that carries something.
+struct LinkStatistics {
+  int64_t from = 0;
+  int64_t to = 0;
+  int64_t messages = 0;
+  int64_t bytes = 0;
+  int64_t busyCycles = 0;
+};
+
+/// One direction of the host's link (I6), which no other figure counts.
+struct HostTransfer {
+  int64_t bytes = 0;
+  int64_t cycles = 0;
+};
+
+struct Statistics : Figures {
+  Target target;
+  bool timingOnly = false;
+  int64_t intervalCycles = 0;
+  /// In the order of Program::layers.
+  std::vector<LayerStatistics> layers;
+  std::vector<DeviceStatistics> devices;
+  std::vector<LinkStatistics> links;
+  HostTransfer hostInput, hostOutput;
+  Timeline timeline;
+
+  double seconds() const {
+    return static_cast<double>(cycles) / 1e6 /
+           static_cast<double>(target.clockMhz);
+  }
+};
+
+/// Of a verified program.
+llvm::Expected<Statistics> measure(const Program &program);
+
+/// The JSON of `npu-run --stats`.
+void writeJson(const Statistics &statistics, llvm::raw_ostream &out);
+
+/// A few lines for the terminal.
+void printSummary(const Statistics &statistics, llvm::raw_ostream &out);
+
+} // namespace npu

@@ -1,0 +1,179 @@
+// The bytes of a `.npu` file, trusted in nothing, to a verified program.
+#include "npu/Machine/Container_generated.h"
+#include "npu/Machine/Encoding.h"
+#include "npu/Machine/Envelope.h"
+#include "npu/Machine/Program.h"
+#include "npu/Support/Error.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Alignment.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <cstring>
+
+using namespace npu;
+
+namespace {
+
+/// Copies parts out of a payload whose offsets FlatBuffers has checked.
+class PartReader {
+public:
+  explicit PartReader(size_t payloadBytes) : unread(payloadBytes) {}
+
+  bool isSound() const { return sound; }
+
+  template <typename Stored>
+  auto readAll(const flatbuffers::Vector<flatbuffers::Offset<Stored>> &list) {
+    std::vector<decltype(read(*list[0]))> parts;
+    for (const Stored *part : list)
+      // A table takes at least two offsets of its own.
+      if (account(2 * sizeof(flatbuffers::uoffset_t)))
+        parts.push_back(read(*part));
+    return parts;
+  }
+
+private:
+  /// Many parts may point at the same bytes, and so make a small file ask for
+  /// any amount of memory. No more is copied than the file holds.
+  bool account(size_t bytes) {
+    sound = sound && bytes <= unread;
+    unread -= std::min(bytes, unread);
+    return sound;
+  }
+
+  template <typename Result, typename T>
+  Result copy(const flatbuffers::Vector<T> &stored) {
+    Result result;
+    if (!account(stored.size() * sizeof(T)) || stored.size() == 0)
+      return result;
+    // FlatBuffers checks the alignment of a vector's length only.
+    result.resize(stored.size());
+    std::memcpy(result.data(), stored.Data(), stored.size() * sizeof(T));
+    return result;
+  }
+
+  template <NamedEnum E>
+  E choice(uint8_t code) {
+    sound = sound && code < enumNames(E{}).size();
+    return sound ? static_cast<E>(code) : E{};
+  }
+
+  Format read(const container::Format &stored) {
+    Format format = {choice<FormatKind>(stored.kind()), stored.bits(),
+                     stored.is_signed(), stored.point(),
+                     choice<Rounding>(stored.rounding())};
+    auto exponents = copy<std::vector<int8_t>>(*stored.exponents());
+    size_t terms = stored.terms(),
+           codes = exponents.size() / std::max<size_t>(terms, 1);
+    sound = sound && terms <= maxTerms && terms * codes == exponents.size();
+    for (size_t term = 0; sound && term < terms; ++term)
+      llvm::append_range(format.tables.emplace_back().exponents,
+                         llvm::ArrayRef(exponents).slice(term * codes, codes));
+    return format;
+  }
+
+  Binding read(const container::Binding &stored) {
+    return {{copy<std::string>(*stored.name()), choice<HostType>(stored.type()),
+             copy<Shape>(*stored.shape()), copy<Shape>(*stored.permutation())},
+            read(*stored.format()),
+            stored.run_length(),
+            stored.device(),
+            stored.address()};
+  }
+
+  FrozenInput read(const container::FrozenInput &stored) {
+    return {copy<std::string>(*stored.name()),
+            {choice<HostType>(stored.type()), copy<Shape>(*stored.shape()),
+             copy<std::vector<uint8_t>>(*stored.bytes())}};
+  }
+
+  Segment read(const container::Segment &stored) {
+    return {stored.device(), stored.address(),
+            copy<std::vector<uint8_t>>(*stored.bytes())};
+  }
+
+  Layer read(const container::Layer &stored) {
+    return {copy<std::string>(*stored.name()), stored.macs(), stored.passes(),
+            stored.weight_bytes()};
+  }
+
+  size_t unread;
+  bool sound = true;
+};
+
+} // namespace
+
+static llvm::Error malformed() {
+  return makeError("the binary's container is malformed; compile it again");
+}
+
+static llvm::Error readInstructions(const container::Program &stored,
+                                    std::vector<Instruction> &instructions) {
+  llvm::ArrayRef<uint8_t> words(stored.words()->data(), stored.words()->size());
+  size_t count = stored.instruction_layers()->size();
+  if (count > maxInstructions)
+    return makeError("the program has {0} instructions, and the limit is {1}",
+                     count, maxInstructions);
+  instructions.reserve(std::min(count, words.size() / instructionAlignment));
+  for (uint32_t layer : *stored.instruction_layers()) {
+    llvm::Expected<Instruction> instruction = decode(words);
+    if (!instruction)
+      return makeError("instruction {0}: {1}", instructions.size(),
+                       toString(instruction.takeError()));
+    instruction->layer = layer;
+    instructions.push_back(*instruction);
+  }
+  return words.empty() ? llvm::Error::success() : malformed();
+}
+
+static llvm::Expected<Program> readPayload(llvm::ArrayRef<uint8_t> payload) {
+  if (payload.size() >= FLATBUFFERS_MAX_BUFFER_SIZE)
+    return malformed();
+  flatbuffers::Verifier verifier(payload.data(), payload.size(),
+                                 /*max_depth=*/8,
+                                 /*max_tables=*/2 * maxInstructions);
+  if (!container::VerifyProgramBuffer(verifier))
+    return malformed();
+  const container::Program &stored = *container::GetProgram(payload.data());
+
+  Program program;
+  PartReader reader(payload.size());
+  program.constants = reader.readAll(*stored.constants());
+  program.inputs = reader.readAll(*stored.inputs());
+  program.outputs = reader.readAll(*stored.outputs());
+  program.frozen = reader.readAll(*stored.frozen());
+  program.layers = reader.readAll(*stored.layers());
+  program.timingOnly = stored.timing_only();
+  if (!reader.isSound())
+    return malformed();
+  if (auto error = Target::parse(stored.target()->string_view(), "its target")
+                       .moveInto(program.target))
+    return error;
+  if (llvm::Error error = readInstructions(stored, program.instructions))
+    return error;
+  if (llvm::Error error = verify(program))
+    return error;
+  return program;
+}
+
+llvm::Expected<Program> npu::deserialize(llvm::ArrayRef<uint8_t> bytes) {
+  llvm::Expected<llvm::ArrayRef<uint8_t>> payload = unseal(bytes);
+  if (!payload)
+    return payload.takeError();
+  // FlatBuffers reads its numbers in place.
+  if (!llvm::isAddrAligned(llvm::Align::Of<int64_t>(), payload->data()))
+    return readPayload(payload->vec());
+  return readPayload(*payload);
+}
+
+llvm::Expected<Program> npu::loadProgram(llvm::StringRef path) {
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false);
+  if (!file)
+    return makeError("cannot read '{0}': {1}", path, file.getError().message());
+  llvm::Expected<Program> program =
+      deserialize(llvm::arrayRefFromStringRef((*file)->getBuffer()));
+  if (!program)
+    return makeError("{0}: {1}", path, toString(program.takeError()));
+  return program;
+}

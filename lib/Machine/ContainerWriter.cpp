@@ -1,0 +1,85 @@
+// A program to the bytes of a `.npu` file.
+#include "npu/Machine/Container_generated.h"
+#include "npu/Machine/Encoding.h"
+#include "npu/Machine/Envelope.h"
+#include "npu/Machine/Program.h"
+
+using namespace npu;
+using Builder = flatbuffers::FlatBufferBuilder;
+
+// Each part is added in a statement of its own, since the order of arguments is
+// the C++ compiler's choice and would change the file.
+
+static auto add(Builder &builder, const Shape &shape) {
+  return builder.CreateVector(shape.data(), shape.size());
+}
+
+static auto add(Builder &builder, const Format &format) {
+  std::vector<int8_t> exponents;
+  for (const CodingTable &table : format.tables)
+    llvm::append_range(exponents, table.exponents);
+  return container::CreateFormatDirect(
+      builder, llvm::to_underlying(format.kind), format.bits, format.isSigned,
+      static_cast<int16_t>(format.point), llvm::to_underlying(format.rounding),
+      format.tables.size(), &exponents);
+}
+
+static auto add(Builder &builder, const Binding &binding) {
+  auto name = builder.CreateString(binding.port.name);
+  auto shape = add(builder, binding.port.shape);
+  auto permutation = add(builder, binding.port.permutation);
+  auto format = add(builder, binding.format);
+  return container::CreateBinding(
+      builder, name, llvm::to_underlying(binding.port.type), shape, permutation,
+      format, binding.runLength, binding.device, binding.address);
+}
+
+static auto add(Builder &builder, const FrozenInput &input) {
+  auto name = builder.CreateString(input.name);
+  auto shape = add(builder, input.value.shape);
+  auto bytes = builder.CreateVector(input.value.bytes);
+  return container::CreateFrozenInput(
+      builder, name, llvm::to_underlying(input.value.type), shape, bytes);
+}
+
+static auto add(Builder &builder, const Segment &segment) {
+  return container::CreateSegmentDirect(builder, segment.device,
+                                        segment.address, &segment.bytes);
+}
+
+static auto add(Builder &builder, const Layer &layer) {
+  return container::CreateLayer(builder, builder.CreateString(layer.name),
+                                layer.macs, layer.passes, layer.weightBytes);
+}
+
+template <typename Part>
+static auto addAll(Builder &builder, const std::vector<Part> &parts) {
+  std::vector<decltype(add(builder, parts.front()))> offsets;
+  offsets.reserve(parts.size());
+  for (const Part &part : parts)
+    offsets.push_back(add(builder, part));
+  return builder.CreateVector(offsets);
+}
+
+std::vector<uint8_t> npu::serialize(const Program &program) {
+  std::vector<uint8_t> encoded;
+  std::vector<uint32_t> layerIndices;
+  for (const Instruction &instruction : program.instructions) {
+    encode(instruction, encoded);
+    layerIndices.push_back(instruction.layer);
+  }
+
+  Builder builder;
+  auto constants = addAll(builder, program.constants);
+  auto words = builder.CreateVector(encoded);
+  auto instructionLayers = builder.CreateVector(layerIndices);
+  auto inputs = addAll(builder, program.inputs);
+  auto outputs = addAll(builder, program.outputs);
+  auto frozen = addAll(builder, program.frozen);
+  auto layers = addAll(builder, program.layers);
+  auto target = builder.CreateString(program.target.toYaml());
+  builder.Finish(container::CreateProgram(
+      builder, target, words, instructionLayers, constants, inputs, outputs,
+      frozen, layers, program.timingOnly));
+  return seal({builder.GetBufferPointer(), builder.GetSize()});
+}

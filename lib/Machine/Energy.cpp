@@ -1,0 +1,208 @@
+// The energy of an instruction, from the target's table of events.
+#include "npu/Machine/Energy.h"
+
+#include "npu/Machine/Box.h"
+#include "npu/Machine/Encoding.h"
+
+#include <cmath>
+
+using namespace npu;
+
+/// The energy of one bit of a memory. Between the table's three sizes, and past
+/// the last, it follows the square root of the size, as wires do.
+static double sramBit(int64_t bytes, const EnergyTable &table) {
+  double side = std::sqrt(std::max(static_cast<double>(bytes) / 1024, 8.0));
+  auto between = [&](double lowKiB, double low, double highKiB, double high) {
+    return std::lerp(low, high,
+                     (side - std::sqrt(lowKiB)) /
+                         (std::sqrt(highKiB) - std::sqrt(lowKiB)));
+  };
+  double word = bytes <= 32 << 10
+                    ? between(8, table.sram8KiB, 32, table.sram32KiB)
+                    : between(32, table.sram32KiB, 1024, table.sram1MiB);
+  return std::max(word, 0.0) / 64;
+}
+
+static double times(int64_t count, double each) {
+  return static_cast<double>(count) * each;
+}
+
+/// Reading or writing bits on the chip.
+static double access(Memory memory, int64_t bits, const Target &target) {
+  switch (memory) {
+  case Memory::Neuron:
+    return times(bits, sramBit(target.neuronBuffer, target.energy));
+  case Memory::Weight:
+    return times(bits, sramBit(target.weightBuffer, target.energy));
+  case Memory::Accumulator:
+    // Each lane has a bank of its own.
+    return times(bits,
+                 sramBit(target.accumulatorRows * target.accumulatorBits / 8,
+                         target.energy));
+  case Memory::Table:
+    return times(bits,
+                 sramBit(tableRegisters * tableRegisterBytes, target.energy));
+  case Memory::None:
+  case Memory::Immediate:
+  case Memory::Dram:
+    break;
+  }
+  return 0;
+}
+
+static double access(const Box &box, const Target &target) {
+  // A value that is broadcast along a run is read once for it.
+  int64_t count = box.elements() / (box.steps[3] == 0 ? box.extents[3] : 1);
+  return access(box.memory, count * box.elementBits(), target);
+}
+
+static double dramAccess(int64_t bytes, const Target &target) {
+  return times(bytes, target.energy.dram / 8);
+}
+
+namespace {
+
+/// How an array makes one product of a MatrixWork.
+struct Datapath {
+  double product;
+  int64_t passes = 1;
+  int64_t neuronBits = 8;
+  int64_t weightBits = 8;
+};
+
+} // namespace
+
+static Energy arrayEnergy(const MatrixWork &work, const Datapath &path,
+                          const Target &target) {
+  double add = target.energy.add32;
+  int64_t updates = work.updates * path.passes;
+  return {
+      .array = times(work.products, path.product + times(path.passes, add)),
+      .sram =
+          access(Memory::Neuron, work.neuronsRead * path.neuronBits, target) +
+          access(Memory::Weight, work.weightsRead * path.weightBits, target) +
+          access(Memory::Accumulator, 2 * updates * target.accumulatorBits,
+                 target)};
+}
+
+static Energy energy(const Matrix &matrix, const Target &target) {
+  const OperandFormat &neurons = matrix.input.format,
+                      &weights = matrix.weights.format;
+  const OperandFormat &shifted = neurons.isPower() ? weights : neurons;
+  const EnergyTable &table = target.energy;
+  // N6: two powers add their exponents.
+  double product = shifted.isPower()   ? table.add8
+                   : shifted.bits == 8 ? table.shift8
+                                       : table.shift16;
+  return arrayEnergy(workOf(matrix, target),
+                     {times(neurons.terms, product),
+                      neurons.passes() * weights.passes() / weights.terms,
+                      neurons.bits * neurons.terms, weights.bits},
+                     target);
+}
+
+static double accessAll(llvm::ArrayRef<Box> boxes, const Target &target) {
+  double sum = 0;
+  for (const Box &box : boxes)
+    sum += access(box, target);
+  return sum;
+}
+
+static Energy energy(const Output &output, const Target &target) {
+  auto boxes = boxesOf(output);
+  int64_t count = boxes.back().elements();
+  return {.vector = times(count,
+                          target.energy.multiplyFloat + target.energy.addFloat),
+          .sram = accessAll(llvm::ArrayRef(boxes).drop_front(), target) +
+                  access(Memory::Accumulator, count * target.accumulatorBits,
+                         target)};
+}
+
+static double operation(VectorOp op, bool isInteger, const EnergyTable &table) {
+  double add = isInteger ? table.add32 : table.addFloat;
+  double multiply = isInteger ? table.multiply32 : table.multiplyFloat;
+  if (isSlow(op))
+    return 4 * (multiply + add);
+  if (op == VectorOp::MulAdd)
+    return multiply + add;
+  if (op == VectorOp::ShiftLeft || op == VectorOp::ShiftRight)
+    return table.shift32;
+  return op == VectorOp::Mul ? multiply : add;
+}
+
+static Energy energy(const Vector &vector, const Target &target) {
+  auto boxes = boxesOf(vector);
+  bool isInteger =
+      !isFloatOnly(vector.op) &&
+      llvm::all_of(
+          llvm::ArrayRef(boxes).take_front(arity(vector.op)),
+          [](const Box &box) { return box.format.kind == FormatKind::Int32; });
+  return {.vector = times(boxes.back().elements(),
+                          operation(vector.op, isInteger, target.energy)),
+          .sram = accessAll(boxes, target)};
+}
+
+static Energy energy(const Pool &pool, const Target &target) {
+  auto boxes = boxesOf(pool);
+  int64_t taps = boxes.back().elements() * pool.window.taps();
+  VectorOp op = pool.kind == ReduceKind::Sum ? VectorOp::MulAdd : VectorOp::Max;
+  return {.vector = times(taps, operation(op, false, target.energy)),
+          .sram = access(pool.input.memory, taps * boxes.front().elementBits(),
+                         target) +
+                  access(boxes.back(), target)};
+}
+
+static Energy energy(const Reduce &reduce, const Target &target) {
+  bool isInteger = reduce.input.format.kind == FormatKind::Int32;
+  return {.vector = times(reduce.count,
+                          operation(VectorOp::Add, isInteger, target.energy)),
+          .sram = accessAll(boxesOf(reduce), target)};
+}
+
+static Energy energy(const Gather &gather, const Target &target) {
+  // Only the rows that it picks are read.
+  auto boxes = boxesOf(gather);
+  boxes.front().extents = boxes.back().extents;
+  return {.sram = accessAll(boxes, target)};
+}
+
+/// Instructions that only move data.
+static Energy energy(const auto &body, const Target &target) {
+  return {.sram = accessAll(boxesOf(body), target)};
+}
+
+int64_t npu::dramBytesOf(const Instruction &instruction, const Cost &cost,
+                         const Target &target) {
+  int64_t bytes = encodedSize(instruction.body) + cost.dramBytes;
+  if (const auto *send = std::get_if<Send>(&instruction.body))
+    bytes += messageBytes(*send, target) *
+             (send->source.memory == Memory::Dram ? 2 : 1);
+  return bytes;
+}
+
+Energy npu::energyOf(const Instruction &instruction, const Cost &cost,
+                     const Target &target) {
+  Energy sum = std::visit(
+      [&](const auto &body) { return energy(body, target); }, instruction.body);
+  sum.dram = dramAccess(dramBytesOf(instruction, cost, target), target);
+  return sum;
+}
+
+Energy npu::int8EnergyOf(const Instruction &instruction, const Cost &cost,
+                         const Target &target, double weightBits) {
+  Energy sum = energyOf(instruction, cost, target);
+  if (const auto *matrix = std::get_if<Matrix>(&instruction.body)) {
+    Energy array = arrayEnergy(workOf(*matrix, target, /*mostTerms=*/1),
+                               {target.energy.multiply8}, target);
+    array.dram = sum.dram;
+    return array;
+  }
+  if (const auto *load = std::get_if<Load>(&instruction.body);
+      load && load->source.memory == Memory::Dram &&
+      load->result.memory == Memory::Weight) {
+    double growth = 8 / weightBits;
+    sum.sram *= growth;
+    sum.dram += dramAccess(cost.dramBytes, target) * (growth - 1);
+  }
+  return sum;
+}
