@@ -22,9 +22,11 @@ add_subdirectory(Interpreter)
 
 # Transforms/Partition
 
-# Transforms/Tile
+add_subdirectory(Transforms/Tile)
+add_subdirectory(Transforms/Allocate)
+add_subdirectory(Transforms/Schedule)
 
-# Export
+add_subdirectory(Export)
 
 # Report
 

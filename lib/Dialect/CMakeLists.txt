@@ -1,1 +1,2 @@
 npu_library(NpuDialect Npu MLIR LINK NpuMachine MLIRFuncDialect MLIRIR MLIRSideEffectInterfaces)
+npu_library(IsaDialect Isa MLIR LINK NpuDialect)

@@ -1,6 +1,10 @@
 npu_library(NpuDriver . MLIR LINK
   NpuData
   NpuDialect
+  NpuTile
+  NpuAllocate
+  NpuSchedule
+  NpuExport
   MLIRPass
   MLIRTransforms
 )

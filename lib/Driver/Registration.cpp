@@ -1,6 +1,8 @@
 // Every dialect and pass of the toolchain.
 #include "npu/Driver/Registration.h"
+#include "npu/Dialect/Isa/Isa.h"
 #include "npu/Dialect/Npu/Npu.h"
+#include "npu/Transforms/Backend.h"
 
 #include "mlir/Transforms/Passes.h"
 
@@ -8,12 +10,13 @@ namespace npu {
 
 void registerDialects(mlir::DialectRegistry &registry) {
   registry.insert<mlir::func::FuncDialect>();
-  registry.insert<NpuDialect>();
+  registry.insert<NpuDialect, Isa::IsaDialect>();
 }
 
 void registerPasses() {
   mlir::registerCanonicalizerPass();
   mlir::registerCSEPass();
+  registerBackendPasses();
 }
 
 } // namespace npu

@@ -43,7 +43,6 @@ private:
     placed(name, operand, {Memory::Neuron, Memory::Weight});
   }
 
-  int64_t sizeOf(Memory memory) const;
   void checkFormat(const Box &box);
   void checkBox(const Box &box);
   void checkExtents(const Extents &extents);
@@ -78,7 +77,7 @@ void Verifier::placed(const char *name, const Operand &operand,
           nameOf(operand.memory));
 }
 
-int64_t Verifier::sizeOf(Memory memory) const {
+int64_t npu::sizeOf(Memory memory, const Target &target) {
   switch (memory) {
   case Memory::Dram:
     return target.dramSize;
@@ -144,9 +143,10 @@ void Verifier::checkBox(const Box &box) {
   if (fault)
     return;
   int64_t end = box.address + box.span();
-  require(end <= sizeOf(box.memory),
+  require(end <= sizeOf(box.memory, target),
           "`{0}` reaches from {1} to {2}, but the {3} memory ends at {4}",
-          box.name, box.address, end, nameOf(box.memory), sizeOf(box.memory));
+          box.name, box.address, end, nameOf(box.memory),
+          sizeOf(box.memory, target));
   require(!box.writes || isDisjoint(box),
           "the strides of `{0}` make it overlap itself", box.name);
 }

@@ -66,6 +66,9 @@ inline constexpr int64_t maxOperandElements = 1 << 28;
 /// Products of one matrix instruction, or taps of one pool.
 inline constexpr int64_t maxInstructionWork = int64_t{1} << 36;
 
+/// In bytes, or in rows of accumulators.
+int64_t sizeOf(Memory memory, const Target &target);
+
 /// Checks one instruction's fields, formats and intervals against the target.
 llvm::Error verify(const Instruction &instruction, const Target &target);
 /// Checks all that the engines rely on.

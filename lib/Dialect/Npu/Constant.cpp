@@ -1,14 +1,11 @@
 // How npu.constant stores a Tensor.
+#include "npu/Dialect/Npu/Elements.h"
 #include "npu/Dialect/Npu/Npu.h"
 
 #include "mlir/IR/Builders.h"
-#include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
 using namespace npu;
-
-/// Larger constants are blobs, since attributes are copied and never freed.
-static constexpr size_t inlineElements = 64;
 
 static unsigned storageBytes(const Format &format) {
   return format.isPower() ? llvm::bit_ceil(format.terms()) : format.bits / 8;
@@ -21,38 +18,16 @@ static RankedTensorType storageType(RankedTensorType type) {
       IntegerType::get(type.getContext(), 8 * storageBytes(formatOf(type))));
 }
 
-/// One element's bytes for a splat, and none for a missing blob.
-static ArrayRef<char> rawData(ElementsAttr value) {
-  if (auto dense = dyn_cast<DenseElementsAttr>(value))
-    return dense.getRawData();
-  if (auto resource = dyn_cast<DenseResourceElementsAttr>(value))
-    return resource.getData();
-  return {};
-}
-
 void ConstantOp::build(OpBuilder &builder, OperationState &state,
                        const Tensor &tensor) {
   RankedTensorType type =
       tensorType(builder.getContext(), tensor.shape, tensor.format);
   size_t width = storageBytes(tensor.format);
-  AsmResourceBlob blob =
-      HeapAsmResourceBlob::allocate(tensor.words.size() * width, alignof(Word));
-  char *bytes = blob.getMutableData().data();
-  if (width == sizeof(Word))
-    std::memcpy(bytes, tensor.words.data(), tensor.words.size() * width);
-  else
-    for (Word word : tensor.words)
-      for (size_t byte = 0; byte < width; ++byte)
-        *bytes++ = static_cast<char>(word >> (8 * byte));
-
-  ElementsAttr value;
-  if (tensor.words.size() <= inlineElements || llvm::all_equal(tensor.words))
-    value =
-        DenseElementsAttr::getFromRawBuffer(storageType(type), blob.getData());
-  else
-    value = DenseResourceElementsAttr::get(storageType(type), "data",
-                                           std::move(blob));
-  build(builder, state, type, value);
+  std::vector<char> bytes(tensor.words.size() * width);
+  for (auto [index, word] : llvm::enumerate(tensor.words))
+    for (size_t byte = 0; byte < width; ++byte)
+      bytes[index * width + byte] = static_cast<char>(word >> (8 * byte));
+  build(builder, state, type, makeElements(storageType(type), bytes));
 }
 
 template <typename T>
@@ -68,7 +43,7 @@ static void widen(ArrayRef<char> bytes, MutableArrayRef<Word> words) {
 Tensor ConstantOp::getTensor() {
   Tensor tensor{Shape(getType().getShape()), formatOf(getType()),
                 std::vector<Word>(getType().getNumElements())};
-  ArrayRef<char> bytes = rawData(getValue());
+  ArrayRef<char> bytes = rawBytes(getValue());
   bool extendSign = tensor.format.isFixed() && tensor.format.isSigned;
   switch (storageBytes(tensor.format)) {
   case 1:
@@ -88,10 +63,5 @@ LogicalResult ConstantOp::verify() {
   if (getValue().getType() != expected)
     return emitOpError() << "expected a value of type " << expected << ", got "
                          << getValue().getType();
-  auto dense = dyn_cast<DenseElementsAttr>(getValue());
-  size_t bytes = expected.getNumElements() * storageBytes(formatOf(getType()));
-  if (!dense && rawData(getValue()).size() != bytes)
-    return emitOpError() << "expected " << bytes << " bytes of data, got "
-                         << rawData(getValue()).size();
-  return success();
+  return verifyElements(*this, getValue());
 }

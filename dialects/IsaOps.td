@@ -1,0 +1,186 @@
+// The isa dialect: the machine's instructions, on buffers in named memories.
+#ifndef ISA_OPS
+#define ISA_OPS
+
+include "NpuBase.td"
+include "mlir/IR/Properties.td"
+
+def Isa_Dialect : Dialect {
+  let name = "isa";
+  let cppNamespace = "::npu::Isa";
+  let summary = "The machine's instructions, on buffers in named memories";
+  let description = [{
+    An `isa.program` means what its instructions do one by one, in order (I1).
+    There is one operator for each instruction, written as its operands and then
+    the fields that differ from their defaults, by the instruction manual's names:
+
+    ```mlir
+    isa.vector a = %x[64] s8<4> strides [0, 0, 0, 1], b = f32 0.5,
+               result = %y[0] f32 strides [0, 0, 0, 4], op = mul, extent3 = 16
+    ```
+
+    An operand is a buffer and an offset in it, or an immediate number. Formats
+    are `f32`, `i32`, fixed point such as `s8<4>` and `u16<0>` with the point in
+    brackets, and `power<bits, code bits, terms, point, rounding, table register>`.
+    Any instruction may name its `device`, and its `layer` by its place in the
+    program's list.
+  }];
+  let dependentDialects = ["::npu::NpuDialect"];
+  let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
+}
+
+def Isa_BufferType : TypeDef<Isa_Dialect, "Buffer"> {
+  let mnemonic = "buffer";
+  let summary = "An interval of one memory";
+}
+
+def Isa_MemoryAttr : AttrDef<Isa_Dialect, "Memory"> {
+  let mnemonic = "memory";
+  let summary = "`dram`, `neuron`, `weight`, `accumulator` or `table`";
+  let parameters = (ins Npu_EnumParameter<"Memory">:$value);
+  let assemblyFormat = "$value";
+  let returnType = "::npu::Memory";
+  let convertFromStorage = "$_self.getValue()";
+  let constBuilderCall = "::npu::Isa::MemoryAttr::get($_builder.getContext(), $0)";
+}
+
+def Isa_LayerAttr : AttrDef<Isa_Dialect, "Layer"> {
+  let mnemonic = "layer";
+  let summary = "A layer of the source model, for statistics";
+  let parameters = (ins "::mlir::StringAttr":$label, "int64_t":$macs,
+                        "::mlir::FloatAttr":$passes, "int64_t":$weightBytes);
+  let assemblyFormat = [{
+    `<` $label `macs` $macs `passes` $passes `weight_bytes` $weightBytes `>`
+  }];
+  let builders = [AttrBuilder<(ins "const Layer &":$layer)>];
+  let extraClassDeclaration = [{ Layer getLayer() const; }];
+}
+
+def Isa_InstructionOpInterface : OpInterface<"InstructionOpInterface"> {
+  let cppNamespace = "::npu::Isa";
+  let description = [{
+    An instruction. The operator's operands are the buffers of those of its
+    operands that are in memory, whose addresses are offsets in them.
+  }];
+  let methods = [
+    InterfaceMethod<"", "const ::npu::Instruction &", "getInstruction">,
+  ];
+  let verify = [{ return ::npu::Isa::verifyInstruction($_op); }];
+}
+
+def Isa_InstructionProp : Property<"::npu::Instruction"> {
+  let interfaceType = "const ::npu::Instruction &";
+  let convertToAttribute = "return ::npu::Isa::convertToAttribute($_ctxt, $_storage);";
+  let convertFromAttribute = "return ::npu::Isa::convertFromAttribute($_storage, $_attr, $_diag);";
+  let readFromMlirBytecode = [{
+    ::mlir::Attribute attr;
+    if (::mlir::failed($_reader.readAttribute(attr)) ||
+        ::mlir::failed(convertFromAttribute($_storage, attr, [&] { return $_reader.emitError(); })))
+      return ::mlir::failure();
+  }];
+  let writeToMlirBytecode = writeMlirBytecodeWithConvertToAttribute;
+  let hashProperty = "::npu::Isa::hashOf($_storage)";
+}
+
+def Isa_Count : ConfinedAttr<I64Attr, [IntNonNegative]>;
+
+def Isa_ProgramOp : Op<Isa_Dialect, "program",
+    [IsolatedFromAbove, NoTerminator, SingleBlock, NoRegionArguments]> {
+  let summary = "Buffers, ports and instructions for the module's target";
+  let arguments = (ins OptionalAttr<TypedArrayAttrBase<Isa_LayerAttr, "layers">>:$layers);
+  let regions = (region SizedRegion<1>:$body_region);
+  let assemblyFormat = "$body_region (`layers` $layers^)? attr-dict";
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins), [{ $_state.addRegion()->emplaceBlock(); }]>];
+  let extraClassDeclaration = [{ void setLayerList(::llvm::ArrayRef<Layer> layers); }];
+}
+
+class Isa_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Isa_Dialect, mnemonic, !listconcat([HasParent<"ProgramOp">], traits)>;
+
+def Isa_BufferOp : Isa_Op<"buffer"> {
+  let summary = "So many bytes of a memory, or rows of accumulators";
+  let description = [{
+    It is virtual until it has an address, and may until then name the interval
+    that it must lie `within`. It lives from its first use to its last.
+  }];
+  let arguments = (ins Isa_MemoryAttr:$memory, Isa_Count:$size,
+                       OptionalAttr<Isa_Count>:$address,
+                       OptionalAttr<ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>>:$within,
+                       DefaultValuedAttr<Isa_Count, "0">:$device);
+  let results = (outs Isa_BufferType:$result);
+  let assemblyFormat = [{
+    `` $memory $size oilist(`at` $address | `within` $within | `on` $device) attr-dict
+  }];
+  let builders = [OpBuilder<(ins "Memory":$memory, "int64_t":$size, "int64_t":$device,
+                                 "std::optional<int64_t>":$address), [{
+    build($_builder, $_state, BufferType::get($_builder.getContext()), memory, size,
+          address ? $_builder.getI64IntegerAttr(*address) : nullptr, nullptr, device);
+  }]>];
+  let extraClassDeclaration = [{
+    int64_t getLength() { return static_cast<int64_t>(getSize()); }
+    /// The address, or 0 while it is virtual.
+    int64_t getStart() { return static_cast<int64_t>(getAddress().value_or(0)); }
+  }];
+  let hasVerifier = 1;
+}
+
+def Isa_DataOp : Isa_Op<"data"> {
+  let summary = "Bytes that are in a DRAM buffer before the program starts";
+  let arguments = (ins Isa_BufferType:$buffer, Isa_Count:$offset, ElementsAttr:$value);
+  let assemblyFormat = "$buffer `[` $offset `]` `=` $value attr-dict";
+  let builders = [OpBuilder<(ins "::mlir::Value":$buffer, "int64_t":$offset,
+                                 "::llvm::ArrayRef<uint8_t>":$bytes)>];
+  let extraClassDeclaration = [{ std::vector<uint8_t> getBytes(); }];
+  let hasVerifier = 1;
+}
+
+class Isa_PortOp<string mnemonic> : Isa_Op<mnemonic> {
+  let description = "The tensor lies in DRAM, each run along its last axis packed.";
+  let arguments = (ins Isa_BufferType:$buffer, Isa_Count:$offset, Npu_PortAttr:$port,
+                       TypeAttrOf<Npu_Tensor<>>:$tensor);
+  let assemblyFormat = "$buffer `[` $offset `]` $port attr-dict `:` $tensor";
+  let extraClassDeclaration = [{ Binding getBinding(); }];
+  let hasVerifier = 1;
+}
+
+def Isa_HostWriteOp : Isa_PortOp<"host_write"> {
+  let summary = "Where the host puts an input (I6)";
+}
+
+def Isa_HostReadOp : Isa_PortOp<"host_read"> {
+  let summary = "Where the host finds an output (I6)";
+}
+
+class Isa_InstructionOp<string body, string text>
+    : Isa_Op<!tolower(body), [Isa_InstructionOpInterface]> {
+  let summary = text;
+  let arguments = (ins Variadic<Isa_BufferType>:$buffers, Isa_InstructionProp:$instruction);
+  let hasCustomAssemblyFormat = 1;
+  let extraClassDeclaration = "using Body = ::npu::" # body # ";";
+  let extraClassDefinition = [{
+    ::mlir::ParseResult $cppClass::parse(::mlir::OpAsmParser &parser,
+                                         ::mlir::OperationState &state) {
+      Instruction &instruction = state.getOrAddProperties<Properties>().instruction;
+      instruction.body = Body();
+      return parseInstruction(parser, state, instruction);
+    }
+    void $cppClass::print(::mlir::OpAsmPrinter &printer) {
+      printInstruction(printer, *this, getInstruction());
+    }
+  }];
+}
+
+def Isa_LoadOp : Isa_InstructionOp<"Load", "Copies a box into a buffer (I4)">;
+def Isa_StoreOp : Isa_InstructionOp<"Store", "Copies a box to DRAM (I4)">;
+def Isa_MatrixOp : Isa_InstructionOp<"Matrix", "Weight blocks over a data block (U1 to U4)">;
+def Isa_OutputOp : Isa_InstructionOp<"Output", "Drains accumulators (U5)">;
+def Isa_VectorOp : Isa_InstructionOp<"Vector", "One operation on each element (U6)">;
+def Isa_PoolOp : Isa_InstructionOp<"Pool", "Pools windows (U6)">;
+def Isa_ReduceOp : Isa_InstructionOp<"Reduce", "Reduces segments (U7, U8)">;
+def Isa_GatherOp : Isa_InstructionOp<"Gather", "Picks rows by index (U6)">;
+def Isa_SendOp : Isa_InstructionOp<"Send", "Sends to another device (I5)">;
+def Isa_ReceiveOp : Isa_InstructionOp<"Receive", "Waits for a message (I5)">;
+
+#endif

@@ -1,0 +1,1 @@
+npu_library(NpuExport . MLIR LINK IsaDialect MLIRTranslateLib)

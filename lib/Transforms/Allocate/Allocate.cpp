@@ -1,0 +1,198 @@
+// Gives each virtual buffer an address. Reusing an address makes a dependency
+// (I3), so on chip a buffer takes the place that has been free for longest.
+#include "npu/Dialect/Isa/Isa.h"
+#include "npu/Dialect/Npu/Model.h"
+#include "npu/Transforms/Backend.h"
+
+#include <deque>
+#include <map>
+
+namespace npu {
+#define GEN_PASS_DEF_ALLOCATE
+#include "npu/Passes/Backend.h.inc"
+} // namespace npu
+
+using namespace mlir;
+using namespace npu;
+
+static constexpr int64_t never = -1, forever = INT64_MAX;
+
+namespace {
+/// From the first instruction that uses a buffer to the last.
+struct Lifetime {
+  Isa::BufferOp buffer;
+  int64_t first = forever;
+  int64_t last = never;
+};
+
+/// One memory, and until when each of its addresses is in use.
+class Arena {
+public:
+  int64_t busyUntil(int64_t begin, int64_t end) const {
+    int64_t latest = never;
+    for (auto part = std::prev(parts.upper_bound(begin));
+         part != parts.end() && part->first < end; ++part)
+      latest = std::max(latest, part->second);
+    return latest;
+  }
+
+  void occupy(int64_t begin, int64_t end, int64_t until) {
+    if (begin == end)
+      return;
+    parts.emplace(end, std::prev(parts.upper_bound(end))->second);
+    parts.erase(parts.lower_bound(begin), parts.find(end));
+    parts.emplace(begin, until);
+  }
+
+  /// The lowest place, from `begin` on, that is free at `time`.
+  int64_t firstFit(int64_t begin, int64_t size, int64_t time) const {
+    for (auto part = std::prev(parts.upper_bound(begin));
+         part != parts.end() && part->first < begin + size; ++part)
+      if (part->second >= time)
+        begin = std::next(part)->first;
+    return begin;
+  }
+
+  /// Of the places that are a whole number of sizes into an interval, or of a
+  /// sample of them, the one that was given up first.
+  int64_t oldestSlot(int64_t begin, int64_t end, int64_t size) const {
+    constexpr int64_t samples = 32;
+    int64_t step = size * std::max<int64_t>(1, (end - begin) / size / samples);
+    std::pair<int64_t, int64_t> oldest = {forever, begin};
+    for (int64_t slot = begin; slot + size <= end; slot += step)
+      oldest = std::min(oldest, {busyUntil(slot, slot + size), slot});
+    return oldest.second;
+  }
+
+  /// Where the last buffer that may lie anywhere ended.
+  int64_t cursor = 0;
+
+private:
+  /// Each entry holds up to the next.
+  std::map<int64_t, int64_t> parts = {{0, never}};
+};
+
+class Allocator {
+public:
+  explicit Allocator(const Target &target) : target(target) {}
+
+  LogicalResult run(Isa::ProgramOp program) {
+    std::vector<Lifetime> lifetimes = findLifetimes(program);
+    llvm::sort(lifetimes, [](const Lifetime &a, const Lifetime &b) {
+      return a.first != b.first ? a.first < b.first
+                                : a.buffer->isBeforeInBlock(b.buffer);
+    });
+    for (Lifetime &lifetime : lifetimes)
+      if (lifetime.buffer.getAddress())
+        pinned[keyOf(lifetime.buffer)].push_back(lifetime);
+    for (Lifetime &lifetime : lifetimes)
+      if (failed(place(lifetime)))
+        return failure();
+    return success();
+  }
+
+private:
+  using Key = std::pair<Memory, int64_t>;
+
+  Key keyOf(Isa::BufferOp buffer) const {
+    auto device = static_cast<int64_t>(buffer.getDevice());
+    bool isDram = buffer.getMemory() == Memory::Dram;
+    return {buffer.getMemory(), isDram ? target.dramOf(device) : device};
+  }
+
+  /// What the host or another device touches is outside this device's
+  /// interlocks, and so has its addresses to itself.
+  bool isExposed(Isa::BufferOp buffer, Operation *user) const {
+    return buffer.getMemory() == Memory::Dram &&
+           (!isa<Isa::InstructionOpInterface>(user) ||
+            isa<Isa::ReceiveOp>(user) ||
+            (target.dram == Sharing::Shared && target.devices > 1));
+  }
+
+  std::vector<Lifetime> findLifetimes(Isa::ProgramOp program) const {
+    DenseMap<Value, size_t> indices;
+    std::vector<Lifetime> lifetimes;
+    for (auto [time, op] : llvm::enumerate(*program.getBody())) {
+      if (auto buffer = dyn_cast<Isa::BufferOp>(op)) {
+        indices[buffer] = lifetimes.size();
+        lifetimes.push_back({buffer});
+      }
+      for (Value operand : op.getOperands()) {
+        Lifetime &life = lifetimes[indices[operand]];
+        bool exposed = isExposed(life.buffer, &op);
+        auto now = static_cast<int64_t>(time);
+        life.first = std::min(life.first, exposed ? 0 : now);
+        life.last = std::max(life.last, exposed ? forever : now);
+      }
+    }
+    return lifetimes;
+  }
+
+  int64_t choose(Arena &arena, Lifetime &life, int64_t begin, int64_t end) {
+    int64_t size = std::max<int64_t>(life.buffer.getLength(), 1);
+    // DRAM is kept small, since the emulator holds all that is used of it.
+    int64_t hint = begin;
+    if (life.buffer.getWithin())
+      hint = arena.oldestSlot(begin, end, size);
+    else if (life.buffer.getMemory() != Memory::Dram)
+      hint = arena.cursor;
+    int64_t address = freeFrom(arena, life, hint);
+    return address + size <= end ? address : freeFrom(arena, life, begin);
+  }
+
+  /// The lowest place from `address` on that is free for a whole lifetime.
+  int64_t freeFrom(const Arena &arena, Lifetime &life, int64_t address) {
+    int64_t size = life.buffer.getLength();
+    for (int64_t tried = -1; tried != address;) {
+      tried = address = arena.firstFit(address, size, life.first);
+      for (Lifetime &later : pinned[keyOf(life.buffer)]) {
+        if (later.first > life.last)
+          break;
+        int64_t end = later.buffer.getStart() + later.buffer.getLength();
+        if (address < end && later.buffer.getStart() < address + size)
+          address = end;
+      }
+    }
+    return address;
+  }
+
+  LogicalResult place(Lifetime &life) {
+    Isa::BufferOp buffer = life.buffer;
+    Arena &arena = arenas[keyOf(buffer)];
+    int64_t size = buffer.getLength();
+    if (buffer.getAddress()) {
+      pinned[keyOf(buffer)].pop_front();
+    } else {
+      std::array<int64_t, 2> whole = {0, sizeOf(buffer.getMemory(), target)};
+      ArrayRef<int64_t> within = buffer.getWithin().value_or(whole);
+      int64_t address = choose(arena, life, within[0], within[1]);
+      if (address + size > within[1])
+        return emitError(buffer.getLoc())
+               << "there is no room for " << size << " more in the "
+               << nameOf(buffer.getMemory()) << " memory, from " << within[0]
+               << " to " << within[1];
+      buffer.setAddress(address);
+      buffer.removeWithinAttr();
+      arena.cursor = address + size;
+    }
+    arena.occupy(buffer.getStart(), buffer.getStart() + size, life.last);
+    return success();
+  }
+
+  const Target &target;
+  std::map<Key, Arena> arenas;
+  /// Buffers that came with an address and are yet to begin, earliest first.
+  std::map<Key, std::deque<Lifetime>> pinned;
+};
+
+struct AllocatePass : npu::impl::AllocateBase<AllocatePass> {
+  void runOnOperation() override {
+    FailureOr<Isa::ProgramOp> program = Isa::getProgram(getOperation());
+    if (failed(program))
+      return signalPassFailure();
+    FailureOr<Target> target = getTarget(getOperation());
+    if (failed(target) || failed(Allocator(*target).run(*program)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,1 @@
+npu_library(NpuAllocate . MLIR LINK IsaDialect MLIRPass)

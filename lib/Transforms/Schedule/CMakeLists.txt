@@ -1,0 +1,1 @@
+npu_library(NpuSchedule . MLIR LINK IsaDialect MLIRPass)

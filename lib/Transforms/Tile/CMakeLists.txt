@@ -1,0 +1,1 @@
+npu_library(NpuTile . MLIR LINK IsaDialect MLIRPass)

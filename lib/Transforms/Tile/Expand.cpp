@@ -1,0 +1,148 @@
+#include "Expand.h"
+
+#include "TileWriter.h"
+#include "npu/Dialect/Isa/Isa.h"
+
+#include "mlir/IR/Builders.h"
+#include "llvm/ADT/StringMap.h"
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::tile;
+
+static std::vector<uint8_t> packRuns(const Tensor &tensor) {
+  std::vector<uint8_t> bytes(bytesOf(tensor.shape, tensor.format));
+  int64_t length = tensor.shape.empty() ? 1 : tensor.shape.back();
+  int64_t stride = bytesOf(length, tensor.format);
+  for (int64_t run = 0; run * stride < std::ssize(bytes); ++run)
+    pack(tensor.format, ArrayRef(tensor.words).slice(run * length, length),
+         &bytes[run * stride]);
+  return bytes;
+}
+
+namespace {
+class Expander : public Surroundings {
+public:
+  Expander(func::FuncOp model, const Graph &graph)
+      : model(model), graph(graph), emitter(graph.target), builder(model) {}
+
+  LogicalResult run(ArrayRef<Plan> plans) {
+    for (auto [group, plan] : llvm::zip(graph.groups, plans)) {
+      TileWriter writer(graph, group, plan, emitter, this);
+      emitter.device = deviceOf(group.head());
+      enter(group.head());
+      if (auto transfer = dyn_cast<TransferOp>(group.head()))
+        emitTransfer(writer, transfer);
+      else if (isa<ProductOpInterface>(group.head()))
+        emitProduct(writer);
+      else
+        emitVectorGroup(writer);
+      if (emitter.isFull())
+        return emitError(group.head()->getLoc())
+               << "the program has more than " << maxInstructions
+               << " instructions, which is the limit; use larger buffers";
+    }
+    build();
+    return success();
+  }
+
+  View baseOf(size_t index) override {
+    const Root &root = graph.roots[index];
+    auto constant = root.value.getDefiningOp<ConstantOp>();
+    // Each device has its own copy of a constant.
+    auto [base, isNew] =
+        bases.try_emplace({index, constant ? emitter.device : root.device});
+    if (isNew)
+      base->second =
+          constant
+              ? emitter.constant(packRuns(constant.getTensor()))
+              : emitter.allocate({root.address ? Memory::Neuron : Memory::Dram,
+                                  root.bytes, root.device, root.address});
+    return base->second;
+  }
+
+  Layer &enter(Operation *op) override {
+    StringRef name = layerName(op);
+    auto [entry, isNew] = layerIndices.try_emplace(name, std::ssize(layers));
+    if (isNew) {
+      layers.push_back({name.str()});
+      locations.push_back(op->getLoc());
+    }
+    emitter.layer = entry->second;
+    return layers[entry->second];
+  }
+
+private:
+  void emitTransfer(TileWriter &writer, TransferOp op) {
+    int64_t receiver = emitter.device, sender = deviceOf(op.getInput());
+    View remote = writer.viewOf(op);
+    int64_t bytes = bytesOf(remote.shape, remote.format);
+    emitter.device = sender;
+    View source = writer.viewOf(op.getInput());
+    emitter.add(Send{receiver, bytes, emitter.address(source),
+                     emitter.address(remote)});
+    emitter.device = receiver;
+    emitter.add(Receive{sender, bytes, emitter.address(remote)});
+  }
+
+  /// Declares a buffer just before its first use.
+  Value declare(size_t index, Location location) {
+    values.resize(emitter.buffers.size());
+    if (values[index])
+      return values[index];
+    const Buffer &buffer = emitter.buffers[index];
+    auto op = Isa::BufferOp::create(builder, location, buffer.memory,
+                                    buffer.size, buffer.device, buffer.address);
+    if (buffer.within)
+      op.setWithin(ArrayRef(*buffer.within));
+    values[index] = op;
+    if (!buffer.data.empty())
+      Isa::DataOp::create(builder, location, values[index], 0,
+                          ArrayRef(buffer.data));
+    return values[index];
+  }
+
+  template <typename Op>
+  void bind(ValueRange tensors, ArrayRef<Port> ports) {
+    for (auto [tensor, port] : llvm::zip(tensors, ports)) {
+      const View &view = *graph.placeOf(tensor);
+      Value buffer = declare(baseOf(view.buffer).buffer, model.getLoc());
+      Op::create(builder, model.getLoc(), buffer, view.offset,
+                 PortAttr::get(builder.getContext(), port),
+                 cast<RankedTensorType>(tensor.getType()));
+    }
+  }
+
+  void build() {
+    auto program = Isa::ProgramOp::create(builder, model.getLoc());
+    program.setLayerList(layers);
+    builder.setInsertionPointToStart(program.getBody());
+    bind<Isa::HostWriteOp>(model.getArguments(), getInputPorts(model));
+    for (const Step &step : emitter.steps) {
+      Location location = locations[step.instruction.layer];
+      Isa::createInstruction(
+          builder, location, step.instruction,
+          llvm::map_to_vector(step.buffers, [&](size_t buffer) {
+            return declare(buffer, location);
+          }));
+    }
+    bind<Isa::HostReadOp>(model.front().getTerminator()->getOperands(),
+                          getOutputPorts(model));
+  }
+
+  func::FuncOp model;
+  const Graph &graph;
+  Emitter emitter;
+  OpBuilder builder;
+  DenseMap<std::pair<size_t, int64_t>, View> bases;
+  llvm::StringMap<int64_t> layerIndices;
+  std::vector<Layer> layers;
+  SmallVector<Location> locations;
+  std::vector<Value> values;
+};
+} // namespace
+
+LogicalResult tile::expand(func::FuncOp model, const Graph &graph,
+                           ArrayRef<Plan> plans) {
+  return Expander(model, graph).run(plans);
+}

@@ -1,0 +1,187 @@
+// Reshapes, slices and concatenations cost nothing: each is a view of another
+// tensor's memory. This file adds a copy wherever that cannot be.
+#include "Legalize.h"
+
+#include "View.h"
+
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::tile;
+
+static bool needsDense(OpOperand &use) {
+  return isa<ReshapeOp, ReduceOp, SegmentReduceOp, TransferOp, func::ReturnOp>(
+             use.getOwner()) ||
+         (isa<GatherOp>(use.getOwner()) && use.getOperandNumber() == 1);
+}
+
+static bool takesAnyStrides(OpOperand &use) {
+  return isa<ElementwiseOp, TransposeOp>(use.getOwner());
+}
+
+/// The tensor whose memory a chain of reshapes and slices looks at.
+static Value sourceOf(Value value) {
+  while (isa_and_present<ReshapeOp, SliceOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
+
+namespace {
+class Legalizer {
+public:
+  Legalizer(func::FuncOp model, const Target &target)
+      : body(model.front()), target(target), builder(model.getContext()) {}
+
+  bool run() {
+    for (Operation &op : llvm::make_early_inc_range(reverse(body)))
+      if (isOpTriviallyDead(&op)) {
+        op.erase();
+        changed = true;
+      }
+    for (PadOp pad : llvm::make_early_inc_range(body.getOps<PadOp>()))
+      expand(pad);
+    for (Operation &op : llvm::make_early_inc_range(body))
+      alignPowerData(&op);
+    for (ConcatOp concat : llvm::reverse(to_vector(body.getOps<ConcatOp>())))
+      placeParts(concat);
+    for (SliceOp slice : llvm::to_vector(body.getOps<SliceOp>()))
+      compact(slice);
+    separateOutputs();
+    return changed;
+  }
+
+private:
+  template <typename Op, typename... Args>
+  Op create(Operation *like, Args &&...args) {
+    auto op = Op::create(builder, like->getLoc(), std::forward<Args>(args)...);
+    if (Attribute device = like->getAttr(deviceAttrName))
+      op->setAttr(deviceAttrName, device);
+    changed = true;
+    return op;
+  }
+
+  Value copy(Operation *like, Value value, Type type) {
+    return create<ElementwiseOp>(like, type, VectorOp::Copy, value, nullptr);
+  }
+
+  void copyBefore(OpOperand &use, Operation *like) {
+    builder.setInsertionPoint(use.getOwner());
+    use.set(copy(like, use.get(), use.get().getType()));
+  }
+
+  void expand(PadOp pad) {
+    builder.setInsertionPoint(pad);
+    Value value = pad.getInput();
+    Value filling = create<ConstantOp>(
+        pad,
+        Tensor::fromFloats(Shape(shapeOf(value).size(), 1),
+                           pad.getValue().convertToFloat(), formatOf(value)));
+    for (size_t axis = shapeOf(value).size(); axis-- > 0;) {
+      Shape shape(shapeOf(value));
+      SmallVector<Value> parts;
+      auto addFilling = [&](int64_t size) {
+        shape[axis] = size;
+        if (size > 0)
+          parts.push_back(copy(pad, filling, pad.getType().clone(shape)));
+      };
+      addFilling(pad.getLow()[axis]);
+      parts.push_back(value);
+      addFilling(pad.getHigh()[axis]);
+      shape[axis] = pad.getType().getDimSize(axis);
+      if (parts.size() > 1)
+        value = create<ConcatOp>(pad, pad.getType().clone(shape), parts, axis);
+    }
+    pad.replaceAllUsesWith(value);
+    pad.erase();
+    if (filling.use_empty())
+      filling.getDefiningOp()->erase();
+  }
+
+  /// Packed runs start on a byte, and have no stride that could broadcast.
+  void alignPowerData(Operation *op) {
+    auto asFloat = [&](Value value) {
+      return RankedTensorType::get(shapeOf(value), builder.getF32Type());
+    };
+    if (isa<ProductOpInterface>(op)) {
+      Value result = op->getResult(0);
+      if (shapeOf(result).back() <= target.lanes ||
+          target.lanes % alignmentOf(formatOf(result)) == 0)
+        return;
+      builder.setInsertionPointAfter(op);
+      Value converted = copy(op, result, result.getType());
+      result.replaceAllUsesExcept(converted, converted.getDefiningOp());
+      result.setType(asFloat(result));
+    } else if (isa<ElementwiseOp>(op)) {
+      builder.setInsertionPoint(op);
+      for (OpOperand &use : op->getOpOperands())
+        if (formatOf(use.get()).isPower() &&
+            shapeOf(use.get()).take_back() !=
+                shapeOf(op->getResult(0)).take_back())
+          use.set(copy(op, use.get(), asFloat(use.get())));
+    }
+  }
+
+  /// Each part is computed straight into its place.
+  void placeParts(ConcatOp concat) {
+    bool partsAreDense =
+        !strided.contains(concat) &&
+        elementCount(shapeOf(concat).take_front(concat.getAxis())) == 1;
+    for (OpOperand &use : concat->getOpOperands()) {
+      Value part = use.get();
+      Operation *producer = part.getDefiningOp();
+      bool isComputed =
+          producer && deviceOf(producer) == deviceOf(concat.getOperation()) &&
+          !isa<ConstantOp, ReshapeOp, SliceOp, TransferOp>(producer);
+      bool wantsDense = isa_and_present<ReduceOp, SegmentReduceOp>(producer) ||
+                        llvm::any_of(part.getUses(), needsDense);
+      if (!isComputed || (wantsDense && !partsAreDense) ||
+          !placed.insert(part).second)
+        copyBefore(use, concat);
+      if (!partsAreDense)
+        strided.insert(use.get());
+    }
+  }
+
+  void compact(SliceOp slice) {
+    View view = View::dense(shapeOf(slice.getInput()), formatOf(slice));
+    for (auto [axis, size, step] :
+         llvm::enumerate(shapeOf(slice), slice.getSteps()))
+      view = view.slice(axis, 0, size, step);
+    if (view.isDense() && !strided.contains(slice.getInput()))
+      return;
+    strided.insert(slice);
+    auto needsCopy = [&](OpOperand &use) {
+      return needsDense(use) || (!view.hasRuns() && !takesAnyStrides(use));
+    };
+    if (llvm::none_of(slice->getUses(), needsCopy))
+      return;
+    builder.setInsertionPointAfter(slice);
+    slice.getResult().replaceUsesWithIf(copy(slice, slice, slice.getType()),
+                                        needsCopy);
+  }
+
+  /// The host reads each output from memory that the program wrote for it.
+  void separateOutputs() {
+    DenseSet<Value> taken;
+    for (OpOperand &use : body.getTerminator()->getOpOperands()) {
+      Value source = sourceOf(use.get());
+      Operation *producer = source.getDefiningOp();
+      if (!producer || isa<ConstantOp>(producer) ||
+          !taken.insert(source).second)
+        copyBefore(use, producer ? producer : use.getOwner());
+    }
+  }
+
+  Block &body;
+  const Target &target;
+  OpBuilder builder;
+  /// Tensors that lie inside a concatenation, and those that have gaps.
+  DenseSet<Value> placed, strided;
+  bool changed = false;
+};
+} // namespace
+
+bool tile::legalize(func::FuncOp model, const Target &target) {
+  return Legalizer(model, target).run();
+}

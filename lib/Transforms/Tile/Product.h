@@ -1,0 +1,79 @@
+// A convolution or a matrix product, seen as the matrix unit sees it.
+#pragma once
+
+#include "TileWriter.h"
+
+namespace npu::tile {
+
+struct Range {
+  int64_t begin = 0;
+  int64_t end = 0;
+
+  int64_t size() const { return end - begin; }
+  Range intersect(Range other) const {
+    return {std::max(begin, other.begin), std::min(end, other.end)};
+  }
+};
+
+/// Visits consecutive parts of a range, all but the last of size `step`.
+void forEachPart(Range range, int64_t step, auto visit) {
+  for (int64_t begin = range.begin; begin < range.end; begin += step)
+    visit(Range{begin, std::min(begin + step, range.end)});
+}
+
+/// A matrix product is a 1 x 1 convolution. Any `lanes` neighbouring filters
+/// make a channel group, which reads all the input channels that any of them
+/// needs; that is how narrow groups of a grouped convolution share the array.
+class Product {
+public:
+  Product(mlir::Operation *operation, const Target &target);
+
+  ProductOpInterface op;
+  const Target &target;
+  Format weightFormat;
+  Window window;
+  int64_t images = 1;
+  int64_t inputChannels = 1;
+  int64_t filters = 1;
+  /// Of one group of the source convolution.
+  int64_t groupChannels = 1;
+  int64_t groupFilters = 1;
+  bool depthwise = false;
+  /// Whether the weights are computed, and whether each image has its own.
+  bool computedWeights = false;
+  bool weightsPerImage = false;
+  /// Slices of the input channels start at multiples of this.
+  int64_t alignment = 1;
+
+  /// The input as `[image, row, column, channel]`, with the rows and columns
+  /// that no window reads left out.
+  View inputOf(TileWriter &writer) const;
+  /// Between that shape and the shape of the operator's result.
+  View asImages(const View &view) const;
+  Box asResult(Box box) const;
+
+  Range inputsOf(Range filterRange) const;
+  /// The most input channels that one of the parts of `count` filters reads.
+  int64_t mostInputs(int64_t count) const;
+  /// The length of a flattened filter over so many input channels.
+  int64_t depthOf(int64_t channels) const {
+    return window.taps() * (depthwise ? 1 : channels);
+  }
+  /// How much of that length one matrix instruction covers.
+  int64_t runDepth(int64_t depth) const;
+  int64_t scaleBytes(int64_t count) const {
+    return count * 2 * int64_t{sizeof(float)};
+  }
+
+  /// The instruction for `weights`, `[slave, depth]`, over a patch.
+  Matrix matrix(Emitter &emitter, const Patch &patch, const View &weights,
+                const View &accumulators) const;
+
+private:
+  /// The axis that a matrix product's tensors lack.
+  std::optional<size_t> unitAxis;
+  /// The steps of a strided 1 x 1 window, which become those of its input.
+  std::array<int64_t, 2> subsample = {1, 1};
+};
+
+} // namespace npu::tile

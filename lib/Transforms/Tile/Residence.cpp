@@ -1,0 +1,184 @@
+// Which tensors stay in the neuron buffer between groups. What they leave free
+// while a group runs is that group's scratch.
+#include "TileWriter.h"
+
+#include "llvm/ADT/Sequence.h"
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::tile;
+
+using Interval = std::array<int64_t, 2>;
+
+std::optional<Plan> tile::planGroup(const Graph &graph, const Group &group,
+                                    int64_t scratch) {
+  if (isa<TransferOp>(group.head()))
+    return Plan();
+  // A frame's bytes must fit an extent.
+  scratch = std::min<int64_t>(scratch, 1 << extentBits);
+  return isa<ProductOpInterface>(group.head())
+             ? planProduct(graph, group, scratch)
+             : planVectorGroup(graph, group, scratch);
+}
+
+/// The parts of 0 to `size` that no interval covers.
+static SmallVector<Interval> gapsBetween(SmallVector<Interval> taken,
+                                         int64_t size) {
+  taken.push_back({size, size});
+  llvm::sort(taken);
+  SmallVector<Interval> gaps;
+  int64_t free = 0;
+  for (auto [begin, end] : taken) {
+    if (begin > free)
+      gaps.push_back({free, begin});
+    free = std::max(free, end);
+  }
+  return gaps;
+}
+
+static int64_t lengthOf(Interval interval) { return interval[1] - interval[0]; }
+
+static LogicalResult reportSize(Operation *op, StringRef key, int64_t has,
+                                int64_t needs) {
+  return emitError(op->getLoc()) << "no tile fits in a " << key << " of " << has
+                                 << " bytes; the least that works is " << needs;
+}
+
+LogicalResult tile::checkWeightBuffer(const Graph &graph) {
+  std::pair<int64_t, Operation *> worst = {graph.target.weightBuffer, nullptr};
+  for (const Group &group : graph.groups)
+    if (auto product = dyn_cast<ProductOpInterface>(group.head()))
+      if (int64_t least = leastWeightBuffer(product, graph.target);
+          least > worst.first)
+        worst = {least, product};
+  if (!worst.second)
+    return success();
+  return reportSize(worst.second, "weight_buffer", graph.target.weightBuffer,
+                    worst.first);
+}
+
+namespace {
+class Planner {
+public:
+  explicit Planner(Graph &graph)
+      : graph(graph), size(graph.target.neuronBuffer),
+        residents(graph.groups.size()) {}
+
+  FailureOr<std::vector<Plan>> run() {
+    if (failed(checkWeightBuffer(graph)))
+      return failure();
+    for (const Group &group : graph.groups) {
+      std::optional<Plan> plan = planGroup(graph, group, size);
+      if (!plan)
+        return reportNeuronBuffer();
+      plans.push_back(*plan);
+    }
+
+    // Large tensors save the most, and are the hardest to fit in later.
+    auto order = llvm::to_vector(llvm::seq(graph.roots.size()));
+    llvm::sort(order, [&](size_t a, size_t b) {
+      return std::pair(-graph.roots[a].bytes, a) <
+             std::pair(-graph.roots[b].bytes, b);
+    });
+    for (size_t root : order)
+      if (!graph.roots[root].needsDram && !graph.roots[root].users.empty())
+        tryOnChip(graph.roots[root]);
+
+    for (auto [plan, taken] : llvm::zip(plans, residents)) {
+      // Tensors fill the buffer from below, so neighbouring groups are least in
+      // the way at the top.
+      auto [begin, end] = largestGap(taken);
+      int64_t wanted = std::max(4 * plan.frames.scratch(), (end - begin) / 2);
+      plan.scratch = {std::max(begin, end - wanted), end};
+    }
+    return plans;
+  }
+
+private:
+  Interval largestGap(const SmallVector<Interval> &taken) const {
+    Interval largest = {0, 0};
+    for (Interval gap : gapsBetween(taken, size))
+      if (lengthOf(gap) >= lengthOf(largest))
+        largest = gap;
+    return largest;
+  }
+
+  /// Keeps a root at the lowest free address, if the groups that run meanwhile
+  /// are no slower for it.
+  void tryOnChip(Root &root) {
+    SmallVector<size_t> meanwhile;
+    SmallVector<Interval> taken;
+    for (size_t index = root.users.front(); index <= root.users.back(); ++index)
+      if (deviceOf(graph.groups[index].head()) == root.device) {
+        meanwhile.push_back(index);
+        llvm::append_range(taken, residents[index]);
+      }
+    SmallVector<Interval> gaps = gapsBetween(taken, size);
+    const Interval *gap = llvm::find_if(
+        gaps, [&](Interval free) { return lengthOf(free) >= root.bytes; });
+    if (gap == gaps.end())
+      return;
+
+    Interval place = {(*gap)[0], (*gap)[0] + root.bytes};
+    root.address = place[0];
+    std::optional<std::vector<Plan>> changed = replan(root, place, meanwhile);
+    if (!changed) {
+      root.address.reset();
+      return;
+    }
+    for (auto [index, plan] : llvm::zip(meanwhile, *changed)) {
+      plans[index] = plan;
+      residents[index].push_back(place);
+    }
+  }
+
+  std::optional<std::vector<Plan>> replan(const Root &root, Interval place,
+                                          ArrayRef<size_t> meanwhile) const {
+    std::vector<Plan> changed;
+    double gain = 0;
+    for (size_t index : meanwhile) {
+      SmallVector<Interval> taken = residents[index];
+      taken.push_back(place);
+      int64_t scratch = lengthOf(largestGap(taken));
+      std::optional<Plan> plan = plans[index];
+      if (llvm::binary_search(root.users, index) ||
+          plan->frames.scratch() > scratch)
+        plan = planGroup(graph, graph.groups[index], scratch);
+      if (!plan)
+        return std::nullopt;
+      gain += plans[index].cycles - plan->cycles;
+      changed.push_back(*plan);
+    }
+    return gain >= 0 ? std::optional(changed) : std::nullopt;
+  }
+
+  LogicalResult reportNeuronBuffer() const {
+    constexpr int64_t most = 1 << extentBits;
+    std::pair<int64_t, Operation *> worst = {size, nullptr};
+    for (const Group &group : graph.groups) {
+      auto fails = [&](int64_t bytes) {
+        return !planGroup(graph, group, bytes);
+      };
+      if (!fails(worst.first))
+        continue;
+      if (fails(most))
+        return emitError(group.head()->getLoc())
+               << "one window needs more than the " << most / 2
+               << " bytes that a tile may have";
+      worst = {*llvm::partition_point(llvm::seq(worst.first, most), fails),
+               group.head()};
+    }
+    return reportSize(worst.second, "neuron_buffer", size, worst.first);
+  }
+
+  Graph &graph;
+  int64_t size;
+  /// For each group, what is on chip while it runs.
+  std::vector<SmallVector<Interval>> residents;
+  std::vector<Plan> plans;
+};
+} // namespace
+
+FailureOr<std::vector<Plan>> tile::planModel(Graph &graph) {
+  return Planner(graph).run();
+}

@@ -1,0 +1,160 @@
+#include "TileWriter.h"
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::tile;
+
+void TileWriter::enter(Operation *op) {
+  if (surroundings)
+    surroundings->enter(op);
+}
+
+View TileWriter::viewOf(Value value) {
+  View view = *graph.placeOf(value);
+  if (isSample()) {
+    view.memory =
+        graph.roots[view.buffer].address ? Memory::Neuron : Memory::Dram;
+    return view;
+  }
+  View base = surroundings->baseOf(view.buffer);
+  base.offset += view.offset;
+  return view.at(base);
+}
+
+/// Outer frames lie below this address and inner ones above, as many of each.
+int64_t TileWriter::scratchDivide() const {
+  auto [begin, end] = plan.scratch;
+  int64_t pair = std::max<int64_t>(1, plan.frames.outer + plan.frames.inner);
+  return begin + (end - begin) / pair * plan.frames.outer;
+}
+
+Frame TileWriter::outerFrame() {
+  return {emitter,
+          {Memory::Neuron, plan.frames.outer, emitter.device, std::nullopt,
+           std::array{plan.scratch[0], scratchDivide()}},
+          used.outer};
+}
+
+Frame TileWriter::innerFrame() {
+  return {emitter,
+          {Memory::Neuron, plan.frames.inner, emitter.device, std::nullopt,
+           std::array{scratchDivide(), plan.scratch[1]}},
+          used.inner};
+}
+
+Patch TileWriter::stagePatch(Frame &frame, const View &input,
+                             const Window &window, const Box &box) {
+  Patch patch{window, input};
+  Shape largest = input.shape;
+  for (auto [axis, part] :
+       {std::pair{1, &patch.window.y}, {2, &patch.window.x}}) {
+    int64_t count = box.sizes[axis];
+    int64_t begin = box.offsets[axis] * part->stride - part->pad;
+    int64_t span =
+        (count - 1) * part->stride + (part->kernel - 1) * part->dilation + 1;
+    int64_t first = std::clamp<int64_t>(begin, 0, part->input - 1);
+    int64_t size = std::min(begin + span, part->input) - std::max(begin, first);
+    largest[axis] = std::min(span, part->input);
+    part->input = std::max<int64_t>(size, 0);
+    part->output = count;
+    part->pad = size > 0 ? first - begin : 0;
+    // Values that make no difference need not fit their fields.
+    part->stride = count > 1 ? part->stride : 1;
+    part->dilation = part->kernel > 1 ? part->dilation : 1;
+    patch.input = patch.input.slice(axis, first, part->input);
+  }
+  if (input.memory == Memory::Dram) {
+    patch.input = frame.stage(patch.input);
+    if (isSample())
+      frame.reserve(bytesOf(largest, input.format) -
+                    bytesOf(patch.input.shape, input.format));
+  }
+  return patch;
+}
+
+/// The word of a constant whose elements are all the same.
+static std::optional<Word> uniformWord(Value value) {
+  auto constant = value.getDefiningOp<ConstantOp>();
+  auto dense = constant ? dyn_cast<DenseElementsAttr>(constant.getValue())
+                        : DenseElementsAttr();
+  if (!dense || !dense.isSplat())
+    return std::nullopt;
+  if (dense.getElementType().isF32())
+    return llvm::bit_cast<Word>(dense.getSplatValue<float>());
+  Format format = formatOf(value);
+  auto word = dense.getSplatValue<APInt>();
+  return format.isFixed() && format.isSigned
+             ? static_cast<Word>(word.getSExtValue())
+             : static_cast<Word>(word.getZExtValue());
+}
+
+View Tile::read(Value value) {
+  if (auto known = onChip.find(value); known != onChip.end())
+    return known->second;
+  View whole = writer.viewOf(value);
+  return onChip[value] = frame.stage(whole.slice(box.clippedTo(whole.shape)));
+}
+
+View Tile::resultOf(Operation *op) {
+  Value result = op->getResult(0);
+  Box part = box.clippedTo(shapeOf(result));
+  return onChip[result] =
+             writer.graph.placeOf(result)
+                 ? frame.resultFor(writer.viewOf(result).slice(part))
+                 : frame.take(part.sizes, formatOf(result));
+}
+
+void Tile::store(Operation *op) {
+  Value result = op->getResult(0);
+  if (writer.graph.placeOf(result))
+    frame.finish(onChip[result],
+                 writer.viewOf(result).slice(box.clippedTo(shapeOf(result))));
+}
+
+void Tile::reduce(ReduceOp op) {
+  View input = read(op.getInput()), result = resultOf(op);
+  int64_t first = 0;
+  for (auto [offset, size] : llvm::zip(box.offsets, shapeOf(op.getInput())))
+    first = first * size + offset;
+  Emitter &emitter = writer.emitter;
+  emitter.add(Reduce{op.getKind(),
+                     elementCount(input.shape),
+                     elementCount(result.shape),
+                     first % emitter.target.vectorLanes,
+                     input.shape.back(),
+                     emitter.operand(input),
+                     {},
+                     {},
+                     emitter.operand(result)});
+}
+
+void Tile::run(Operation *op) {
+  writer.enter(op);
+  if (auto reduction = dyn_cast<ReduceOp>(op))
+    return reduce(reduction);
+  if (auto transpose = dyn_cast<TransposeOp>(op)) {
+    View source = frame.stage(writer.viewOf(transpose.getInput())
+                                  .permute(transpose.getPermutation())
+                                  .slice(box));
+    return writer.emitter.vector(VectorOp::Copy, source, resultOf(op));
+  }
+  auto elementwise = cast<ElementwiseOp>(op);
+  SmallVector<View, 3> inputs;
+  for (Value input : elementwise.getInputs()) {
+    std::optional<Word> word = uniformWord(input);
+    inputs.push_back(word ? View::immediate(Shape(box.sizes.size(), 1),
+                                            formatOf(input), *word)
+                          : read(input));
+  }
+  writer.emitter.vector(elementwise.getKind(), inputs, resultOf(op),
+                        toClamp(elementwise.getBoundsAttr()));
+}
+
+void Tile::finish() {
+  store(writer.group.head());
+  for (Operation *op : llvm::drop_begin(writer.group.ops)) {
+    run(op);
+    store(op);
+  }
+  writer.enter(writer.group.head());
+}

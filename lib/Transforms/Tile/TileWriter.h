@@ -1,0 +1,98 @@
+// What the lowerings of all groups share. The planner prices a tile by running
+// the same lowering on a sample, into an emitter that it then throws away.
+#pragma once
+
+#include "Plan.h"
+
+namespace npu::tile {
+
+/// The parts of the program that outlive a group.
+class Surroundings {
+public:
+  virtual ~Surroundings() = default;
+  /// The start of a root's memory.
+  virtual View baseOf(size_t root) = 0;
+  /// Makes later instructions belong to an operator's source layer.
+  virtual Layer &enter(mlir::Operation *op) = 0;
+};
+
+/// The input that some positions of a window need.
+struct Patch {
+  Window window;
+  View input;
+};
+
+class TileWriter {
+public:
+  /// Without surroundings it writes a sample.
+  TileWriter(const Graph &graph, const Group &group, const Plan &plan,
+             Emitter &emitter, Surroundings *surroundings = nullptr)
+      : graph(graph), group(group), plan(plan), emitter(emitter),
+        surroundings(surroundings) {}
+
+  const Graph &graph;
+  const Group &group;
+  const Plan &plan;
+  Emitter &emitter;
+  Surroundings *const surroundings;
+  /// The most that a frame of each kind has held.
+  Frames used;
+
+  bool isSample() const { return !surroundings; }
+  void enter(mlir::Operation *op);
+  /// A whole tensor that has a place.
+  View viewOf(mlir::Value value);
+  Frame outerFrame();
+  Frame innerFrame();
+
+  /// The rows and columns of `input`, `[1, H, W, C]`, under the positions in
+  /// `box`, brought on chip.
+  Patch stagePatch(Frame &frame, const View &input, const Window &window,
+                   const Box &box);
+
+private:
+  int64_t scratchDivide() const;
+};
+
+/// One tile on its way through the operators of a group.
+class Tile {
+public:
+  Tile(TileWriter &writer, Box box)
+      : writer(writer), box(std::move(box)), frame(writer.innerFrame()) {}
+
+  TileWriter &writer;
+  const Box box;
+  Frame frame;
+
+  /// Where to compute this tile of an operator's result.
+  View resultOf(mlir::Operation *op);
+  /// Stores what the head has computed, if need be, and runs the other
+  /// operators.
+  void finish();
+  /// Runs an elementwise operator, a transposition or a reduction.
+  void run(mlir::Operation *op);
+
+private:
+  View read(mlir::Value value);
+  void store(mlir::Operation *op);
+  void reduce(ReduceOp op);
+
+  llvm::SmallDenseMap<mlir::Value, View, 8> onChip;
+};
+
+std::optional<Plan> planProduct(const Graph &graph, const Group &group,
+                                int64_t scratch);
+void emitProduct(TileWriter &writer);
+/// The least weight buffer with which a product can run.
+int64_t leastWeightBuffer(ProductOpInterface op, const Target &target);
+
+std::optional<Plan> planVectorGroup(const Graph &graph, const Group &group,
+                                    int64_t scratch);
+void emitVectorGroup(TileWriter &writer);
+/// What the tile of a plan cuts up.
+Shape spaceOf(const Group &group);
+
+/// Ragged segments, and rows too long for a tile.
+void emitSegments(TileWriter &writer);
+
+} // namespace npu::tile
