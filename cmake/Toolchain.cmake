@@ -15,6 +15,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Werror -ffp-contract=off)
 add_link_options(-fuse-ld=lld LINKER:--gc-sections LINKER:--as-needed)
 
+if(NPU_SANITIZE)
+  add_compile_options(-fsanitize=${NPU_SANITIZE} -fno-sanitize-recover=all -O1
+                      -gline-tables-only -Wno-pass-failed)
+  add_link_options(-fsanitize=${NPU_SANITIZE})
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}

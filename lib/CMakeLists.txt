@@ -8,6 +8,8 @@ add_subdirectory(Machine)
 
 add_subdirectory(Emulator)
 
+add_subdirectory(CApi)
+
 add_subdirectory(Data)
 
 add_subdirectory(Dialect)

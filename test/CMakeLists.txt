@@ -1,5 +1,7 @@
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
+add_subdirectory(fuzz)
+
 find_package(GTest REQUIRED)
 
 # npu_unit_test(<folder> <library>...): one executable from unit/<folder>, which
@@ -15,5 +17,6 @@ npu_unit_test(Interpreter NpuInterpreter MLIRParser)
 npu_unit_test(Data NpuData)
 npu_unit_test(Numerics NpuNumerics)
 npu_unit_test(Emulator NpuEmulator)
+npu_unit_test(CApi shiftnpu NpuMachine)
 npu_unit_test(Machine NpuMachine)
 target_compile_definitions(MachineTests PRIVATE NPU_TARGETS="${PROJECT_SOURCE_DIR}/targets")

@@ -14,6 +14,8 @@ config.test_exec_root = os.path.join(config.build_dir, "test")
 tools = [os.path.join(config.build_dir, "bin"), config.llvm_tools]
 config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
 config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "Inputs")
+# LLVM's own libraries are not instrumented.
+config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
 config.substitutions += [
     ("%python", sys.executable),
     ("%root", config.source_dir),

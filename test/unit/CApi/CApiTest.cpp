@@ -1,0 +1,112 @@
+// The C interface, through the shared library.
+#include "../Emulator/Programs.h"
+
+#include <gtest/gtest.h>
+#include <shiftnpu.h>
+
+#include <thread>
+
+using namespace npu;
+
+static std::string messageOf(shiftnpu_error *error) {
+  std::string message = error ? shiftnpu_error_message(error) : "";
+  shiftnpu_error_free(error);
+  return message;
+}
+
+static auto load() {
+  Program program = test::twoNeurons();
+  program.frozen = {{"rate", test::floats(16000)}};
+  std::vector<uint8_t> bytes = serialize(program);
+  shiftnpu_device *device = nullptr;
+  EXPECT_EQ(
+      messageOf(shiftnpu_load_memory(bytes.data(), bytes.size(), &device)), "");
+  return std::unique_ptr<shiftnpu_device, decltype(&shiftnpu_free)>(
+      device, shiftnpu_free);
+}
+
+static std::array<double, 2> infer(shiftnpu_device *device,
+                                   std::array<float, 3> x) {
+  std::array<double, 2> y = {};
+  EXPECT_EQ(messageOf(shiftnpu_write(device, "x", SHIFTNPU_FLOAT32, &x, 3)),
+            "");
+  EXPECT_EQ(messageOf(shiftnpu_run(device)), "");
+  EXPECT_EQ(messageOf(shiftnpu_read(device, "y", SHIFTNPU_FLOAT64, &y, 2)), "");
+  return y;
+}
+
+TEST(CApi, ListsPorts) {
+  auto device = load();
+  EXPECT_EQ(shiftnpu_input_count(device.get()), 1U);
+  EXPECT_EQ(shiftnpu_output(device.get(), 1), nullptr);
+  const shiftnpu_port *output = shiftnpu_output(device.get(), 0);
+  EXPECT_STREQ(output->name, "y");
+  EXPECT_EQ(output->type, SHIFTNPU_FLOAT32);
+  EXPECT_EQ(llvm::ArrayRef(output->shape, output->rank).vec(),
+            std::vector<int64_t>{2});
+}
+
+TEST(CApi, RunsAndCountsSaturation) {
+  auto device = load();
+  EXPECT_EQ(infer(device.get(), {1.5F, -2, 0.25F}), (std::array{0.5, 8.8125}));
+  EXPECT_EQ(infer(device.get(), {-50, 0, 0}), (std::array{-7.0, -48.0}));
+  int64_t count = 0;
+  EXPECT_EQ(messageOf(shiftnpu_saturated(device.get(), "x", &count)), "");
+  EXPECT_EQ(count, 1);
+}
+
+TEST(CApi, GivesStatisticsWithoutARun) {
+  auto device = load();
+  const shiftnpu_statistics *statistics = nullptr;
+  ASSERT_EQ(messageOf(shiftnpu_get_statistics(device.get(), &statistics)), "");
+  EXPECT_EQ(statistics->macs, 6);
+  EXPECT_DOUBLE_EQ(statistics->utilization, 6.0 / 64 / statistics->cycles);
+  EXPECT_TRUE(llvm::StringRef(statistics->json).contains("\"dense\""));
+}
+
+TEST(CApi, NamesEachMistake) {
+  auto owner = load();
+  shiftnpu_device *device = owner.get();
+  std::array<float, 3> x = {};
+  EXPECT_EQ(messageOf(shiftnpu_run(nullptr)), "an argument is NULL");
+  EXPECT_EQ(messageOf(shiftnpu_run(device)),
+            "input 'x' has no value; call shiftnpu_write first");
+  EXPECT_EQ(messageOf(shiftnpu_read(device, "y", SHIFTNPU_FLOAT32, &x, 2)),
+            "there are no results; call shiftnpu_run first");
+  EXPECT_EQ(messageOf(shiftnpu_write(device, "X", SHIFTNPU_FLOAT32, &x, 3)),
+            "the program has no input 'X'; it has 'x'");
+  EXPECT_EQ(messageOf(shiftnpu_write(device, "x", SHIFTNPU_FLOAT32, &x, 2)),
+            "'x' has 3 elements, not 2");
+  EXPECT_EQ(messageOf(shiftnpu_write(device, "x", 12, &x, 3)),
+            "12 is not a shiftnpu_type");
+  EXPECT_TRUE(messageOf(shiftnpu_write(device, "rate", SHIFTNPU_FLOAT32, &x, 1))
+                  .starts_with("input 'rate' was frozen at 16000"));
+  infer(device, x);
+  EXPECT_EQ(messageOf(shiftnpu_read(device, "y", SHIFTNPU_FLOAT32, &x, 1)),
+            "'y' has 2 elements, not 1");
+}
+
+TEST(CApi, RefusesWhatTheLoaderDoes) {
+  std::vector<uint8_t> bytes = serialize(test::twoNeurons());
+  bytes.pop_back();
+  auto owner = load();
+  shiftnpu_device *device = owner.get();
+  EXPECT_EQ(
+      messageOf(shiftnpu_load_memory(bytes.data(), bytes.size(), &device)),
+      toString(deserialize(bytes).takeError()));
+  EXPECT_EQ(device, nullptr);
+  EXPECT_NE(
+      messageOf(shiftnpu_load_file("absent.npu", &device)).find("absent.npu"),
+      std::string::npos);
+}
+
+TEST(CApi, SeparateDevicesRunInSeparateThreads) {
+  std::array<std::jthread, 4> threads;
+  for (auto [index, thread] : llvm::enumerate(threads))
+    thread = std::jthread([x = static_cast<float>(index)] {
+      auto device = load();
+      for (int run = 0; run < 200; ++run)
+        ASSERT_EQ(infer(device.get(), {x, 0, 0}),
+                  (std::array{x + 1.0, 6.0 * x}));
+    });
+}
