@@ -12,6 +12,8 @@ add_subdirectory(CApi)
 
 add_subdirectory(Data)
 
+add_subdirectory(Run)
+
 add_subdirectory(Dialect)
 
 add_subdirectory(Interpreter)

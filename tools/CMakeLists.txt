@@ -1,3 +1,4 @@
 # One executable for each file.
 npu_tool(npu-opt MLIR LINK NpuDriver MLIROptLib)
 npu_tool(npu-translate MLIR LINK NpuDriver MLIRTranslateLib)
+npu_tool(npu-run LINK NpuRun)

@@ -60,12 +60,15 @@ static void writeList(Json &json, llvm::StringRef key, const auto &list) {
   });
 }
 
-void npu::writeJson(const Statistics &statistics, llvm::raw_ostream &out) {
+void npu::writeJson(const Statistics &statistics, llvm::raw_ostream &out,
+                    std::optional<double> top1) {
   Json json(out, /*IndentSize=*/2);
   json.object([&] {
     json.attribute("notice", modelNotice);
     json.attribute("target", statistics.target.name);
     json.attribute("timing_only", statistics.timingOnly);
+    if (top1)
+      json.attribute("top1", *top1);
     json.attribute("clock_mhz", statistics.target.clockMhz);
     json.attribute("interval_cycles", statistics.intervalCycles);
     write(json, statistics);

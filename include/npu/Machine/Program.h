@@ -55,6 +55,10 @@ struct Program {
   /// Calibrated on random data, so that only its timing means anything.
   bool timingOnly = false;
 
+  /// Empty in a program that names no layers.
+  llvm::StringRef layerNameOf(const Instruction &instruction) const {
+    return layers.empty() ? llvm::StringRef() : layers[instruction.layer].name;
+  }
   bool operator==(const Program &) const = default;
 };
 

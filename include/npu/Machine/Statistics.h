@@ -94,8 +94,9 @@ struct Statistics : Figures {
 /// Of a verified program.
 llvm::Expected<Statistics> measure(const Program &program);
 
-/// The JSON of `npu-run --stats`.
-void writeJson(const Statistics &statistics, llvm::raw_ostream &out);
+/// The JSON of `npu-run --stats`, with the accuracy of a run that had labels.
+void writeJson(const Statistics &statistics, llvm::raw_ostream &out,
+               std::optional<double> top1 = {});
 
 /// A few lines for the terminal.
 void printSummary(const Statistics &statistics, llvm::raw_ostream &out);

@@ -1,0 +1,53 @@
+// A dataset as the inputs of a program, and a run over all of it.
+#pragma once
+
+#include "npu/Data/Samples.h"
+#include "npu/Emulator/Emulator.h"
+
+namespace npu {
+
+/// An output that becomes an input of the next sample.
+struct Feedback {
+  std::string output;
+  std::string input;
+};
+
+class Feed {
+public:
+  /// An input that is fed back starts from the data's first sample, or from
+  /// zeros if the data lacks it. The program must outlive the feed.
+  static llvm::Expected<Feed> bind(const Program &program,
+                                   const Dataset &dataset,
+                                   llvm::ArrayRef<Feedback> feedback = {});
+
+  size_t size() const { return samples.size(); }
+
+  /// An array for each of Program::inputs, before any feedback. Refuses a wrong
+  /// value for a frozen input.
+  llvm::Expected<std::vector<HostArray>> read(size_t sample) const;
+
+  /// Passes each result to `sink`, in order. Gives warnings for the user, about
+  /// inputs that saturate.
+  llvm::Expected<std::vector<std::string>>
+  run(Emulator &emulator, unsigned threads, Emulator::Sink sink) const;
+
+private:
+  /// Indices into Program::outputs and Program::inputs.
+  struct Loop {
+    size_t output, input;
+  };
+
+  explicit Feed(const Program &program) : program(&program) {}
+  llvm::Error addLoop(const Feedback &feedback);
+  llvm::Error runInTurn(Emulator &emulator, Emulator::Sink sink) const;
+
+  const Program *program;
+  Samples samples;
+  std::vector<Loop> loops;
+  /// For each of Program::inputs, whether `samples` has it.
+  std::vector<bool> isGiven;
+  /// The frozen inputs that follow those in `samples`.
+  std::vector<const FrozenInput *> frozen;
+};
+
+} // namespace npu

@@ -1,0 +1,14 @@
+// Golden vectors: one inference as `$readmemh` files, for an RTL test bench.
+#pragma once
+
+#include "npu/Emulator/Emulator.h"
+
+namespace npu {
+
+/// Runs one sample, and writes the instruction words, DRAM before and after,
+/// and each instruction's results. docs/running.md lists the files.
+llvm::Error writeGoldenVectors(const Program &program, Emulator &emulator,
+                               llvm::ArrayRef<HostArray> inputs,
+                               llvm::StringRef folder);
+
+} // namespace npu

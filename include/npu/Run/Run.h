@@ -1,0 +1,30 @@
+// All that `npu-run` does, once its flags are read.
+#pragma once
+
+#include "npu/Run/Feed.h"
+
+namespace npu {
+
+/// An empty path asks for nothing.
+struct RunOptions {
+  std::string program;
+
+  /// Without it, only time and energy are worked out.
+  std::string input;
+  ImageOptions images;
+  std::string labels;
+  std::vector<Feedback> feedback;
+
+  EmulatorOptions emulator;
+  unsigned threads = 1;
+
+  std::string output;
+  std::string stats;
+  std::string trace;
+  std::string golden;
+};
+
+/// Prints a summary on standard output, and warnings on standard error.
+llvm::Error runProgram(const RunOptions &options);
+
+} // namespace npu

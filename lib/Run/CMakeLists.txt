@@ -1,0 +1,1 @@
+npu_library(NpuRun . LINK NpuData NpuEmulator NpuSupport)

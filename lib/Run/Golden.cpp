@@ -1,0 +1,151 @@
+// Golden vectors: one inference as `$readmemh` files, for an RTL test bench.
+#include "npu/Run/Golden.h"
+
+#include "Runs.h"
+#include "npu/Data/Progress.h"
+#include "npu/Machine/Dependencies.h"
+#include "npu/Machine/Encoding.h"
+#include "npu/Support/Tool.h"
+
+#include "llvm/ADT/AddressRanges.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Format.h"
+
+using namespace npu;
+using llvm::formatv;
+using llvm::raw_ostream;
+
+static void writeBytes(raw_ostream &out, int64_t address,
+                       llvm::ArrayRef<uint8_t> bytes) {
+  out << formatv("@{0:x-}\n", address);
+  for (auto [index, byte] : llvm::enumerate(bytes))
+    out << llvm::hexdigit(byte >> 4, true) << llvm::hexdigit(byte & 15, true)
+        << (index % 16 == 15 || index + 1 == bytes.size() ? '\n' : ' ');
+}
+
+/// A word for each accumulator, and a line for each row.
+static void writeRows(raw_ostream &out, int64_t firstRow,
+                      llvm::ArrayRef<uint8_t> bytes, const Target &target) {
+  out << formatv("@{0:x-}\n", firstRow * target.lanes);
+  auto mask = llvm::maskTrailingOnes<uint64_t>(target.accumulatorBits);
+  for (int64_t index = 0; index < std::ssize(bytes) / 8; ++index)
+    out << llvm::format_hex_no_prefix(
+               llvm::support::endian::read64le(&bytes[8 * index]) & mask,
+               (target.accumulatorBits + 3) / 4)
+        << ((index + 1) % target.lanes == 0 ? '\n' : ' ');
+}
+
+/// For each DRAM, all that the program or the host touches.
+static std::vector<llvm::AddressRanges> usedDram(const Program &program) {
+  std::vector<llvm::AddressRanges> used(
+      program.target.dramOf(program.target.devices - 1) + 1);
+  auto use = [&](int64_t device, uint64_t begin, uint64_t bytes) {
+    used[program.target.dramOf(device)].insert({begin, begin + bytes});
+  };
+  for (const Segment &segment : program.constants)
+    use(segment.device, segment.address, segment.bytes.size());
+  for (const Binding &binding :
+       llvm::concat<const Binding>(program.inputs, program.outputs))
+    use(binding.device, binding.address, binding.bytes());
+  for (const Instruction &instruction : program.instructions)
+    for (const Access &access : accessesOf(instruction.body))
+      if (access.memory == Memory::Dram)
+        use(instruction.device, access.begin, access.end - access.begin);
+  return used;
+}
+
+namespace {
+
+/// Writes no more files once one has failed.
+class GoldenWriter {
+public:
+  GoldenWriter(const Program &program, llvm::StringRef folder)
+      : program(program), folder(folder) {}
+
+  void writeStreams();
+  void writeDram(const MemoryView &memory, llvm::StringRef when);
+  void writeResults(size_t index, const MemoryView &memory);
+  llvm::Error takeError() { return std::move(error); }
+
+private:
+  void write(const std::string &name,
+             llvm::function_ref<void(raw_ostream &)> contents) {
+    if (!error)
+      error = writeFile((folder + "/" + name + ".hex").str(), contents);
+  }
+
+  const Program &program;
+  llvm::StringRef folder;
+  llvm::Error error = llvm::Error::success();
+};
+
+} // namespace
+
+void GoldenWriter::writeStreams() {
+  const Target &target = program.target;
+  std::vector<std::vector<uint8_t>> streams(
+      target.streamOf(target.devices - 1) + 1);
+  for (const Instruction &instruction : program.instructions)
+    encode(instruction, streams[target.streamOf(instruction.device)]);
+  for (auto [index, words] : llvm::enumerate(streams))
+    write(formatv("words{0}", index),
+          [&](raw_ostream &out) { writeBytes(out, 0, words); });
+}
+
+void GoldenWriter::writeDram(const MemoryView &memory, llvm::StringRef when) {
+  for (auto [device, ranges] : llvm::enumerate(usedDram(program)))
+    write(formatv("dram{0}_{1}", device, when), [&](raw_ostream &out) {
+      for (const llvm::AddressRange &range : ranges)
+        writeBytes(
+            out, range.start(),
+            memory.read(device, Memory::Dram, range.start(), range.end()));
+    });
+}
+
+void GoldenWriter::writeResults(size_t index, const MemoryView &memory) {
+  const Instruction &instruction = program.instructions[index];
+  Box box = boxesOf(instruction.body).back();
+  write(formatv("results/{0}", index), [&](raw_ostream &out) {
+    out << formatv("// {0} on device {1}, of layer \"",
+                   mnemonicOf(instruction.body), instruction.device);
+    out.write_escaped(program.layerNameOf(instruction)) << "\"\n";
+    if (!box.writes)
+      return;
+    out << "// memory: " << nameOf(box.memory) << "\n";
+    forEachRun(box, [&](int64_t begin, int64_t end) {
+      std::vector bytes =
+          memory.read(instruction.device, box.memory, begin, end);
+      if (box.memory == Memory::Accumulator)
+        writeRows(out, begin, bytes, program.target);
+      else
+        writeBytes(out, begin, bytes);
+    });
+  });
+}
+
+llvm::Error npu::writeGoldenVectors(const Program &program, Emulator &emulator,
+                                    llvm::ArrayRef<HostArray> inputs,
+                                    llvm::StringRef folder) {
+  if (auto code = llvm::sys::fs::create_directories(folder + "/results"))
+    return makeError("cannot make the folder {0}: {1}", folder, code.message());
+  GoldenWriter writer(program, folder);
+  writer.writeStreams();
+
+  Progress progress("golden vectors", program.instructions.size());
+  size_t left = program.instructions.size();
+  Observer observer = {[&](const MemoryView &memory) {
+                         writer.writeDram(memory, "before");
+                         if (left == 0)
+                           writer.writeDram(memory, "after");
+                       },
+                       [&](size_t index, const MemoryView &memory) {
+                         writer.writeResults(index, memory);
+                         progress.advance();
+                         if (--left == 0)
+                           writer.writeDram(memory, "after");
+                       }};
+  llvm::Error error = emulator.run(inputs, observer).takeError();
+  return llvm::joinErrors(std::move(error), writer.takeError());
+}

@@ -1,0 +1,154 @@
+// All that `npu-run` does, once its flags are read.
+#include "npu/Run/Run.h"
+
+#include "Score.h"
+#include "npu/Data/NpzWriter.h"
+#include "npu/Data/Progress.h"
+#include "npu/Machine/Statistics.h"
+#include "npu/Run/Golden.h"
+#include "npu/Run/Trace.h"
+#include "npu/Support/Tool.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace npu;
+using llvm::Error;
+using llvm::Expected;
+using llvm::raw_ostream;
+
+namespace {
+
+/// What running the samples adds to the statistics.
+struct Outcome {
+  size_t samples = 0;
+  std::optional<Score> score;
+};
+
+} // namespace
+
+static Error checkOptions(const RunOptions &options) {
+  const std::pair<const char *, bool> needInput[] = {
+      {"-o", !options.output.empty()},
+      {"--labels", !options.labels.empty()},
+      {"--state", !options.feedback.empty()},
+      {"--golden", !options.golden.empty()}};
+  for (auto [flag, isGiven] : needInput)
+    if (isGiven && options.input.empty())
+      return makeError("{0} needs samples to run; name them with --input",
+                       flag);
+  for (llvm::StringRef path :
+       {llvm::StringRef(options.output), {options.stats}, {options.trace}}) {
+    for (const std::string &read :
+         {options.program, options.input, options.labels})
+      if (llvm::sys::fs::equivalent(path, read))
+        return makeError("{0} is read by this run, so results cannot go there; "
+                         "name another file",
+                         path);
+    if (Error error = checkWritable(path))
+      return error;
+  }
+  return Error::success();
+}
+
+static Error runFeed(const RunOptions &options, const Program &program,
+                     const Feed &feed, Emulator &emulator, Outcome &outcome) {
+  std::unique_ptr<NpzWriter> writer;
+  if (!options.output.empty()) {
+    std::vector<Port> ports;
+    llvm::append_range(
+        ports, llvm::map_range(program.outputs, std::mem_fn(&Binding::port)));
+    if (Error error = NpzWriter::create(options.output, ports, feed.size())
+                          .moveInto(writer))
+      return error;
+  }
+  std::optional<Progress> progress(std::in_place, "running", feed.size());
+  Expected<std::vector<std::string>> warnings = feed.run(
+      emulator, options.threads, [&](size_t sample, const Inference &result) {
+        progress->advance();
+        if (outcome.score)
+          outcome.score->add(sample, result.outputs.front());
+        return writer ? writer->write(sample, result.outputs)
+                      : Error::success();
+      });
+  progress.reset();
+  if (!warnings)
+    return warnings.takeError();
+  for (const std::string &warning : *warnings)
+    printWarning(options.input + ": " + warning);
+  return writer ? writer->commit() : Error::success();
+}
+
+static Error runSamples(const RunOptions &options, const Program &program,
+                        Outcome &outcome) {
+  auto dataset = openDataset(options.input, options.images);
+  if (!dataset)
+    return dataset.takeError();
+  Expected<Feed> feed = Feed::bind(program, **dataset, options.feedback);
+  if (!feed)
+    return feed.takeError();
+  outcome.samples = feed->size();
+  if (!options.labels.empty())
+    if (Error error = Score::create(options.labels, program, feed->size())
+                          .moveInto(outcome.score))
+      return error;
+  Expected<Emulator> emulator = Emulator::create(program, options.emulator);
+  if (!emulator)
+    return emulator.takeError();
+
+  if (!options.golden.empty()) {
+    Expected<std::vector<HostArray>> first = feed->read(0);
+    if (!first)
+      return first.takeError();
+    if (Error error =
+            writeGoldenVectors(program, *emulator, *first, options.golden))
+      return error;
+  }
+  return runFeed(options, program, *feed, *emulator, outcome);
+}
+
+static Error report(const RunOptions &options, const Program &program,
+                    const Outcome &outcome) {
+  Expected<Statistics> statistics = measure(program);
+  if (!statistics)
+    return statistics.takeError();
+  const std::optional<Score> &score = outcome.score;
+  if (!options.stats.empty())
+    if (Error error = writeFile(options.stats, [&](raw_ostream &out) {
+          writeJson(*statistics, out,
+                    score ? std::optional(score->top1()) : std::nullopt);
+        }))
+      return error;
+  if (!options.trace.empty())
+    if (Error error = writeFile(options.trace, [&](raw_ostream &out) {
+          writeTrace(program, statistics->timeline, out);
+        }))
+      return error;
+
+  raw_ostream &out = options.stats == "-" || options.trace == "-"
+                         ? llvm::errs()
+                         : llvm::outs();
+  if (outcome.samples > 0)
+    out << llvm::formatv("samples      {0:N}\n", outcome.samples);
+  if (score)
+    out << llvm::formatv("top-1        {0:P2} ({1:N} of {2:N})\n",
+                         score->top1(), score->hits(), score->size());
+  printSummary(*statistics, out);
+  return Error::success();
+}
+
+Error npu::runProgram(const RunOptions &options) {
+  if (Error error = checkOptions(options))
+    return error;
+  Expected<Program> program = loadProgram(options.program);
+  if (!program)
+    return program.takeError();
+  if (program->timingOnly)
+    printWarning(options.program +
+                 " was calibrated on random data: its time and energy hold, "
+                 "but its outputs mean nothing");
+  Outcome outcome;
+  if (!options.input.empty())
+    if (Error error = runSamples(options, *program, outcome))
+      return error;
+  return report(options, *program, outcome);
+}

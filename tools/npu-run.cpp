@@ -1,0 +1,92 @@
+// Runs a binary on the emulator, and works out its time and energy.
+#include "npu/Data/Options.h"
+#include "npu/Run/Run.h"
+#include "npu/Support/Tool.h"
+
+#include "llvm/Support/Threading.h"
+
+using namespace llvm;
+using namespace npu;
+
+namespace {
+
+constexpr const char *overview =
+    R"(Runs a binary on the emulator, and works out its time and energy.
+
+EXAMPLE:
+  npu-run model.npu --input test.npz --labels labels.npy -o out.npz
+)";
+
+struct Flags {
+  using Text = cl::opt<std::string>;
+  using Value = cl::value_desc;
+
+  cl::OptionCategory data{"Data"};
+  Text program{cl::Positional, cl::Required, cl::cat(data),
+               cl::desc("MODEL.npu")};
+  Text input{"input", cl::cat(data), Value("DATA"),
+             cl::desc("A .npz, a .npy or a folder of images (without it: time "
+                      "and energy only)")};
+  Text labels{"labels", cl::cat(data), Value("FILE"),
+              cl::desc("Each sample's class, in a .npy or a text file")};
+  cl::list<std::string> states{
+      "state", cl::cat(data), Value("OUTPUT=INPUT"),
+      cl::desc("Feed an output back from each sample to the next")};
+  ImageFlags images;
+
+  cl::OptionCategory emulator{"The emulator (none of these changes a result)"};
+  Text engine{"engine", cl::cat(emulator), Value("NAME"), cl::init("fast"),
+              cl::desc("fast (default), or step for shifts and adds")};
+  cl::opt<unsigned> threads{
+      "threads", cl::cat(emulator), Value("N"),
+      cl::desc("Samples to run at once (default: one for each processor)")};
+  cl::opt<uint64_t> shuffle{
+      "shuffle", cl::cat(emulator), Value("SEED"),
+      cl::desc("Run instructions in a random order that dependencies allow")};
+
+  cl::OptionCategory results{"Results"};
+  Text output{"o", cl::cat(results), Value("FILE.npz"),
+              cl::desc("Write the outputs")};
+  Text stats{"stats", cl::cat(results), Value("FILE.json"),
+             cl::desc("Write the figures of each layer, device and link")};
+  Text trace{"trace", cl::cat(results), Value("FILE.json"),
+             cl::desc("Write a timeline for Perfetto")};
+  Text golden{"golden", cl::cat(results), Value("FOLDER"),
+              cl::desc("Write the first sample's run as $readmemh files")};
+};
+
+Error run(const Flags &flags) {
+  RunOptions options;
+  options.program = flags.program;
+  options.input = flags.input;
+  options.labels = flags.labels;
+  options.output = flags.output;
+  options.stats = flags.stats;
+  options.trace = flags.trace;
+  options.golden = flags.golden;
+  if (Error error = flags.images.get().moveInto(options.images))
+    return error;
+  for (StringRef state : flags.states) {
+    auto [output, input] = state.split('=');
+    if (output.empty() || input.empty())
+      return makeError("--state: expected OUTPUT=INPUT, not '{0}'", state);
+    options.feedback.push_back({output.str(), input.str()});
+  }
+
+  if (Error error = parseFlag("engine", flags.engine, options.emulator.engine))
+    return error;
+  if (flags.shuffle.getNumOccurrences())
+    options.emulator.shuffle = flags.shuffle;
+  options.threads = hardware_concurrency(flags.threads).compute_thread_count();
+  return runProgram(options);
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  Flags flags;
+  cl::HideUnrelatedOptions(
+      {&flags.data, &flags.images.category, &flags.emulator, &flags.results});
+  Error error = parseCommandLine(argc, argv, overview);
+  return exitStatus(error ? std::move(error) : run(flags));
+}
