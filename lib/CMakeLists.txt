@@ -24,11 +24,10 @@ add_subdirectory(Interpreter)
 
 # Transforms/Quantize
 
-# Transforms/Partition
-
 add_subdirectory(Transforms/Tile)
 add_subdirectory(Transforms/Allocate)
 add_subdirectory(Transforms/Schedule)
+add_subdirectory(Transforms/Partition)
 
 add_subdirectory(Export)
 

@@ -1,6 +1,7 @@
 npu_library(NpuDriver . MLIR LINK
   NpuData
   NpuDialect
+  NpuPartition
   NpuTile
   NpuAllocate
   NpuSchedule

@@ -3,6 +3,7 @@
 #include "npu/Dialect/Isa/Isa.h"
 #include "npu/Dialect/Npu/Npu.h"
 #include "npu/Transforms/Backend.h"
+#include "npu/Transforms/Partition.h"
 
 #include "mlir/Transforms/Passes.h"
 
@@ -16,6 +17,7 @@ void registerDialects(mlir::DialectRegistry &registry) {
 void registerPasses() {
   mlir::registerCanonicalizerPass();
   mlir::registerCSEPass();
+  registerPartitionPasses();
   registerBackendPasses();
 }
 

@@ -72,6 +72,12 @@ public:
     return layers[entry->second];
   }
 
+  void countWeights(Value constant, Layer &layer) override {
+    if (countedWeights.insert(constant).second)
+      layer.weightBytes +=
+          bytesOf(elementCount(shapeOf(constant)), formatOf(constant));
+  }
+
 private:
   void emitTransfer(TileWriter &writer, TransferOp op) {
     int64_t receiver = emitter.device, sender = deviceOf(op.getInput());
@@ -136,6 +142,7 @@ private:
   OpBuilder builder;
   DenseMap<std::pair<size_t, int64_t>, View> bases;
   llvm::StringMap<int64_t> layerIndices;
+  DenseSet<Value> countedWeights;
   std::vector<Layer> layers;
   SmallVector<Location> locations;
   std::vector<Value> values;

@@ -162,7 +162,7 @@ void ProductWeights::account(Layer &layer) const {
     passes *=
         static_cast<double>(termWeights) /
         static_cast<double>(std::max<int64_t>(liveWeights, 1) * format.terms());
-    layer.weightBytes += bytesOf(std::ssize(constants), format);
+    writer.surroundings->countWeights(op.getWeights(), layer);
   }
   if (macs == 0)
     return;

@@ -14,6 +14,8 @@ public:
   virtual View baseOf(size_t root) = 0;
   /// Makes later instructions belong to an operator's source layer.
   virtual Layer &enter(mlir::Operation *op) = 0;
+  /// Adds a constant to a layer's weights, unless some layer has it already.
+  virtual void countWeights(mlir::Value constant, Layer &layer) = 0;
 };
 
 /// The input that some positions of a window need.

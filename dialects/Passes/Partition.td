@@ -1,0 +1,29 @@
+// Cutting layers into parts.
+include "mlir/Pass/PassBase.td"
+
+def Partition : Pass<"npu-partition", "::mlir::ModuleOp"> {
+  let summary = "Spreads a quantized model over the target's devices";
+  let description = [{
+    Gives each operator an `npu.device`, and adds an `npu.transfer` wherever a
+    tensor crosses a link. `pipeline` gives each device a balanced run of layers.
+    `latency` divides each layer by rows or by output channels, and exchanges halos:
+
+    ```mlir
+    %halo = npu.transfer %lastRowOfDevice0 {npu.device = 1}
+    %rows = npu.concat %halo, %own axis 1 {npu.device = 1}
+    %part = npu.conv %rows, ... pads [0, 1, 1, 1] {npu.device = 1}
+    ```
+
+    It compiles the model for several numbers of devices, one among them, and keeps
+    the one that the timing model finds quickest.
+  }];
+  let options = [
+    Option<"split", "split", "::npu::Split", "::npu::Split::Pipeline",
+           "What the devices are for", [{::llvm::cl::values(
+               clEnumValN(::npu::Split::Pipeline, "pipeline", "throughput"),
+               clEnumValN(::npu::Split::Latency, "latency", "the time of one result"))}]>,
+    Option<"devices", "devices", "unsigned", "0",
+           "Use so many devices, even if fewer are quicker">,
+  ];
+  let dependentDialects = ["::npu::Isa::IsaDialect"];
+}

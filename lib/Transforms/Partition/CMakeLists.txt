@@ -1,0 +1,1 @@
+npu_library(NpuPartition . MLIR LINK NpuTile NpuAllocate NpuSchedule)

@@ -1,0 +1,135 @@
+#include "Splitter.h"
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::partition;
+
+Splitter::Splitter(func::FuncOp model)
+    : model(model), builder(model.front().getTerminator()) {
+  for (Value input : model.getArguments())
+    pieces[input].push_back({{}, input});
+  for (Operation &op : model.front().without_terminator())
+    if (!isa<ConstantOp>(op))
+      ops.push_back(&op);
+}
+
+ArrayRef<Piece> Splitter::piecesOf(Value tensor) const {
+  auto known = pieces.find(tensor);
+  return known == pieces.end() ? ArrayRef<Piece>() : known->second;
+}
+
+Value Splitter::onDevice(Operation *op, int64_t device) {
+  if (device != 0)
+    op->setAttr(deviceAttrName, builder.getI64IntegerAttr(device));
+  return op->getResult(0);
+}
+
+Value Splitter::cutConstant(ConstantOp constant, Part part) {
+  Tensor whole = constant.getTensor(), cut = {whole.shape, whole.format, {}};
+  cut.shape[*part.axis] = part.size();
+  int64_t inner =
+      elementCount(ArrayRef(whole.shape).drop_front(*part.axis + 1));
+  for (ArrayRef<Word> rest = whole.words; !rest.empty();
+       rest = rest.drop_front(whole.shape[*part.axis] * inner))
+    llvm::append_range(cut.words,
+                       rest.slice(part.begin * inner, part.size() * inner));
+  return ConstantOp::create(builder, constant.getLoc(), cut);
+}
+
+/// What a piece holds of a part, on a device; null if it holds none.
+Value Splitter::bring(Value tensor, const Piece &piece, Part part,
+                      int64_t device, Location location) {
+  Shape sizes(shapeOf(tensor)), offsets(sizes.size(), 0);
+  narrow(offsets, sizes, piece.part);
+  narrow(offsets, sizes, part);
+  if (elementCount(sizes) == 0)
+    return nullptr;
+  if (piece.part.axis)
+    offsets[*piece.part.axis] -= piece.part.begin;
+  Value value = piece.value;
+  auto type = cast<RankedTensorType>(tensor.getType()).clone(sizes);
+  if (type != value.getType())
+    value = onDevice(SliceOp::create(builder, location, type, value, offsets,
+                                     Shape(sizes.size(), 1)),
+                     deviceOf(value));
+  if (deviceOf(value) != device)
+    value =
+        onDevice(TransferOp::create(builder, location, type, value), device);
+  return value;
+}
+
+Value Splitter::fetch(Value tensor, Part part, int64_t device,
+                      Location location) {
+  if (part.axis && part.size() == shapeOf(tensor)[*part.axis])
+    part = {};
+  auto constant = tensor.getDefiningOp<ConstantOp>();
+  Value &value =
+      fetched[{tensor.getAsOpaquePointer(), part, constant ? 0 : device}];
+  if (value)
+    return value;
+  if (constant)
+    return value = part.axis ? cutConstant(constant, part) : tensor;
+
+  SmallVector<Value> parts;
+  for (const Piece &piece : piecesOf(tensor))
+    if (Value brought = bring(tensor, piece, part, device, location))
+      parts.push_back(brought);
+  if (parts.size() == 1)
+    return value = parts.front();
+  Shape sizes(shapeOf(tensor)), offsets(sizes.size(), 0);
+  narrow(offsets, sizes, part);
+  auto type = cast<RankedTensorType>(tensor.getType()).clone(sizes);
+  return value = onDevice(ConcatOp::create(builder, location, type, parts,
+                                           *piecesOf(tensor).front().part.axis),
+                          device);
+}
+
+/// Makes a copy of an operator compute only a part of its result.
+static void restrict(Operation *copy, Operation *op, Part part) {
+  Shape shape(shapeOf(op->getResult(0)));
+  int64_t extent = std::exchange(shape[*part.axis], part.size());
+  Value result = copy->getResult(0);
+  result.setType(cast<RankedTensorType>(result.getType()).clone(shape));
+
+  Builder builder(op);
+  std::optional<WindowAxis> window = rowWindowOf(op);
+  if (window && part.axis == rowAxis) {
+    Shape pads(op->getAttrOfType<DenseI64ArrayAttr>("pads").asArrayRef());
+    Part rows = rowsUnder(*window, part);
+    pads[0] = std::max<int64_t>(-rows.begin, 0);
+    pads[2] = std::max<int64_t>(rows.end - window->input, 0);
+    copy->setAttr("pads", builder.getDenseI64ArrayAttr(pads));
+  }
+  if (auto conv = dyn_cast<ConvOp>(copy);
+      conv && conv.getGroups() > 1 && part.axis != rowAxis)
+    conv.setGroups(part.size());
+  if (auto macs = op->getAttrOfType<IntegerAttr>("source_macs"))
+    copy->setAttr("source_macs", builder.getI64IntegerAttr(
+                                     macs.getInt() * part.end / extent -
+                                     macs.getInt() * part.begin / extent));
+}
+
+void Splitter::compute(Operation *op, Part part, int64_t device) {
+  SmallVector<Value> operands;
+  for (OpOperand &use : op->getOpOperands())
+    operands.push_back(
+        fetch(use.get(), neededBy(use, part), device, op->getLoc()));
+  Operation *copy = builder.clone(*op);
+  copy->setOperands(operands);
+  if (part.axis)
+    restrict(copy, op, part);
+  pieces[op->getResult(0)].push_back({part, onDevice(copy, device)});
+}
+
+int64_t Splitter::homeOf(Value tensor) const {
+  ArrayRef<Piece> parts = piecesOf(tensor);
+  return parts.empty() ? 0 : deviceOf(parts.front().value);
+}
+
+void Splitter::finish() {
+  for (OpOperand &use : model.front().getTerminator()->getOpOperands())
+    use.set(fetch(use.get(), {}, homeOf(use.get()), use.get().getLoc()));
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(model.front())))
+    if (isOpTriviallyDead(&op))
+      op.erase();
+}

@@ -1,0 +1,100 @@
+// A pipeline: each device has a run of layers, and the slowest sets the pace.
+#include "Strategies.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::partition;
+
+/// For each group, the cycles to send on what later groups need of it and of
+/// earlier ones.
+static std::vector<double> cutCycles(func::FuncOp model,
+                                     ArrayRef<GroupEstimate> groups,
+                                     const Target &target) {
+  DenseMap<Operation *, size_t> groupOf;
+  for (auto [index, group] : llvm::enumerate(groups))
+    for (Operation *op : group.ops)
+      groupOf[op] = index;
+  auto groupOfValue = [&](Value value) {
+    return groupOf.lookup(value.getDefiningOp());
+  };
+  // A view belongs with the last of what it looks at.
+  for (Operation &op : model.front().without_terminator())
+    if (!groupOf.contains(&op))
+      for (Value operand : op.getOperands()) {
+        size_t latest = std::max(groupOf.lookup(&op), groupOfValue(operand));
+        groupOf[&op] = latest;
+      }
+
+  auto bandwidth = static_cast<double>(target.dram == Sharing::Shared
+                                           ? target.dramBytesPerCycle
+                                           : target.linkBytesPerCycle);
+  std::vector<double> cycles(groups.size() + 1);
+  auto addTensor = [&](Value value) {
+    size_t first = groupOfValue(value), last = first;
+    for (Operation *user : value.getUsers())
+      last = std::max(last, groupOf.lookup(user));
+    double time = static_cast<double>(sharedBytes(value, {}, {})) / bandwidth;
+    cycles[first] += time;
+    cycles[last] -= time;
+  };
+  llvm::for_each(model.getArguments(), addTensor);
+  for (Operation &op : model.front().without_terminator())
+    if (!isa<ConstantOp>(op))
+      addTensor(op.getResult(0));
+  std::partial_sum(cycles.begin(), cycles.end(), cycles.begin());
+  return cycles;
+}
+
+/// Where stages end if each takes as many groups as it can within `limit`.
+/// Empty if some stage cannot take any.
+static SmallVector<size_t>
+cutWithin(double limit, ArrayRef<GroupEstimate> groups, ArrayRef<double> cuts) {
+  SmallVector<size_t> ends;
+  for (size_t begin = 0; begin < groups.size(); begin = ends.back()) {
+    size_t end = begin;
+    double cycles = 0;
+    for (size_t index = begin; index < groups.size() && cycles <= limit;
+         ++index) {
+      cycles += groups[index].cycles;
+      if (cycles + cuts[index] <= limit)
+        end = index + 1;
+    }
+    if (end == begin)
+      return {};
+    ends.push_back(end);
+  }
+  return ends;
+}
+
+void partition::splitIntoStages(func::FuncOp model,
+                                ArrayRef<GroupEstimate> groups,
+                                const Target &target, int64_t devices) {
+  std::vector<double> cuts = cutCycles(model, groups, target);
+  double low = 0, high = 0;
+  for (auto [group, cut] : llvm::zip(groups, cuts))
+    high += group.cycles + cut;
+  SmallVector<size_t> ends = {groups.size()};
+  while (high - low > 1) {
+    double limit = (low + high) / 2;
+    SmallVector<size_t> tried = cutWithin(limit, groups, cuts);
+    bool fits = !tried.empty() && std::ssize(tried) <= devices;
+    (fits ? high : low) = limit;
+    if (fits)
+      ends = tried;
+  }
+
+  DenseMap<Operation *, int64_t> stageOf;
+  for (auto [index, group] : llvm::enumerate(groups))
+    for (Operation *op : group.ops)
+      stageOf[op] = llvm::upper_bound(ends, index) - ends.begin();
+  Splitter splitter(model);
+  for (Operation *op : splitter.getOps()) {
+    int64_t stage = stageOf.lookup(op);
+    for (Value operand : op->getOperands())
+      stage = std::max(stage, splitter.homeOf(operand));
+    splitter.compute(op, {}, stage);
+  }
+  splitter.finish();
+}
