@@ -31,6 +31,6 @@ add_subdirectory(Transforms/Partition)
 
 add_subdirectory(Export)
 
-# Report
+add_subdirectory(Report)
 
 add_subdirectory(Driver)

@@ -2,3 +2,4 @@
 npu_tool(npu-opt MLIR LINK NpuDriver MLIROptLib)
 npu_tool(npu-translate MLIR LINK NpuDriver MLIRTranslateLib)
 npu_tool(npu-run LINK NpuRun)
+npu_tool(npu-describe LINK NpuReport NpuSupport)

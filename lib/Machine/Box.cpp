@@ -107,3 +107,9 @@ static Boxes boxes(const Receive &i) {
 Boxes npu::boxesOf(const InstructionBody &body) {
   return std::visit([](const auto &i) { return boxes(i); }, body);
 }
+
+Format npu::withAnyTables(const OperandFormat &format) {
+  static constexpr std::array<uint8_t, tableRegisters * tableRegisterBytes>
+      tables = {};
+  return format.resolve(tables);
+}

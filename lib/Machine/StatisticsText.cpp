@@ -7,9 +7,6 @@ using namespace npu;
 using llvm::formatv;
 using Json = llvm::json::OStream;
 
-static constexpr const char *modelNotice =
-    "Cycles and energy come from a model of the machine, not from silicon.";
-
 static void write(Json &json, const Figures &figures) {
   json.attribute("cycles", figures.cycles);
   json.attribute("macs", figures.macs);

@@ -111,9 +111,7 @@ void Verifier::checkFormat(const Box &box) {
   if (fault)
     return;
   // Tables are data, and any will do (N2).
-  static constexpr std::array<uint8_t, tableRegisters * tableRegisterBytes>
-      anyTables = {};
-  if (llvm::Error error = format.resolve(anyTables).verify())
+  if (llvm::Error error = withAnyTables(format).verify())
     require(false, "`{0}`: {1}", box.name, toString(std::move(error)));
 }
 

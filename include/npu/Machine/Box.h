@@ -31,4 +31,7 @@ struct Box {
 /// order of `describe`. The one that is written, if any, is last.
 llvm::SmallVector<Box, 4> boxesOf(const InstructionBody &body);
 
+/// For uses that do not depend on what the table registers hold.
+Format withAnyTables(const OperandFormat &format);
+
 } // namespace npu

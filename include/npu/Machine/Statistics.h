@@ -7,6 +7,10 @@
 
 namespace npu {
 
+/// Every report says this.
+inline constexpr const char *modelNotice =
+    "Cycles and energy come from a model of the machine, not from silicon.";
+
 /// What a layer keeps busiest.
 enum class Bound : uint8_t {
   Matrix,
