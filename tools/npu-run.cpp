@@ -84,6 +84,8 @@ Error run(const Flags &flags) {
 } // namespace
 
 int main(int argc, char **argv) {
+  // LLVM has a flag of this name for its own counters.
+  cl::getRegisteredOptions().lookup("stats")->removeArgument();
   Flags flags;
   cl::HideUnrelatedOptions(
       {&flags.data, &flags.images.category, &flags.emulator, &flags.results});

@@ -22,14 +22,15 @@ static void forEachRun(const Binding &binding, const Memories &memories,
   }
 }
 
-/// Counts the values that lie further out than rounding would explain.
+/// Counts the values that lie further out than rounding, or a format that
+/// clips a little by choice, would explain.
 static int64_t countSaturated(const Codec &codec, const HostArray &array) {
   const Format &format = codec.getFormat();
   if (!format.isFixed() && !format.isPower())
     return 0;
   float low = codec.decode(codec.encode(-INFINITY));
   float high = codec.decode(codec.encode(INFINITY));
-  float margin = format.isFixed() ? FixedPoint(format).unit / 2 : high / 2;
+  float margin = format.isFixed() ? high / 8 : high / 2;
   std::vector<float> values = array.values<float>();
   int64_t count = 0;
   withSimd(codec.getSimd(), [&] {

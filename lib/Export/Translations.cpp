@@ -28,7 +28,9 @@ static OwningOpRef<Operation *> fromBinary(StringRef bytes,
 void npu::registerBinaryTranslations() {
   TranslateFromMLIRRegistration(
       "to-binary", "Assemble the isa dialect into a .npu file", toBinary,
-      [](DialectRegistry &registry) { registry.insert<Isa::IsaDialect>(); });
+      [](DialectRegistry &registry) {
+        registry.insert<NpuDialect, Isa::IsaDialect>();
+      });
   TranslateToMLIRRegistration("from-binary",
                               "Disassemble a .npu file into the isa dialect",
                               fromBinary);

@@ -74,7 +74,7 @@ static Program makeProbe(const Program &program,
 /// Zero, where an unsigned format ends, is an ordinary value.
 static int64_t countExtremes(const OperandFormat &named,
                              llvm::ArrayRef<uint8_t> run) {
-  Format format = named.resolve({});
+  Format format = withAnyTables(named);
   std::vector<Word> words(run.size() * 8 / format.bits);
   unpack(format, run.data(), 0, words);
   Word highest = (1U << (format.bits - format.isSigned)) - 1;

@@ -143,7 +143,7 @@ TEST(Emulator, ShufflingReachesEveryAllowedOrder) {
 
 TEST(Emulator, CountsSaturatedInputs) {
   Program program = twoNeurons();
-  EXPECT_EQ(cantFail(emulate(program).run(floats({7.96F, 8, -9}))).saturated,
+  EXPECT_EQ(cantFail(emulate(program).run(floats({8.5F, 9, -9.5F}))).saturated,
             std::vector<int64_t>{2});
 }
 
