@@ -22,7 +22,7 @@ add_subdirectory(Interpreter)
 
 # Transforms/Simplify
 
-# Transforms/Quantize
+add_subdirectory(Transforms/Quantize)
 
 add_subdirectory(Transforms/Tile)
 add_subdirectory(Transforms/Allocate)

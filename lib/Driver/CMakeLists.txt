@@ -2,6 +2,7 @@ npu_library(NpuDriver . MLIR LINK
   NpuData
   NpuDialect
   NpuPartition
+  NpuQuantize
   NpuTile
   NpuAllocate
   NpuSchedule

@@ -4,6 +4,7 @@
 #include "npu/Dialect/Npu/Npu.h"
 #include "npu/Transforms/Backend.h"
 #include "npu/Transforms/Partition.h"
+#include "npu/Transforms/Quantize.h"
 
 #include "mlir/Transforms/Passes.h"
 
@@ -18,6 +19,7 @@ void registerPasses() {
   mlir::registerCanonicalizerPass();
   mlir::registerCSEPass();
   registerPartitionPasses();
+  registerQuantizePasses();
   registerBackendPasses();
 }
 

@@ -1,0 +1,1 @@
+npu_library(NpuQuantize . MLIR LINK NpuData NpuInterpreter MLIRPass)

@@ -1,0 +1,210 @@
+// Fits filters to the float layer's sums, from the quantized layers' inputs.
+#include "Fit.h"
+
+#include "Overflow.h"
+#include "Rounder.h"
+#include "Tables.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+namespace {
+class Fitter {
+public:
+  Fitter(const Job &job, ProductOpInterface op, const Filters &filters,
+         ArrayRef<uint8_t> blocks, const FitInputs &inputs)
+      : job(job), shape(op), filters(filters), blocks(blocks), inputs(inputs),
+        tensor(tensorOf(op.getWeights())), weights(tensor.toFloats()) {}
+
+  FittedFilters fit(const Format &format) const;
+
+private:
+  uint8_t termsAt(int64_t channel, int64_t k) const {
+    return filters.formats[blocks[filters.grid.of(channel, k)]].terms();
+  }
+  MatrixView<const float> weightsOf(int64_t group) const {
+    return {&weights[group * shape.filters() * shape.depth], shape.filters(),
+            shape.depth};
+  }
+  int64_t trials() const;
+  RoundedWeights convertPlainly(const Format &format) const;
+  std::vector<float> urgency(int64_t group) const;
+  std::vector<float> targets(int64_t group, const Moments &moments,
+                             const Metric &metric) const;
+  void roundGroup(int64_t group, const Rounder &rounder, const Metric &metric,
+                  ArrayRef<float> targets, RoundedWeights &result) const;
+  void fitGroup(int64_t group, const Rounder &rounder,
+                FittedFilters &result) const;
+
+  const Job &job;
+  ProductShape shape;
+  const Filters &filters;
+  ArrayRef<uint8_t> blocks;
+  const FitInputs &inputs;
+  Tensor tensor;
+  std::vector<float> weights;
+};
+} // namespace
+
+/// Short filters gain the most from a lucky scale, and cost the least.
+int64_t Fitter::trials() const {
+  auto affordable = static_cast<int64_t>(1 * (int64_t{1} << 30));
+  int64_t each = shape.channels * shape.depth * (shape.depth + 256);
+  return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(affordable / each), 1,
+                             64);
+}
+
+/// Scales are powers of two, so each weight rounds as it would on its own (N3).
+RoundedWeights Fitter::convertPlainly(const Format &format) const {
+  std::vector<float> scaled = weights, scales;
+  for (size_t first = 0; first < scaled.size(); first += shape.depth) {
+    MutableArrayRef<float> filter(&scaled[first], shape.depth);
+    float peak = TensorProfile::of(filter, 1).peak();
+    float scale =
+        peak > 0 ? std::ldexp(1.0F, -std::ilogb(topOf(format) / double{peak}))
+                 : 1;
+    for (float &weight : filter)
+      weight /= scale;
+    scales.push_back(scale);
+  }
+  return {Tensor::fromFloats(tensor.shape, scaled, format), scales};
+}
+
+/// How much rounding error each place of a group's filters will have.
+std::vector<float> Fitter::urgency(int64_t group) const {
+  constexpr std::array<double, maxTerms> errorLeft = {1, 0.05, 0.003, 0.0002};
+  int64_t first = group * shape.filters(), units = filters.grid.units;
+  ArrayRef<double> sensitivity =
+      inputs.sensitivity.slice(first, shape.filters());
+  double most = *llvm::max_element(sensitivity) + 1e-300;
+  MatrixView<const float> own = weightsOf(group);
+  std::vector<float> sums(shape.depth);
+  for (int64_t filter = 0; filter < own.rows; ++filter)
+    for (int64_t block = 0; block < shape.depth; block += units) {
+      auto share =
+          static_cast<float>((sensitivity[filter] / most + 1e-6) *
+                             errorLeft[termsAt(first + filter, block) - 1]);
+      for (int64_t k = block; k < std::min(block + units, shape.depth); ++k)
+        sums[k] += share * own(filter, k) * own(filter, k);
+    }
+  return sums;
+}
+
+/// The float weights that best give the float model's sums from the quantized
+/// inputs, [filters, depth] in the metric's order.
+std::vector<float> Fitter::targets(int64_t group, const Moments &moments,
+                                   const Metric &metric) const {
+  int64_t count = shape.filters(), depth = shape.depth;
+  std::vector<float> changes(depth * count);
+  if (!metric.factor.empty() &&
+      TensorProfile::of(moments.lossCovariance, 1).isFinite) {
+    for (auto [place, k] : llvm::enumerate(metric.order))
+      std::copy_n(&moments.lossCovariance[k * count], count,
+                  &changes[place * count]);
+    metric.solve({changes.data(), depth, count});
+  }
+  MatrixView<const float> own = weightsOf(group);
+  std::vector<float> result(count * depth);
+  for (int64_t filter = 0; filter < count; ++filter)
+    for (int64_t place = 0; place < depth; ++place)
+      result[filter * depth + place] =
+          own(filter, metric.order[place]) + changes[place * count + filter];
+  return result;
+}
+
+void Fitter::roundGroup(int64_t group, const Rounder &rounder,
+                        const Metric &metric, ArrayRef<float> targets,
+                        RoundedWeights &result) const {
+  // A run stays within a row of blocks, and its tile within the cache.
+  int64_t depth = shape.depth, base = group * shape.filters();
+  int64_t longest = std::clamp<int64_t>(128 / trials(), 1, 64);
+  std::vector<int64_t> starts;
+  for (int64_t filter = 0; filter < shape.filters(); ++filter)
+    if (filter == 0 || filter - starts.back() == longest ||
+        filters.grid.of(base + filter, 0) !=
+            filters.grid.of(base + filter - 1, 0))
+      starts.push_back(filter);
+  starts.push_back(shape.filters());
+
+  inParallel(std::ssize(starts) - 1, [&](int64_t task) {
+    int64_t first = base + starts[task],
+            count = starts[task + 1] - starts[task];
+    auto terms = llvm::map_to_vector(
+        metric.order, [&](int64_t k) { return termsAt(first, k); });
+    std::vector<Word> words(count * depth);
+    rounder.round({{&targets[starts[task] * depth], count, depth},
+                   terms,
+                   {words.data(), count, depth},
+                   MutableArrayRef(result.scales).slice(first, count)},
+                  metric);
+    for (int64_t filter = 0; filter < count; ++filter)
+      for (int64_t place = 0; place < depth; ++place)
+        result.tensor.words[(first + filter) * depth + metric.order[place]] =
+            words[filter * depth + place];
+  });
+}
+
+void Fitter::fitGroup(int64_t group, const Rounder &rounder,
+                      FittedFilters &result) const {
+  int64_t depth = shape.depth;
+  MatrixView<const float> own = weightsOf(group);
+  if (inputs.quantized.empty())
+    return roundGroup(group, rounder, Metric::plain(depth),
+                      ArrayRef(own.data, own.rows * depth), result.weights);
+
+  Moments moments = measureMoments(
+      {shape, group, inputs.quantized, inputs.reference, own}, true);
+  Metric metric = Metric::fromMoments(moments, urgency(group));
+  roundGroup(group, rounder, metric, targets(group, moments, metric),
+             result.weights);
+
+  const auto &[rounded, scales] = result.weights;
+  Codec codec(rounded.format);
+  std::vector<float> values(depth);
+  for (int64_t filter = 0; filter < own.rows; ++filter) {
+    int64_t channel = group * own.rows + filter;
+    codec.decode(ArrayRef(rounded.words).slice(channel * depth, depth), values);
+    double offset = moments.lossMeans[filter];
+    for (int64_t k = 0; k < depth; ++k)
+      offset += (own(filter, k) - double{values[k]} * scales[channel]) *
+                moments.means[k];
+    if (std::isfinite(offset))
+      result.offsets[channel] = static_cast<float>(offset);
+  }
+}
+
+FittedFilters Fitter::fit(const Format &format) const {
+  std::vector<float> zeros(shape.channels);
+  if (filters.exact)
+    if (std::optional<RoundedWeights> exact = filters.exact->convert(format))
+      return {std::move(*exact), zeros};
+  if (job.options.rounding)
+    return {convertPlainly(format), zeros};
+  FittedFilters result{
+      {{tensor.shape, format, std::vector<Word>(weights.size())}, zeros},
+      zeros};
+  Rounder rounder(format, trials());
+  inParallel(shape.groups,
+             [&](int64_t group) { fitGroup(group, rounder, result); });
+  return result;
+}
+
+FittedFilters quantizer::fitFilters(const Job &job, ProductOpInterface op,
+                                    const Filters &filters,
+                                    ArrayRef<uint8_t> blocks,
+                                    const FitInputs &inputs) {
+  Fitter fitter(job, op, filters, blocks, inputs);
+  Format format = filters.formats[*llvm::max_element(blocks)];
+  double room = accumulatorLimit(job.target) / largestInteger(inputs.format);
+  while (true) {
+    FittedFilters result = fitter.fit(format);
+    double excess = heaviestFilter(result.weights.tensor, op.getDepth()) / room;
+    Format narrower = narrowed(format, largestInteger(format) / excess);
+    if (excess <= 1 || narrower == format)
+      return result;
+    format = narrower;
+  }
+}

@@ -1,0 +1,298 @@
+// The derivative of each operator.
+#include "Gradients.h"
+
+#include "npu/Interpreter/Strides.h"
+#include "npu/Interpreter/Windows.h"
+
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+Gradients::Gradients(const Job &job, const Interpreter &interpreter,
+                     Inputs inputs)
+    : job(job), interpreter(interpreter) {
+  interpreter.run(std::move(inputs), [&](Value value, const Tensor &tensor) {
+    tensors[value] = tensor;
+  });
+}
+
+Gradients::Floats Gradients::valuesOf(Value value) const {
+  const Tensor *constant = interpreter.constant(value);
+  return (constant ? *constant : tensors.at(value)).toFloats();
+}
+
+MutableArrayRef<float> Gradients::of(Value value) {
+  Floats &gradient = gradients[value];
+  gradient.resize(sizeOf(value));
+  return gradient;
+}
+
+static bool wantsGradient(Value value) {
+  return !isConstant(value) && holdsFloats(value);
+}
+
+/// Also clears what is not finite, such as the derivative of a root at zero.
+static void addSquares(MutableArrayRef<float> gradient, int64_t channels,
+                       std::vector<double> &squares) {
+  squares.resize(channels);
+  withSimd(bestSimd(), [=, sums = squares.data()] {
+    for (float *row = gradient.begin(); row != gradient.end(); row += channels)
+      for (int64_t n = 0; n < channels; ++n) {
+        // Subnormal numbers would slow every product after them.
+        float magnitude = std::abs(row[n]);
+        row[n] = magnitude < INFINITY && magnitude > 1e-25F ? row[n] : 0;
+        sums[n] += double{row[n]} * row[n];
+      }
+  });
+}
+
+Gradients::Floats Gradients::finish(Value value) {
+  Floats gradient = std::exchange(gradients[value], {});
+  if (!gradient.empty())
+    addSquares(gradient, channelsOf(value), squares.tensors[value]);
+  return gradient;
+}
+
+void Gradients::propagate() {
+  for (Operation &op : llvm::reverse(job.body().without_terminator())) {
+    Floats gradient = finish(op.getResult(0));
+    if (!gradient.empty() && !isa<ConstantOp>(op))
+      through(&op, std::move(gradient));
+  }
+  for (Value argument : job.body().getArguments())
+    finish(argument);
+}
+
+void Gradients::through(Operation *op, Floats gradient) {
+  auto clamped = dyn_cast<ClampedOpInterface>(op);
+  if (Clamp clamp = clamped ? clamped.getClamp() : Clamp(); clamp != Clamp())
+    withSimd(bestSimd(), [=, all = MutableArrayRef(gradient),
+                          results = valuesOf(op->getResult(0))] {
+      for (size_t n = 0; n < all.size(); ++n)
+        all.data()[n] *=
+            float(results[n] > clamp.low) * float(results[n] < clamp.high);
+    });
+  if (auto product = dyn_cast<ProductOpInterface>(op))
+    return throughProduct(product, std::move(gradient));
+  if (auto elementwise = dyn_cast<ElementwiseOp>(op))
+    return throughElementwise(elementwise, gradient);
+  if (llvm::none_of(op->getOperands(), wantsGradient))
+    return;
+  if (auto pool = dyn_cast<PoolOp>(op))
+    return throughPool(pool, gradient);
+  if (auto rows = dyn_cast<ReduceOp>(op))
+    return throughReduction(op, rows.getKind(),
+                            Shape(gradient.size(), channelsOf(rows.getInput())),
+                            gradient);
+  if (auto segments = dyn_cast<SegmentReduceOp>(op))
+    return throughReduction(op, segments.getKind(), segments.getLengths(),
+                            gradient);
+  throughMovement(op, gradient);
+}
+
+/// Calls `visit(group, set, first, count)` for runs of positions that share
+/// their weights.
+static void forEachRun(const ProductShape &shape, auto visit) {
+  constexpr int64_t longest = 384;
+  int64_t run = shape.positions / shape.weightSets;
+  for (int64_t group = 0; group < shape.groups; ++group)
+    for (int64_t set = 0; set < shape.weightSets; ++set)
+      for (int64_t first = 0; first < run; first += longest)
+        visit(group, set, set * run + first, std::min(longest, run - first));
+}
+
+static void addDepthwiseGradient(const ProductShape &shape, const float *sums,
+                                 const float *weights, float *input) {
+  int64_t channels = shape.channels;
+  std::vector<float> byTap =
+      readBox(weights, {shape.depth, channels}, {1, shape.depth});
+  withSimd(bestSimd(), [=, taps = byTap.data()] {
+    for (int64_t position = 0; position < shape.positions; ++position)
+      forEachTap(shape.window, position, [&](int64_t tap, int64_t pixel) {
+        for (int64_t n = 0; n < channels; ++n)
+          input[pixel * channels + n] +=
+              sums[position * channels + n] * taps[tap * channels + n];
+      });
+  });
+}
+
+static void addInputGradient(const ProductShape &shape,
+                             MatrixView<const float> sums, const float *weights,
+                             float *input) {
+  if (shape.isDepthwise())
+    return addDepthwiseGradient(shape, sums.data, weights, input);
+  int64_t filters = shape.filters(), depth = shape.depth;
+  int64_t run = shape.groupInputs();
+  forEachRun(shape, [&](int64_t group, int64_t set, int64_t first,
+                        int64_t count) {
+    std::vector<float> windows(count * depth);
+    multiplyAdd<float>(
+        {windows.data(), count, depth},
+        sums.block(first, group * filters, count, filters),
+        {weights + (set * shape.channels + group * filters) * depth, filters,
+         depth});
+    for (int64_t row = 0; row < count; ++row)
+      forEachTap(shape.window, first + row, [&](int64_t tap, int64_t pixel) {
+        float *to = input + pixel * shape.inputChannels + group * run;
+        std::transform(to, to + run, &windows[row * depth + tap * run], to,
+                       std::plus());
+      });
+  });
+}
+
+static void addWeightGradient(const ProductShape &shape,
+                              MatrixView<const float> sums, const float *input,
+                              float *weights) {
+  int64_t filters = shape.filters(), depth = shape.depth;
+  forEachRun(
+      shape, [&](int64_t group, int64_t set, int64_t first, int64_t count) {
+        std::vector<float> windows(count * depth);
+        for (int64_t row = 0; row < count; ++row)
+          shape.gather(input, group, first + row, &windows[row * depth]);
+        multiplyAdd<float>(
+            {weights + (set * shape.channels + group * filters) * depth,
+             filters, depth},
+            sums.block(first, group * filters, count, filters).transposed(),
+            {windows.data(), count, depth});
+      });
+}
+
+void Gradients::throughProduct(ProductOpInterface op, Floats gradient) {
+  ProductShape shape(op);
+  Floats scales = valuesOf(op.getScale());
+  for (float *row = gradient.data(); row != gradient.data() + gradient.size();
+       row += shape.channels)
+    std::transform(scales.begin(), scales.end(), row, row, std::multiplies());
+  addSquares(gradient, shape.channels, squares.sums[op->getResult(0)]);
+  MatrixView<const float> sums{gradient.data(), shape.positions,
+                               shape.channels};
+  addInputGradient(shape, sums, valuesOf(op.getWeights()).data(),
+                   of(op.getInput()).data());
+  if (!hasFilters(op))
+    addWeightGradient(shape, sums, valuesOf(op.getInput()).data(),
+                      of(op.getWeights()).data());
+}
+
+void Gradients::throughPool(PoolOp op, const Floats &gradient) {
+  Floats inputs = valuesOf(op.getInput()), results = valuesOf(op);
+  MutableArrayRef<float> to = of(op.getInput());
+  int64_t channels = channelsOf(op);
+  bool isSum = op.getKind() == ReduceKind::Sum;
+  float scale = isSum ? op.getScale().convertToFloat() : 1;
+  Window window = op.getWindow();
+  for (int64_t first = 0; first < std::ssize(results); first += channels)
+    forEachTap(window, first / channels, [&](int64_t, int64_t pixel) {
+      for (int64_t n = 0; n < channels; ++n) {
+        bool counts =
+            isSum || inputs[pixel * channels + n] == results[first + n];
+        to.data()[pixel * channels + n] +=
+            float(counts) * scale * gradient[first + n];
+      }
+    });
+}
+
+/// The derivative of the result `y` by operand `n`, where the first two
+/// operands are `a` and `b`.
+static float derivative(VectorOp kind, size_t n, float a, float b, float y) {
+  switch (kind) {
+  case VectorOp::Abs:
+    return std::copysign(1.0F, a);
+  case VectorOp::Sub:
+    return n == 0 ? 1 : -1;
+  case VectorOp::Mul:
+  case VectorOp::MulAdd:
+    return std::array{b, a, 1.0F}[n];
+  case VectorOp::Div:
+    return (n == 0 ? 1 : -y) / b;
+  case VectorOp::Min:
+  case VectorOp::Max:
+    return float((a == y) == (n == 0));
+  case VectorOp::Equal:
+  case VectorOp::Less:
+  case VectorOp::LessEqual:
+    return 0;
+  case VectorOp::Select:
+    return float(n == (a != 0 ? 1 : 2));
+  case VectorOp::Exp:
+    return y;
+  case VectorOp::Log:
+    return 1 / a;
+  case VectorOp::Sqrt:
+    return 0.5F / y;
+  case VectorOp::Tanh:
+    return 1 - y * y;
+  case VectorOp::Erf:
+    return 2 * std::numbers::inv_sqrtpi_v<float> * std::exp(-a * a);
+  case VectorOp::Sin:
+    return std::cos(a);
+  case VectorOp::Cos:
+    return -std::sin(a);
+  default:
+    return 1;
+  }
+}
+
+void Gradients::throughElementwise(ElementwiseOp op, const Floats &gradient) {
+  ArrayRef<int64_t> shape = shapeOf(op);
+  auto broadcast = [&](Value value) {
+    Floats values = valuesOf(value);
+    if (shapeOf(value) == shape)
+      return values;
+    return readBox(values.data(), shape, stridesOf(shapeOf(value)));
+  };
+  OperandRange inputs = op.getInputs();
+  Floats a = broadcast(inputs[0]), y = valuesOf(op);
+  Floats b = inputs.size() > 1 ? broadcast(inputs[1]) : a;
+  VectorOp kind = op.getKind();
+  for (auto [n, input] : llvm::enumerate(inputs))
+    if (wantsGradient(input))
+      forEachOffset(shape, stridesOf(shapeOf(input)),
+                    [&, n, to = of(input).data()](int64_t at, int64_t offset) {
+                      to[offset] += gradient[at] *
+                                    derivative(kind, n, a[at], b[at], y[at]);
+                    });
+}
+
+void Gradients::throughReduction(Operation *op, ReduceKind kind,
+                                 ArrayRef<int64_t> lengths,
+                                 const Floats &gradient) {
+  Floats inputs = valuesOf(op->getOperand(0));
+  Floats results = valuesOf(op->getResult(0));
+  MutableArrayRef<float> to = of(op->getOperand(0));
+  int64_t next = 0;
+  for (auto [length, result, share] : llvm::zip(lengths, results, gradient))
+    for (int64_t end = next + length; next < end; ++next)
+      if (kind == ReduceKind::Sum || inputs[next] == result)
+        to[next] += share;
+}
+
+/// Moves each element's number, counted from 1, to learn where it goes.
+void Gradients::throughMovement(Operation *op, const Floats &gradient) {
+  Floats moved(1);
+  SmallVector<Tensor, 2> numbers;
+  for (Value operand : movedOperands(op)) {
+    std::vector<Word> words(sizeOf(operand));
+    std::iota(words.begin(), words.end(), moved.size());
+    moved.resize(moved.size() + words.size());
+    numbers.push_back({Shape(shapeOf(operand)), Format(), std::move(words)});
+  }
+  auto operands =
+      llvm::to_vector_of<const Tensor *>(llvm::make_pointer_range(numbers));
+  if (auto gather = dyn_cast<GatherOp>(op)) {
+    const Tensor *indices = interpreter.constant(gather.getIndices());
+    operands.push_back(indices ? indices : &tensors.at(gather.getIndices()));
+  }
+  // The bits of a pad's value are zero, or far beyond any number.
+  Tensor sources = evaluate(op, operands, {});
+  for (auto [source, share] : llvm::zip(sources.words, gradient))
+    if (source < moved.size())
+      moved[source] += share;
+  for (auto [operand, own] : llvm::zip(movedOperands(op), numbers))
+    if (wantsGradient(operand))
+      for (auto [sum, number] : llvm::zip(of(operand), own.words))
+        sum += moved[number];
+}

@@ -1,0 +1,48 @@
+// Backpropagation through the npu dialect, to learn where noise matters.
+#pragma once
+
+#include "Job.h"
+
+namespace npu::quantizer {
+
+/// The gradients of one sample. Rounding passes them straight through, and
+/// comparisons stop them.
+class Gradients {
+public:
+  /// For each channel, the sum of the squares of all gradients so far.
+  struct Squares {
+    llvm::DenseMap<mlir::Value, std::vector<double>> tensors, sums;
+  };
+
+  /// Runs the sample forward.
+  Gradients(const Job &job, const Interpreter &interpreter, Inputs inputs);
+
+  /// Zeros until something is added.
+  llvm::MutableArrayRef<float> of(mlir::Value value);
+  /// Takes the gradients back to the arguments, and clears them.
+  void propagate();
+  Squares takeSquares() { return std::move(squares); }
+
+private:
+  using Floats = std::vector<float>;
+
+  Floats valuesOf(mlir::Value value) const;
+  /// Records a finished gradient and gives it up; empty if there is none.
+  Floats finish(mlir::Value value);
+  void through(mlir::Operation *op, Floats gradient);
+  void throughProduct(ProductOpInterface op, Floats gradient);
+  void throughPool(PoolOp op, const Floats &gradient);
+  void throughElementwise(ElementwiseOp op, const Floats &gradient);
+  void throughReduction(mlir::Operation *op, ReduceKind kind,
+                        llvm::ArrayRef<int64_t> lengths,
+                        const Floats &gradient);
+  void throughMovement(mlir::Operation *op, const Floats &gradient);
+
+  const Job &job;
+  const Interpreter &interpreter;
+  llvm::DenseMap<mlir::Value, Tensor> tensors;
+  llvm::DenseMap<mlir::Value, Floats> gradients;
+  Squares squares;
+};
+
+} // namespace npu::quantizer

@@ -1,0 +1,207 @@
+// Decides which tensors are quantized, and which of them together.
+#include "Groups.h"
+
+#include "llvm/ADT/EquivalenceClasses.h"
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+/// A smaller tensor costs too little traffic to be worth a risk of saturation.
+static constexpr int64_t leastStored = 2048;
+
+namespace {
+/// Where tensors lie among the layers.
+class Layout {
+public:
+  explicit Layout(Block &body);
+
+  /// Whether a tensor passes from layer to layer through memory, and is no part
+  /// of a softmax or a normalisation.
+  bool isStored(Value value) const {
+    return sizeOf(value) >= leastStored && feedsLayer.contains(value) &&
+           !afterReduction.contains(value) && !isFused(value);
+  }
+
+private:
+  static bool isLayer(Operation *op) {
+    return isa<ProductOpInterface, PoolOp>(op);
+  }
+  bool isFused(Value value) const;
+
+  /// The layer in whose chain of elementwise operators a tensor is made.
+  DenseMap<Value, Operation *> heads;
+  DenseSet<Value> afterReduction, feedsLayer;
+};
+
+/// A use of a tensor by the matrix unit.
+struct Demand {
+  OpOperand *use;
+  Requirement requirement;
+};
+} // namespace
+
+Layout::Layout(Block &body) {
+  for (Operation &op : body.without_terminator()) {
+    Value result = op.getResult(0);
+    Operation *head = isLayer(&op) ? &op : nullptr;
+    for (Value operand : op.getOperands()) {
+      Operation *other = heads.lookup(operand);
+      if (isa<ElementwiseOp>(op) && other &&
+          shapeOf(operand) == shapeOf(result) &&
+          (!head || head->isBeforeInBlock(other)))
+        head = other;
+      if (isa<ReduceOp, SegmentReduceOp>(op) ||
+          (!isLayer(&op) && afterReduction.contains(operand)))
+        afterReduction.insert(result);
+    }
+    heads[result] = head;
+  }
+  for (Operation &op : llvm::reverse(body.without_terminator()))
+    if (isLayer(&op) || feedsLayer.contains(op.getResult(0)))
+      feedsLayer.insert_range(op.getOperands());
+}
+
+bool Layout::isFused(Value value) const {
+  return isa_and_present<ClampedOpInterface>(value.getDefiningOp()) &&
+         llvm::all_of(value.getUsers(), [&](Operation *user) {
+           auto next = dyn_cast<ElementwiseOp>(user);
+           return next && shapeOf(next) == shapeOf(value) &&
+                  heads.lookup(next) == heads.lookup(value);
+         });
+}
+
+/// The float tensors, in sets that data movement joins. A constant that is
+/// moved gets a copy of its own, since it takes the format of its set.
+static std::vector<SmallVector<Value>> movementSets(Block &body) {
+  llvm::EquivalenceClasses<Value> classes;
+  for (Value argument : body.getArguments())
+    classes.insert(argument);
+  for (Operation &op : body.without_terminator()) {
+    if (isa<ConstantOp>(op))
+      continue;
+    classes.insert(op.getResult(0));
+    if (auto product = dyn_cast<ProductOpInterface>(op))
+      for (OpOperand &use : tensorOperands(product))
+        classes.insert(use.get());
+    if (!isMovement(&op))
+      continue;
+    for (OpOperand &use :
+         op.getOpOperands().take_front(movedOperands(&op).size())) {
+      if (isConstant(use.get()) && !use.get().hasOneUse())
+        use.set(OpBuilder(&op).clone(*use.get().getDefiningOp())->getResult(0));
+      classes.unionSets(op.getResult(0), use.get());
+    }
+  }
+  std::vector<SmallVector<Value>> sets;
+  for (const auto *entry : classes)
+    if (entry->isLeader() && holdsFloats(entry->getData()))
+      sets.push_back(llvm::to_vector(classes.members(*entry)));
+  return sets;
+}
+
+static SmallVector<Demand> demandsOn(const Job &job, ArrayRef<Value> values) {
+  SmallVector<Demand> demands;
+  for (Value value : values)
+    for (OpOperand &use : value.getUses())
+      if (auto product = dyn_cast<ProductOpInterface>(use.getOwner())) {
+        auto [input, weights] = job.requirementsOf(product);
+        demands.push_back(
+            {&use, use.getOperandNumber() == 0 ? input : weights});
+      }
+  return demands;
+}
+
+static bool mustStayFloat(const Profile &profile, Value value) {
+  if (llvm::any_of(value.getUsers(), llvm::IsaPred<func::ReturnOp>))
+    return true;
+  if (isConstant(value))
+    return !TensorProfile::of(tensorOf(value).toFloats(), 1).isFinite;
+  return !profile.tensors.at(value).isFinite;
+}
+
+/// Whether the tensors can themselves take the format that is demanded. Power
+/// data cannot be moved, and is too coarse for any reader but a product.
+static bool servesDirectly(ArrayRef<Value> values, ArrayRef<Demand> demands) {
+  const Requirement &first = demands.front().requirement;
+  return llvm::all_of(demands,
+                      [&](const Demand &demand) {
+                        return demand.requirement == first;
+                      }) &&
+         (!first.isPower() ||
+          (values.size() == 1 && values[0].hasNUses(demands.size())));
+}
+
+/// Gives each demand a copy of its tensor, which equal demands share.
+static void insertConversions(ArrayRef<Demand> demands, Profile &profile,
+                              std::vector<Group> &groups) {
+  size_t first = groups.size();
+  for (const auto &[use, requirement] : demands) {
+    Value source = use->get();
+    auto made = llvm::drop_begin(groups, first);
+    auto shared = llvm::find_if(made, [&](const Group &group) {
+      return group.requirement == requirement &&
+             group.values[0].getDefiningOp()->getOperand(0) == source;
+    });
+    if (shared != made.end()) {
+      use->set(shared->values[0]);
+      continue;
+    }
+    OpBuilder builder(source.getContext());
+    builder.setInsertionPointAfterValue(source);
+    Location location =
+        source.getDefiningOp() ? source.getLoc() : use->getOwner()->getLoc();
+    Value copy = ElementwiseOp::create(builder, location, source.getType(),
+                                       VectorOp::Copy, source, nullptr);
+    TensorProfile same = profile.tensors.at(source);
+    profile.tensors[copy] = std::move(same);
+    use->set(copy);
+    groups.push_back({{copy}, requirement});
+  }
+}
+
+/// A maximum is one of its taps, so in their format it has no error of its own.
+static void joinAcrossMaxPools(Block &body, std::vector<Group> &groups) {
+  DenseMap<Value, Group *> groupOf;
+  for (Group &group : groups)
+    for (Value value : group.values)
+      if (!group.requirement || !group.requirement->isPower())
+        groupOf[value] = &group;
+  for (auto pool : body.getOps<PoolOp>()) {
+    Group *from = groupOf.lookup(pool.getInput()), *to = groupOf.lookup(pool);
+    if (pool.getKind() == ReduceKind::Sum || pool.getBounds() || !from || !to ||
+        from == to ||
+        (from->requirement && to->requirement &&
+         from->requirement != to->requirement))
+      continue;
+    if (to->requirement)
+      from->requirement = to->requirement;
+    for (Value value : std::exchange(to->values, {})) {
+      from->values.push_back(value);
+      groupOf[value] = from;
+    }
+  }
+  llvm::erase_if(groups, [](Group &group) { return group.values.empty(); });
+}
+
+std::vector<Group> quantizer::formGroups(const Job &job, Profile &profile) {
+  std::vector<SmallVector<Value>> sets = movementSets(job.body());
+  Layout layout(job.body());
+  std::vector<Group> groups;
+  for (const SmallVector<Value> &values : sets) {
+    SmallVector<Demand> demands = demandsOn(job, values);
+    bool isFree = llvm::none_of(
+        values, [&](Value value) { return mustStayFloat(profile, value); });
+    if (isFree && !demands.empty() && servesDirectly(values, demands)) {
+      groups.push_back({values, demands.front().requirement});
+      continue;
+    }
+    insertConversions(demands, profile, groups);
+    if (isFree && llvm::any_of(values, [&](Value value) {
+          return layout.isStored(value);
+        }))
+      groups.push_back({values, std::nullopt});
+  }
+  joinAcrossMaxPools(job.body(), groups);
+  return groups;
+}

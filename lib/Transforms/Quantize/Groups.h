@@ -1,0 +1,34 @@
+// Tensors that share one format, and the formats that each may take.
+#pragma once
+
+#include "Profile.h"
+
+namespace npu::quantizer {
+
+struct Level {
+  Format format;
+  /// What it adds at the outputs, as a share of what they may have.
+  double noise = 0;
+};
+
+/// Tensors joined by data movement and max pooling.
+struct Group {
+  llvm::SmallVector<mlir::Value> values;
+  /// What the products that read it need. With none, it is quantized only to
+  /// save memory traffic.
+  std::optional<Requirement> requirement;
+  /// Narrowest first.
+  std::vector<Level> levels = {};
+};
+
+/// Groups every operand of a product but constant weights, and the tensors that
+/// are stored between layers. Inserts a conversion wherever an operand cannot
+/// be written in the format that its product needs.
+std::vector<Group> formGroups(const Job &job, Profile &profile);
+
+/// Fills in the levels, from histograms over all samples.
+llvm::Error chooseLevels(const Job &job, const Interpreter &interpreter,
+                         const Profile &profile,
+                         llvm::MutableArrayRef<Group> groups);
+
+} // namespace npu::quantizer

@@ -1,0 +1,142 @@
+// What every stage of the quantizer works from, and helpers on the model.
+#pragma once
+
+#include "npu/Interpreter/Interpreter.h"
+#include "npu/Transforms/Quantize.h"
+
+#include "llvm/Support/Parallel.h"
+
+namespace npu::quantizer {
+
+using Inputs = std::vector<Tensor>;
+
+/// What one operand of a product must be. The rest is the quantizer's to
+/// choose.
+struct Requirement {
+  FormatName name;
+  /// Whether a fixed-point operand may have either width.
+  bool anyWidth = false;
+  std::optional<unsigned> terms = {};
+
+  bool isPower() const { return name.kind == FormatKind::Power; }
+  bool operator==(const Requirement &) const = default;
+};
+
+struct Requirements {
+  Requirement input, weights;
+};
+
+struct Job {
+  mlir::func::FuncOp model;
+  Target target;
+  const Samples &samples;
+  const QuantizeOptions &options;
+
+  /// The samples that are held in memory: those that weights are fitted to, and
+  /// those that noise is measured on. No sample is in both.
+  std::vector<size_t> fitted = {}, measured = {};
+
+  /// Fills in the two lists.
+  void divideSamples();
+  bool compensates() const { return !fitted.empty(); }
+  /// The samples from which formats are planned.
+  llvm::ArrayRef<size_t> planned() const {
+    return compensates() ? fitted : measured;
+  }
+
+  mlir::Block &body() const { return model->getRegion(0).front(); }
+  /// The products that are still to be quantized.
+  std::vector<ProductOpInterface> products() const;
+  Requirements requirementsOf(ProductOpInterface op) const;
+  /// About the multiply-accumulates that take as long as one inference does.
+  double work() const;
+
+  void report(llvm::StringRef stage, size_t done, size_t total) const {
+    if (options.progress)
+      options.progress(stage, done, total);
+  }
+
+  llvm::Expected<std::vector<Inputs>>
+  read(const Interpreter &interpreter, llvm::ArrayRef<size_t> indices) const;
+
+  /// Calls `measure(index, inputs)` on a few samples at a time, and `merge` on
+  /// each result in order, so that neither memory nor bits depend on the
+  /// threads.
+  llvm::Error forEachSample(llvm::StringRef stage,
+                            const Interpreter &interpreter,
+                            llvm::ArrayRef<size_t> indices, auto measure,
+                            auto merge) const {
+    constexpr size_t atOnce = 4;
+    for (size_t first = 0; first < indices.size(); first += atOnce) {
+      report(stage, first, indices.size());
+      llvm::ArrayRef<size_t> batch = indices.slice(first).take_front(atOnce);
+      llvm::Expected<std::vector<Inputs>> inputs = read(interpreter, batch);
+      if (!inputs)
+        return inputs.takeError();
+      std::vector<decltype(measure(0, Inputs()))> results(batch.size());
+      llvm::parallelFor(0, batch.size(), [&](size_t n) {
+        results[n] = measure(batch[n], std::move((*inputs)[n]));
+      });
+      llvm::for_each(results, merge);
+    }
+    report(stage, indices.size(), indices.size());
+    return llvm::Error::success();
+  }
+};
+
+/// `count` of `all`, evenly spread, or all of them if there are fewer.
+std::vector<size_t> spread(llvm::ArrayRef<size_t> all, size_t count);
+
+/// A lone task stays on this thread, so that its own loops may be parallel.
+void inParallel(int64_t count, auto task) {
+  if (count == 1)
+    task(0);
+  else
+    llvm::parallelFor(0, count, task);
+}
+
+inline bool holdsFloats(mlir::Value value) {
+  return mlir::cast<mlir::ShapedType>(value.getType()).getElementType().isF32();
+}
+inline bool isConstant(mlir::Value value) {
+  return value.getDefiningOp<ConstantOp>();
+}
+inline Tensor tensorOf(mlir::Value constant) {
+  return constant.getDefiningOp<ConstantOp>().getTensor();
+}
+inline bool isMovement(mlir::Operation *op) {
+  return mlir::isa_and_present<ReshapeOp, TransposeOp, SliceOp, ConcatOp, PadOp,
+                               GatherOp, TransferOp>(op);
+}
+/// The operands whose elements a movement operator moves.
+inline mlir::OperandRange movedOperands(mlir::Operation *op) {
+  return op->getOperands().drop_back(mlir::isa<GatherOp>(op) ? 1 : 0);
+}
+/// Whether the weights are constant filters, each with a scale of its own.
+inline bool hasFilters(ProductOpInterface op) {
+  return isConstant(op.getWeights()) &&
+         (mlir::isa<ConvOp>(op) || shapeOf(op.getWeights())[0] == 1);
+}
+/// The operands that are converted as whole tensors: all but filters.
+inline llvm::MutableArrayRef<mlir::OpOperand>
+tensorOperands(ProductOpInterface op) {
+  return op->getOpOperands().take_front(hasFilters(op) ? 1 : 2);
+}
+/// Channels lie along the last axis.
+inline int64_t channelsOf(mlir::Value value) {
+  return shapeOf(value).empty() ? 1 : shapeOf(value).back();
+}
+inline int64_t sizeOf(mlir::Value value) {
+  return elementCount(shapeOf(value));
+}
+
+/// A new constant just before `user`.
+mlir::Value makeConstant(mlir::Operation *user, const Tensor &tensor);
+/// Gives `use` another value, and erases the constant it had if none needs
+/// that.
+void replaceConstant(mlir::OpOperand &use, mlir::Value value);
+inline void replaceConstant(mlir::OpOperand &use, const Tensor &tensor) {
+  replaceConstant(use, makeConstant(use.getOwner(), tensor));
+}
+
+} // namespace npu::quantizer

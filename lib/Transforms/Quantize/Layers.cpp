@@ -1,0 +1,219 @@
+// Predicts the noise of rounding each weight block.
+#include "Layers.h"
+
+#include "Metric.h"
+#include "Overflow.h"
+#include "Tables.h"
+#include "Walk.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+BlockGrid::BlockGrid(const ProductShape &shape)
+    : channels(shape.channels), depth(shape.depth), run(channels),
+      lanes(channels), units(depth) {}
+
+BlockGrid::BlockGrid(const ProductShape &shape, const Target &target)
+    : channels(shape.channels), depth(shape.depth),
+      run(shape.isDepthwise() ? channels : shape.filters()),
+      lanes(target.lanes), units(target.units) {}
+
+std::vector<double> BlockGrid::shares() const {
+  std::vector<double> all(size());
+  for (int64_t channel = 0; channel < channels; ++channel)
+    for (int64_t k = 0; k < depth; k += units)
+      all[of(channel, k)] += static_cast<double>(std::min(units, depth - k)) /
+                             static_cast<double>(channels * depth);
+  return all;
+}
+
+double quantizer::averagePasses(const Tensor &weights, const BlockGrid &grid) {
+  if (weights.format.isFixed())
+    return weights.format.passes();
+  Codec codec(weights.format);
+  std::vector<unsigned> used(grid.size());
+  for (int64_t channel = 0; channel < grid.channels; ++channel)
+    for (int64_t k = 0; k < grid.depth; k += grid.units) {
+      ArrayRef<Word> words =
+          ArrayRef(weights.words)
+              .slice(channel * grid.depth + k)
+              .take_front(std::min(grid.units, grid.depth - k));
+      unsigned &mask = used[grid.of(channel, k)];
+      for (unsigned term = 0; term < weights.format.terms(); ++term)
+        if ((mask >> term & 1) == 0 && !llvm::all_of(words, [&](Word word) {
+              return codec.isZeroTerm(word, term);
+            }))
+          mask |= 1U << term;
+    }
+  double passes = 0;
+  for (auto [mask, share] : llvm::zip_equal(used, grid.shares()))
+    passes += llvm::popcount(mask) * share;
+  return passes;
+}
+
+namespace {
+/// Prices the plain rounding of one layer's weights as compensation would leave
+/// it.
+class Survey {
+public:
+  Survey(const Job &job, ProductOpInterface op, ArrayRef<const Tensor *> inputs,
+         ArrayRef<double> sensitivity);
+  Filters filters() const;
+
+private:
+  std::vector<double> blockNoise(const Format &format, const BlockGrid &grid,
+                                 int64_t channelStep = 1) const;
+  Format bestFormat(unsigned terms) const;
+
+  const Job &job;
+  mutable ProductOpInterface op;
+  Requirement requirement;
+  ProductShape shape;
+  ArrayRef<double> sensitivity;
+  Tensor tensor;
+  std::vector<float> weights;
+  /// [groups, depth]: what an error of 1 in a weight adds to its sum's noise.
+  std::vector<float> costs;
+};
+} // namespace
+
+Survey::Survey(const Job &job, ProductOpInterface op,
+               ArrayRef<const Tensor *> inputs, ArrayRef<double> sensitivity)
+    : job(job), op(op), requirement(job.requirementsOf(op).weights), shape(op),
+      sensitivity(sensitivity), tensor(tensorOf(op.getWeights())),
+      weights(tensor.toFloats()), costs(shape.groups * shape.depth) {
+  bool fitted = isFitted(job, op);
+  bool hasChoice = requirement.isPower() && !requirement.terms;
+  inParallel(shape.groups, [&](int64_t group) {
+    Moments moments =
+        measureMoments({shape, group, inputs}, fitted && hasChoice);
+    Metric metric =
+        Metric::fromMoments(moments, std::vector<float>(shape.depth, 1));
+    // A fit also moves the mean error into the bias.
+    for (auto [place, k] : llvm::enumerate(metric.order))
+      costs[group * shape.depth + k] =
+          metric.residualCost(static_cast<int64_t>(place)) +
+          (fitted ? 0 : moments.means[k] * moments.means[k]);
+  });
+}
+
+std::vector<double> Survey::blockNoise(const Format &format,
+                                       const BlockGrid &grid,
+                                       int64_t channelStep) const {
+  Codec codec(format);
+  int64_t depth = shape.depth;
+  // The fewer the weights, the better the luckiest scale suits them.
+  double luck = 1 + 14 / static_cast<double>(depth);
+  std::vector<double> noise(grid.size());
+  std::vector<float> scaled(depth);
+  for (int64_t channel = 0; channel < shape.channels; channel += channelStep) {
+    ArrayRef<float> filter = ArrayRef(weights).slice(channel * depth, depth);
+    float peak = 1e-30F;
+    for (float weight : filter)
+      peak = std::max(peak, std::abs(weight));
+    // The peak itself would be exact at the top, which flatters a short filter.
+    float scale = peak / topOf(format) / (format.isPower() ? 1.17F : 0.99F);
+    for (auto [to, weight] : llvm::zip(scaled, filter))
+      to = weight / scale;
+    std::vector<float> rounded = roundTrip(codec, scaled);
+    const float *cost = &costs[channel / shape.filters() * depth];
+    for (int64_t first = 0; first < depth; first += grid.units) {
+      double sum = 0;
+      for (int64_t k = first; k < std::min(first + grid.units, depth); ++k)
+        sum += cost[k] * (scaled[k] - rounded[k]) * (scaled[k] - rounded[k]);
+      noise[grid.of(channel, first)] +=
+          sum * scale * scale * sensitivity[channel] / luck;
+    }
+  }
+  return noise;
+}
+
+Format Survey::bestFormat(unsigned terms) const {
+  constexpr int64_t enoughWeights = 1 << 16;
+  int64_t step = 1 + shape.channels * shape.depth / enoughWeights;
+  double limit = operandLimits(job, op).weights;
+  Format best;
+  std::optional<double> least;
+  for (const Shifts &shifts : shiftsFor(terms)) {
+    Format format =
+        narrowed(unitFormat(job, requirement.name, terms, shifts), limit);
+    double noise = blockNoise(format, BlockGrid(shape), step)[0];
+    if (!least || noise < clearlyLess * *least)
+      std::tie(best, least) = std::pair(format, noise);
+  }
+  return best;
+}
+
+Filters Survey::filters() const {
+  unsigned fewest = requirement.terms.value_or(1);
+  unsigned most =
+      requirement.isPower() ? requirement.terms.value_or(maxTerms) : 1;
+  Filters filters{BlockGrid(shape)};
+  filters.exact = ShortWeights::find(tensor, shape.depth);
+  std::optional<Format> exact;
+  if (filters.exact)
+    exact = filters.exact->cheapestFormat(job, requirement.name, fewest);
+  if (exact && exact->terms() <= most) {
+    most = exact->terms();
+    if (most <= shortSumTerms && !job.options.maxPasses)
+      fewest = most;
+  } else {
+    exact.reset();
+    filters.exact.reset();
+  }
+
+  for (unsigned terms = fewest; terms <= most; ++terms)
+    filters.formats.push_back(exact && terms == most ? *exact
+                                                     : bestFormat(terms));
+  if (!exact && fewest < most && op.getWeights().hasOneUse() &&
+      !job.options.rounding && llvm::all_of(filters.formats, hasZeroCodes))
+    filters.grid = BlockGrid(shape, job.target);
+  filters.shares = filters.grid.shares();
+  filters.noise.resize(filters.shares.size());
+  inParallel(std::ssize(filters.formats) - (exact ? 1 : 0), [&](int64_t n) {
+    for (auto [block, noise] :
+         llvm::zip(filters.noise, blockNoise(filters.formats[n], filters.grid)))
+      block[n] = std::isfinite(noise) ? noise : 0;
+  });
+  return filters;
+}
+
+std::vector<Layer> quantizer::surveyLayers(const Job &job,
+                                           const Interpreter &interpreter,
+                                           ArrayRef<Inputs> inputs,
+                                           const Profile &profile,
+                                           ArrayRef<Group> groups) {
+  DenseMap<Value, size_t> groupOf;
+  for (auto [index, group] : llvm::enumerate(groups))
+    for (Value value : group.values)
+      groupOf[value] = index;
+
+  size_t total = job.products().size();
+  std::vector<Layer> layers;
+  Walk walk(job, interpreter, inputs);
+  for (Operation &op : job.body().without_terminator()) {
+    auto product = dyn_cast<ProductOpInterface>(op);
+    if (product && holdsFloats(product.getWeights())) {
+      job.report("Surveying layers", layers.size(), total);
+      Layer layer{product, groupOf.at(product.getInput())};
+      if (hasFilters(product))
+        layer.filters =
+            Survey(job, product, walk.of(product.getInput()),
+                   profile.tensors.at(op.getResult(0)).sumSensitivity)
+                .filters();
+      else
+        layer.weights = groupOf.at(product.getWeights());
+      layers.push_back(std::move(layer));
+    }
+    if (layers.size() == total)
+      break;
+    if (!isa<ConstantOp>(op))
+      walk.run(&op);
+    walk.release(&op);
+  }
+  job.report("Surveying layers", total, total);
+  return layers;
+}

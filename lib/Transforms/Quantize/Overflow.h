@@ -1,0 +1,27 @@
+// Keeps sums within the accumulators (N8).
+#pragma once
+
+#include "Job.h"
+
+namespace npu::quantizer {
+
+/// The largest magnitude that an accumulator holds.
+double accumulatorLimit(const Target &target);
+
+/// The most that the terms of one filter add up to, all taken as positive, in
+/// units of unitExponent(). No part of a sum exceeds this times the largest
+/// input.
+double heaviestFilter(const Tensor &weights, int64_t depth);
+
+/// The largestInteger() that each operand of a float product may have.
+/// Constant power weights are narrowed later, to whatever the input leaves.
+struct OperandLimits {
+  double input, weights;
+};
+OperandLimits operandLimits(const Job &job, ProductOpInterface op);
+
+/// Splits along its input channels each sum that would overflow even in the
+/// narrowest formats allowed, and adds the parts in float32.
+void splitLongSums(const Job &job);
+
+} // namespace npu::quantizer

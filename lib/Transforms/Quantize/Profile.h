@@ -1,0 +1,39 @@
+// What the float model does on the calibration samples.
+#pragma once
+
+#include "Goal.h"
+#include "Job.h"
+
+namespace npu::quantizer {
+
+struct TensorProfile {
+  /// Each channel's largest magnitude.
+  std::vector<float> peaks;
+  bool hasNegatives = false, isWhole = true, isFinite = true;
+  /// For each channel, the noise at the outputs that a noise of power 1 in each
+  /// of its elements makes. Each output's counts as a share of what it may
+  /// have.
+  std::vector<double> sensitivity = {};
+  /// The same for the sums of a product, before its scale and clamp.
+  std::vector<double> sumSensitivity = {};
+
+  static TensorProfile of(llvm::ArrayRef<float> values, int64_t channels);
+  void merge(const TensorProfile &other);
+  float peak() const { return *llvm::max_element(peaks); }
+};
+
+struct Profile {
+  /// Each float argument and result, and each constant among tensorOperands().
+  llvm::DenseMap<mlir::Value, TensorProfile> tensors;
+  std::vector<OutputProfile> outputs;
+};
+
+/// Runs one sample, and shows `observer` the tensors that a Profile has.
+std::vector<Tensor> observeFloats(
+    const Job &job, const Interpreter &interpreter, Inputs inputs,
+    llvm::function_ref<void(mlir::Value, std::vector<float>)> observer);
+
+/// Ranges and signal powers over all samples, then sensitivities over some.
+llvm::Expected<Profile> profileModel(const Job &job);
+
+} // namespace npu::quantizer

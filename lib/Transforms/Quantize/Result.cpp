@@ -1,0 +1,42 @@
+// The table of what each layer was given, and what it loses.
+#include "npu/Transforms/Quantize.h"
+
+#include "llvm/Support/Format.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
+
+using namespace llvm;
+using namespace npu;
+
+static std::string decibels(double db) {
+  return db == INFINITY ? "exact" : formatv("{0:f1} dB", db).str();
+}
+
+/// A name may hold anything, control characters included.
+static std::string printable(std::string name) {
+  std::ranges::replace_if(
+      name, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
+  return name;
+}
+
+void QuantizeResult::print(raw_ostream &os) const {
+  constexpr const char *line =
+      "{0,-10} {1,-11} {2,12} {3,6} {4,9} {5,11}  {6}\n";
+  if (!layers.empty())
+    os << formatv(line, "weights", "activations", "MACs", "passes", "alone",
+                  "accumulated", "layer");
+  for (const LayerResult &layer : layers)
+    os << formatv(line, layer.weights.str(), layer.activations.str(),
+                  layer.macs, formatv("{0:f2}", layer.passes),
+                  decibels(layer.aloneDb), decibels(layer.accumulatedDb),
+                  printable(layer.name));
+  for (const OutputResult &output : outputs) {
+    os << "output '" << printable(output.name) << "': " << decibels(output.db);
+    if (output.gainDb && std::isfinite(*output.gainDb))
+      os << ", " << decibels(*output.gainDb) << " over a constant";
+    if (output.agreement)
+      os << formatv(", {0:p1} agreement", *output.agreement);
+    os << '\n';
+  }
+}

@@ -1,0 +1,218 @@
+// Compensated rounding: the GPTQ method on a grid of powers, then sweeps of
+// coordinate descent, for several scales of each filter side by side.
+#include "Rounder.h"
+
+#include "Tables.h"
+
+#include <cmath>
+#include <numeric>
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+/// Each column is one filter at one scale, and each row a place in the order.
+class Rounder::Tile {
+public:
+  /// Each filter has as many consecutive `scales` as the others.
+  Tile(const Rounder &rounder, const FilterRun &run, ArrayRef<float> scales);
+
+  /// Rounds each weight to its nearest, and gives each column's cost.
+  std::vector<double> roundAlone(ArrayRef<float> diagonal);
+  /// Rounds each row anew, from last to first, to what best makes up for the
+  /// errors of the others.
+  void sweep(MatrixView<const float> matrix, bool isUpperTriangle);
+  /// Each column's least cost over all factors on its scale, and that factor.
+  std::vector<std::pair<double, float>> judge(MatrixView<const float> factor);
+
+  Word word(int64_t place, int64_t column) const;
+
+private:
+  MatrixView<float> view(std::vector<float> &elements) const {
+    return {elements.data(), depth, width};
+  }
+  void roundRow(int64_t place, MutableArrayRef<float> values);
+
+  const Rounder &rounder;
+  ArrayRef<uint8_t> terms;
+  int64_t depth, width;
+  /// In units of the scale. An error is a weight less its rounded value.
+  std::vector<float> weights, errors;
+  std::vector<Word> words;
+};
+
+Rounder::Tile::Tile(const Rounder &rounder, const FilterRun &run,
+                    ArrayRef<float> scales)
+    : rounder(rounder), terms(run.terms), depth(run.weights.columns),
+      width(std::ssize(scales)), weights(depth * width), errors(weights),
+      words(weights.size()) {
+  int64_t each = width / run.weights.rows;
+  for (int64_t place = 0; place < depth; ++place)
+    for (int64_t filter = 0; filter < run.weights.rows; ++filter)
+      for (int64_t n = filter * each; n < (filter + 1) * each; ++n)
+        weights[place * width + n] = run.weights(filter, place) / scales[n];
+}
+
+void Rounder::Tile::roundRow(int64_t place, MutableArrayRef<float> values) {
+  // Terms that add up to twice the top would need one more bit to emulate.
+  float limit = 1.74F * rounder.top;
+  for (float &value : values)
+    value = std::min(std::max(value, -limit), limit);
+  const Codec &codec = rounder.codecs[terms[place] - 1];
+  MutableArrayRef<Word> row(&words[place * width], width);
+  codec.encode(values, row);
+  codec.decode(row, values);
+}
+
+Word Rounder::Tile::word(int64_t place, int64_t column) const {
+  auto unused = static_cast<Word>(~uint64_t{0} << (8 * terms[place]));
+  return words[place * width + column] | (rounder.zero & unused);
+}
+
+std::vector<double> Rounder::Tile::roundAlone(ArrayRef<float> diagonal) {
+  std::vector<double> costs(width);
+  std::vector<float> rounded(width);
+  for (int64_t place = 0; place < depth; ++place) {
+    const float *row = &weights[place * width];
+    std::copy_n(row, width, rounded.begin());
+    roundRow(place, rounded);
+    for (int64_t n = 0; n < width; ++n) {
+      float error = row[n] - rounded[n];
+      costs[n] += diagonal[place] * error * error;
+    }
+  }
+  return costs;
+}
+
+void Rounder::Tile::sweep(MatrixView<const float> matrix,
+                          bool isUpperTriangle) {
+  constexpr int64_t block = 48;
+  std::vector<float> pulls, values(width);
+  for (int64_t end = depth; end > 0; end -= block) {
+    int64_t first = std::max<int64_t>(end - block, 0);
+    int64_t from = isUpperTriangle ? end : 0;
+    pulls.assign((end - first) * width, 0);
+    multiplyAdd<float>({pulls.data(), end - first, width},
+                       matrix.block(first, from, end - first, depth - from),
+                       view(errors).rowRange(from, depth - from));
+    withSimd(bestSimd(), [=, this, width = width, value = values.data(),
+                          pull = pulls.data()] {
+      for (int64_t place = end - 1; place >= first; --place) {
+        const float *weight = &weights[place * width];
+        float *error = &errors[place * width];
+        float inverse = 1 / matrix(place, place);
+        for (int64_t n = 0; n < width; ++n)
+          value[n] = weight[n] - error[n] +
+                     pull[(place - first) * width + n] * inverse;
+        roundRow(place, {value, static_cast<size_t>(width)});
+        // From here on, `value` is the change in the error.
+        for (int64_t n = 0; n < width; ++n) {
+          float now = weight[n] - value[n];
+          value[n] = now - std::exchange(error[n], now);
+        }
+        for (int64_t other = first; other < place; ++other) {
+          float coupling = matrix(other, place);
+          for (int64_t n = 0; n < width; ++n)
+            pull[(other - first) * width + n] += coupling * value[n];
+        }
+      }
+    });
+  }
+}
+
+std::vector<std::pair<double, float>>
+Rounder::Tile::judge(MatrixView<const float> factor) {
+  // Through the factor, a cost is a plain sum of squares.
+  constexpr int64_t block = 192;
+  std::vector<double> cost(width), overlap(width), power(width);
+  for (int64_t first = 0; first < depth; first += block) {
+    int64_t rows = std::min(block, depth - first), rest = depth - first;
+    auto through = [&](std::vector<float> &elements) {
+      std::vector<float> result(rows * width);
+      multiplyAdd<float>({result.data(), rows, width},
+                         factor.block(first, first, rows, rest),
+                         view(elements).rowRange(first, rest));
+      return result;
+    };
+    std::vector<float> error = through(errors), weight = through(weights);
+    for (int64_t at = 0; at < rows * width; at += width)
+      for (int64_t n = 0; n < width; ++n) {
+        double lost = error[at + n], kept = weight[at + n] - lost;
+        cost[n] += lost * lost;
+        overlap[n] += lost * kept;
+        power[n] += kept * kept;
+      }
+  }
+  std::vector<std::pair<double, float>> verdicts;
+  for (int64_t n = 0; n < width; ++n) {
+    double growth = power[n] > 0 ? overlap[n] / power[n] : 0;
+    verdicts.emplace_back(cost[n] - growth * overlap[n], 1 + growth);
+  }
+  return verdicts;
+}
+
+Rounder::Rounder(const Format &format, int64_t trials)
+    : zero(Codec(format).encode(0)), top(topOf(format)), trials(trials) {
+  for (unsigned terms = 1; terms <= format.terms(); ++terms) {
+    Format first = format;
+    first.tables.truncate(format.isPower() ? terms : 0);
+    codecs.emplace_back(first);
+  }
+}
+
+/// The `count` scales of each filter at which plain rounding does best.
+std::vector<float> Rounder::promisingScales(const FilterRun &run,
+                                            const Metric &metric,
+                                            int64_t count) const {
+  int64_t candidates = std::max<int64_t>(2 * count, 16);
+  // The peak goes to between these multiples of the top.
+  bool isFixed = codecs[0].getFormat().isFixed();
+  float least = isFixed ? 0.85F : 0.7F, most = isFixed ? 1.05F : 2;
+  std::vector<float> scales;
+  for (int64_t filter = 0; filter < run.weights.rows; ++filter) {
+    float peak = 1e-30F;
+    for (int64_t place = 0; place < run.weights.columns; ++place)
+      peak = std::max(peak, std::abs(run.weights(filter, place)));
+    for (int64_t n = 0; n < candidates; ++n)
+      scales.push_back(peak / top / least /
+                       std::pow(most / least, float(n) / float(candidates)));
+  }
+  std::vector<double> costs =
+      Tile(*this, run, scales).roundAlone(metric.diagonal);
+  for (auto [cost, scale] : llvm::zip(costs, scales))
+    cost *= double{scale} * scale;
+  std::vector<float> best;
+  for (int64_t first = 0; first < std::ssize(scales); first += candidates) {
+    auto ranks = llvm::to_vector(llvm::seq(first, first + candidates));
+    llvm::sort(ranks,
+               [&](int64_t a, int64_t b) { return costs[a] < costs[b]; });
+    for (int64_t n : ArrayRef(ranks).take_front(count))
+      best.push_back(scales[n]);
+  }
+  return best;
+}
+
+void Rounder::round(const FilterRun &run, const Metric &metric) const {
+  int64_t depth = metric.depth(), count = metric.factor.empty() ? 1 : trials;
+  std::vector<float> scales = promisingScales(run, metric, count);
+  Tile tile(*this, run, scales);
+  std::vector<std::pair<double, float>> verdicts(scales.size(), {0, 1});
+  if (metric.factor.empty()) {
+    tile.roundAlone(metric.diagonal);
+  } else {
+    MatrixView<const float> factor{metric.factor.data(), depth, depth};
+    tile.sweep(factor, true);
+    for (int sweep = 0; sweep < 2; ++sweep)
+      tile.sweep({metric.covariance.data(), depth, depth}, false);
+    verdicts = tile.judge(factor);
+  }
+  for (auto [verdict, scale] : llvm::zip(verdicts, scales))
+    verdict.first *= double{scale} * scale;
+  for (int64_t filter = 0; filter < run.weights.rows; ++filter) {
+    auto own = verdicts.begin() + filter * count;
+    int64_t best = std::min_element(own, own + count) - verdicts.begin();
+    run.scales[filter] = scales[best] * verdicts[best].second;
+    for (int64_t place = 0; place < depth; ++place)
+      run.words(filter, place) = tile.word(place, best);
+  }
+}

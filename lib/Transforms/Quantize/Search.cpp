@@ -1,0 +1,131 @@
+// Predictions choose each plan, and measurements correct the next one's aim.
+#include "Search.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+/// Whether a miss is only a warning.
+static bool isLenient(const QuantizeOptions &options) {
+  const auto &[weights, activations, terms] = options.formats;
+  return !options.minDb &&
+         (weights || activations || terms || !options.layers.empty() ||
+          options.maxPasses || options.timingOnly);
+}
+
+static bool isBetter(const Attempt &next, const Attempt &best) {
+  if (next.miss() > 1 || best.miss() > 1)
+    return next.miss() < best.miss();
+  return next.plan.noise > best.plan.noise;
+}
+
+static Attempt reachGoal(const Study &study, const Planner &planner) {
+  // Plans aim a little inside the goal, and one this near it is good enough.
+  constexpr double aim = 0.85, nearEnough = 0.6;
+  constexpr size_t mostAttempts = 7;
+  // Where named formats rule the goal out, the rest is widened only until it
+  // adds half a decibel to their noise.
+  bool lenient = isLenient(study.job.options);
+  Plan widest = planner.widest();
+  double floor = lenient ? 1.12 * widest.noise : 0;
+  double work = study.job.work() * static_cast<double>(study.inputs.size());
+  size_t refinements = work < 1e11 ? 5 : 2;
+
+  std::optional<Attempt> best;
+  std::vector<Plan> tried;
+  double noise = std::sqrt(std::ssize(study.profile.outputs)) * aim;
+  double passed = 0, failed = INFINITY;
+  while (tried.size() < (passed > 0 ? refinements : mostAttempts)) {
+    Plan plan = planner.withinNoise(std::max(noise, floor));
+    if (llvm::is_contained(tried, plan))
+      break;
+    Attempt attempt = Attempt::make(study, tried.emplace_back(std::move(plan)));
+    double miss = attempt.miss(), predicted = attempt.plan.noise;
+    if (!best || isBetter(attempt, *best))
+      best = std::move(attempt);
+    if (miss <= 1 && (miss >= nearEnough || predicted == 0))
+      break;
+    (miss <= 1 ? passed : failed) = predicted;
+    noise = predicted * std::clamp(aim / miss, 0.02, 8.0);
+    if (passed == 0)
+      noise /= std::pow(1.4, tried.size() - 1);
+    else if (noise <= passed || noise >= failed)
+      noise = std::sqrt(passed * failed);
+  }
+  if (best->miss() > 1 && !lenient && !llvm::is_contained(tried, widest))
+    if (Attempt last = Attempt::make(study, widest); isBetter(last, *best))
+      return last;
+  return std::move(*best);
+}
+
+/// The layers that are predicted to add the most noise.
+static std::string worstLayers(const Study &study, const Planner &planner,
+                               const Plan &plan) {
+  std::vector<std::pair<double, StringRef>> ranked;
+  for (auto [index, layer] : llvm::enumerate(study.layers))
+    ranked.emplace_back(-planner.noiseOf(plan, index), layerName(layer.op));
+  llvm::sort(ranked);
+  SmallVector<StringRef> names;
+  for (StringRef name : llvm::make_second_range(ranked))
+    if (names.size() < 3 && !llvm::is_contained(names, name))
+      names.push_back(name);
+  return "'" + llvm::join(names, "', '") + "'";
+}
+
+/// What the worst output reaches, and should.
+static std::string shortfall(const Attempt &attempt, const Goal &goal) {
+  const OutputResult &output =
+      attempt.result
+          .outputs[llvm::max_element(attempt.misses) - attempt.misses.begin()];
+  if (output.agreement)
+    return llvm::formatv("output '{0}' agrees with the float model {1:p1} of "
+                         "the time, short of {2:p1}",
+                         output.name, *output.agreement, goal.agreement());
+  if (output.db < goal.db || !output.gainDb)
+    return llvm::formatv("output '{0}' reaches {1:f1} dB, short of {2:f1}",
+                         output.name, output.db, goal.db);
+  return llvm::formatv(
+      "output '{0}' beats a constant answer by {1:f1} dB, short of {2:f1}",
+      output.name, *output.gainDb, goal.gainDb());
+}
+
+FailureOr<Attempt> quantizer::search(const Study &study) {
+  const Job &job = study.job;
+  const QuantizeOptions &options = job.options;
+  Planner planner(job, study.groups, study.layers);
+  Location location = job.model->getParentOp()->getLoc();
+  if (double least = planner.cheapest().passesPerMac;
+      options.maxPasses && least > *options.maxPasses + 1e-9)
+    return emitError(location) << llvm::formatv(
+               "the formats that were named take {0:f2} passes a MAC; raise "
+               "--max-passes, or name narrower ones",
+               least);
+
+  Attempt attempt =
+      options.maxPasses
+          ? Attempt::make(study, planner.withinPasses(*options.maxPasses))
+      : options.timingOnly ? Attempt::make(study, planner.cheapest())
+                           : reachGoal(study, planner);
+  if (attempt.miss() <= 1)
+    return attempt;
+
+  std::string message = shortfall(attempt, Goal(options)) +
+                        "; the most noise comes from " +
+                        worstLayers(study, planner, attempt.plan);
+  if (isLenient(options)) {
+    emitWarning(location) << message << ", which --layer can widen";
+    return attempt;
+  }
+  double reached = INFINITY;
+  for (const OutputResult &output : attempt.result.outputs)
+    reached = std::min(reached, Goal::reachedBy(output));
+  InFlightDiagnostic error = emitError(location) << message;
+  if (std::isfinite(reached))
+    error << llvm::formatv("; --min-db {0:f0} can be had", std::floor(reached));
+  return error;
+}

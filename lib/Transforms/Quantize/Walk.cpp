@@ -1,0 +1,53 @@
+// Keeps the live tensors of many samples.
+#include "Walk.h"
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+Walk::Walk(const Job &job, const Interpreter &interpreter,
+           ArrayRef<Inputs> inputs, Formats formats)
+    : job(job), interpreter(interpreter), count(inputs.size()),
+      formats(std::move(formats)) {
+  for (const Inputs &sample : inputs)
+    for (auto [argument, input] : llvm::zip(job.body().getArguments(), sample))
+      live[argument].push_back(
+          holdsFloats(argument) ? convert(input, format(argument)) : input);
+  for (const auto &[value, own] : this->formats)
+    if (const Tensor *constant = interpreter.constant(value))
+      live[value].push_back(convert(*constant, own));
+}
+
+Format Walk::format(Value value) const {
+  return formats.lookup_or(value, formatOf(value));
+}
+
+std::vector<const Tensor *> Walk::of(Value value) {
+  auto found = live.find(value);
+  std::vector<const Tensor *> tensors(count, interpreter.constant(value));
+  if (found != live.end())
+    for (size_t n = 0; n < count; ++n)
+      tensors[n] = &found->second[n % found->second.size()];
+  return tensors;
+}
+
+void Walk::run(Operation *op, ArrayRef<Tensor> constants) {
+  auto operands = llvm::map_to_vector(op->getOperands(),
+                                      [&](Value value) { return of(value); });
+  for (auto [operand, constant] :
+       llvm::zip(llvm::drop_begin(operands), constants))
+    llvm::fill(operand, &constant);
+  Format result = format(op->getResult(0));
+  std::vector<Tensor> results(count);
+  llvm::parallelFor(0, count, [&](size_t n) {
+    results[n] = evaluate(
+        op, llvm::map_to_vector(operands, [&](auto &all) { return all[n]; }),
+        job.target.reducer(), result);
+  });
+  live[op->getResult(0)] = std::move(results);
+}
+
+void Walk::release(Operation *op) {
+  for (Value value : interpreter.lastUses(op))
+    live.erase(value);
+}

@@ -1,0 +1,41 @@
+// Runs a model on many samples at once, operator by operator.
+#pragma once
+
+#include "Job.h"
+
+namespace npu::quantizer {
+
+/// Holds the live tensors of each sample, so that a layer can be fitted to all
+/// of its inputs before any sample passes through it.
+class Walk {
+public:
+  /// The format of each tensor that does not keep the one of its type.
+  using Formats = llvm::DenseMap<mlir::Value, Format>;
+
+  Walk(const Job &job, const Interpreter &interpreter,
+       llvm::ArrayRef<Inputs> inputs, Formats formats = Formats());
+
+  /// A live tensor of each sample.
+  std::vector<const Tensor *> of(mlir::Value value);
+  Format format(mlir::Value value) const;
+
+  /// Gives the operator's result its tensors. `constants`, if any, stand for
+  /// its operands after the first.
+  void run(mlir::Operation *op, llvm::ArrayRef<Tensor> constants = {});
+  /// Frees the operands that no later operator reads.
+  void release(mlir::Operation *op);
+
+private:
+  const Job &job;
+  const Interpreter &interpreter;
+  size_t count;
+  Formats formats;
+  /// A constant in a new format has one tensor for all samples.
+  llvm::DenseMap<mlir::Value, std::vector<Tensor>> live;
+};
+
+inline Tensor convert(const Tensor &tensor, const Format &format) {
+  return Tensor::fromFloats(tensor.shape, tensor.toFloats(), format);
+}
+
+} // namespace npu::quantizer
