@@ -5,6 +5,7 @@
 #include "npu/Support/EnumNames.h"
 
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace npu {

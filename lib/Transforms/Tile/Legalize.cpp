@@ -27,6 +27,34 @@ static Value sourceOf(Value value) {
   return value;
 }
 
+static bool hasZeroCode(const CodingTable &table) {
+  return llvm::is_contained(table.exponents, CodingTable::zero);
+}
+
+/// The same power data, with a zero code at the end of each table. An exponent
+/// that must make room lies 127 above the unit, which no accumulator sees.
+static Tensor withZeroCodes(Tensor tensor) {
+  Format &format = tensor.format;
+  unsigned codeBits = std::min(format.tables[0].codeBits() + 1, 7U);
+  format.bits = std::max(format.bits, codeBits + 1);
+  for (auto [term, table] : llvm::enumerate(format.tables)) {
+    CodingTable old = table;
+    auto &exponents = table.exponents;
+    llvm::sort(exponents);
+    exponents.erase(llvm::unique(exponents), exponents.end());
+    exponents.resize(1 << codeBits, CodingTable::zero);
+    exponents.back() = CodingTable::zero;
+    for (Word &word : tensor.words) {
+      Word code = word >> (8 * term) & 0x7f;
+      Word found = std::find(exponents.begin(), exponents.end() - 1,
+                             old.exponents[code % old.exponents.size()]) -
+                   exponents.begin();
+      word ^= (code ^ found) << (8 * term);
+    }
+  }
+  return tensor;
+}
+
 namespace {
 class Legalizer {
 public:
@@ -43,7 +71,10 @@ public:
       expand(pad);
     for (Operation &op : llvm::make_early_inc_range(body))
       alignPowerData(&op);
-    for (ConcatOp concat : llvm::reverse(to_vector(body.getOps<ConcatOp>())))
+    for (ConvOp conv : body.getOps<ConvOp>())
+      provideZero(conv);
+    auto concats = to_vector(body.getOps<ConcatOp>());
+    for (ConcatOp concat : llvm::reverse(concats))
       placeParts(concat);
     for (SliceOp slice : llvm::to_vector(body.getOps<SliceOp>()))
       compact(slice);
@@ -122,6 +153,19 @@ private:
     }
   }
 
+  /// Groups share the array with zero weights on each other's channels.
+  void provideZero(ConvOp conv) {
+    auto weights = conv.getWeights().getDefiningOp<ConstantOp>();
+    if (conv.getGroups() == 1 || !weights ||
+        llvm::all_of(formatOf(weights).tables, hasZeroCode))
+      return;
+    builder.setInsertionPoint(conv);
+    conv.getWeightsMutable().assign(
+        create<ConstantOp>(weights, withZeroCodes(weights.getTensor())));
+    if (weights.use_empty())
+      weights.erase();
+  }
+
   /// Each part is computed straight into its place.
   void placeParts(ConcatOp concat) {
     bool partsAreDense =
@@ -167,10 +211,17 @@ private:
     for (OpOperand &use : body.getTerminator()->getOpOperands()) {
       Value source = sourceOf(use.get());
       Operation *producer = source.getDefiningOp();
-      if (!producer || isa<ConstantOp>(producer) ||
-          !taken.insert(source).second)
-        copyBefore(use, producer ? producer : use.getOwner());
+      if (producer && !isa<ConstantOp>(producer) && taken.insert(source).second)
+        continue;
+      copyBefore(use, producer ? producer : use.getOwner());
+      // Converting power data to its own format may change its value.
+      if (formatOf(source).isPower())
+        use.get().setType(
+            RankedTensorType::get(shapeOf(source), builder.getF32Type()));
     }
+    cast<func::FuncOp>(body.getParentOp())
+        .setType(builder.getFunctionType(
+            body.getArgumentTypes(), body.getTerminator()->getOperandTypes()));
   }
 
   Block &body;
