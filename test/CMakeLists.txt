@@ -18,5 +18,7 @@ npu_unit_test(Data NpuData)
 npu_unit_test(Numerics NpuNumerics)
 npu_unit_test(Emulator NpuEmulator)
 npu_unit_test(CApi shiftnpu NpuMachine)
+npu_unit_test(Differential NpuEmulator NpuInterpreter NpuPartition NpuExport NpuSupport
+              MLIRParser)
 npu_unit_test(Machine NpuMachine)
 target_compile_definitions(MachineTests PRIVATE NPU_TARGETS="${PROJECT_SOURCE_DIR}/targets")

@@ -1,0 +1,21 @@
+// Random quantized models of the npu dialect, and targets to compile them for.
+#pragma once
+
+#include "../Support/Random.h"
+#include "npu/Dialect/Npu/Model.h"
+
+namespace npu::test {
+
+struct RandomGraph {
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  /// A sample on which the formats were chosen, so that few values saturate.
+  std::vector<HostArray> inputs;
+};
+
+/// Small, with odd sizes, so that small tensors already take many tiles.
+Target randomTarget(Random &random);
+void addDevices(Random &random, Target &target);
+RandomGraph randomGraph(Random &random, const Target &target,
+                        mlir::MLIRContext *context);
+
+} // namespace npu::test
