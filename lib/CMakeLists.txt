@@ -18,9 +18,9 @@ add_subdirectory(Dialect)
 
 add_subdirectory(Interpreter)
 
-# Import
+add_subdirectory(Import)
 
-# Transforms/Simplify
+add_subdirectory(Transforms/Simplify)
 
 add_subdirectory(Transforms/Quantize)
 

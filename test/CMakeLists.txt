@@ -22,3 +22,9 @@ npu_unit_test(Differential NpuEmulator NpuInterpreter NpuPartition NpuExport Npu
               MLIRParser)
 npu_unit_test(Machine NpuMachine)
 target_compile_definitions(MachineTests PRIVATE NPU_TARGETS="${PROJECT_SOURCE_DIR}/targets")
+
+add_executable(run-float Import/Inputs/RunFloat.cpp)
+target_link_libraries(run-float PRIVATE NpuData NpuImport NpuSimplify NpuSupport)
+set_target_properties(run-float PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(run-float NpuGenerated)

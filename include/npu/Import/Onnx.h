@@ -24,8 +24,8 @@ struct OnnxOptions {
                                       llvm::ArrayRef<int64_t> declared)>
       resolveShape;
   /// An input's value, if all calibration samples have the same. It is asked
-  /// only of inputs that decide a branch or a shape, which are then frozen: they
-  /// are listed in `npu.frozen` and are no arguments of the function.
+  /// only of inputs that decide a branch or a shape, which are then frozen:
+  /// they are listed in `npu.frozen` and are no arguments of the function.
   std::function<llvm::Expected<std::optional<HostArray>>(const Port &input)>
       constantValue;
 };
@@ -35,6 +35,9 @@ struct OnnxOptions {
 mlir::OwningOpRef<mlir::ModuleOp> importOnnx(llvm::MemoryBufferRef model,
                                              const OnnxOptions &options,
                                              mlir::MLIRContext *context);
+
+/// Gives npu-translate its --import-onnx.
+void registerOnnxTranslation();
 
 /// The operators that importOnnx knows, as a Markdown page.
 void printOnnxOperators(llvm::raw_ostream &os);

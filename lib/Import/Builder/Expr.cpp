@@ -1,0 +1,117 @@
+// Element types, and the views of a tensor that cost nothing.
+#include "Builder/Graph.h"
+
+#include <cmath>
+
+using namespace mlir;
+
+namespace npu::frontend {
+
+double Scalar::lowest() const {
+  if (isFloat())
+    return -HUGE_VAL;
+  return kind == Signed ? -std::exp2(bits - 1) : 0;
+}
+
+double Scalar::highest() const {
+  return isFloat() ? HUGE_VAL : lowest() + std::exp2(bits) - 1;
+}
+
+std::string Scalar::str() const {
+  constexpr std::array names{"float", "int", "uint"};
+  return kind == Bool ? "bool" : names[kind] + std::to_string(bits);
+}
+
+Word toWord(double value, Scalar type) {
+  if (type.isFloat())
+    return std::bit_cast<Word>(static_cast<float>(value));
+  if (std::isnan(value))
+    return 0;
+  return static_cast<int32_t>(std::clamp<double>(value, INT32_MIN, INT32_MAX));
+}
+
+int64_t Expr::axis(int64_t index) const {
+  if (index < -rank() || index >= rank())
+    refuse("a tensor of shape {0} has no axis {1}", str(sizes), index);
+  return index < 0 ? index + rank() : index;
+}
+
+Shape Expr::order() const {
+  return placement.isPlain() ? identityOrder(rank()) : placement.order(sizes);
+}
+
+std::vector<double> Expr::values() const {
+  Expr plain = packed();
+  std::vector<double> result;
+  result.reserve(count());
+  for (Word word : plain.storage->constant->words)
+    if (scalar.isFloat())
+      result.push_back(std::bit_cast<float>(word));
+    else
+      result.push_back(static_cast<int32_t>(word));
+  return result;
+}
+
+bool Expr::isSaturated() const {
+  return scalar.isWide() && isConstant() &&
+         llvm::any_of(storage->constant->words, [](int32_t value) {
+           return value == INT32_MIN || value == INT32_MAX;
+         });
+}
+
+Expr Expr::reshape(ArrayRef<int64_t> shape) const {
+  Expr result = *this;
+  result.sizes.assign(shape);
+  if (auto *rest = llvm::find(result.sizes, -1); rest != result.sizes.end()) {
+    *rest = 1;
+    *rest = count() / std::max<int64_t>(checkedCount(result.sizes), 1);
+  }
+  if (checkedCount(result.sizes) != count())
+    refuse("cannot reshape {0} to {1}", str(sizes), str(shape));
+  return result;
+}
+
+Expr Expr::transpose(ArrayRef<int64_t> permutation) const {
+  Shape axes = identityOrder(rank());
+  if (!std::is_permutation(permutation.begin(), permutation.end(), axes.begin(),
+                           axes.end()))
+    refuse("{0} is no permutation of {1} axes", str(permutation), rank());
+  if (llvm::is_sorted(permutation))
+    return *this;
+  Expr result = reshape(permuted(sizes, permutation));
+  if (count() == 0)
+    return result;
+  std::optional<Layout> layout = placement.transposed(sizes, permutation);
+  if (!layout)
+    return packed().transpose(permutation);
+  result.placement = *layout;
+  return result;
+}
+
+Expr Expr::packed() const {
+  if (placement.isPlain())
+    return *this;
+  // The stored value's own axes serve best, since no reshape then hides the
+  // transpose from the pass that cancels it.
+  Layout inverse = placement.inverse();
+  Expr whole = *this;
+  whole.placement = {};
+  whole.sizes = inverse.sizes();
+  if (!isConstant() && inverse.isPermutationOf(shapeOf(source())))
+    whole.sizes.assign(shapeOf(source()));
+  Shape order = inverse.order(whole.sizes);
+  return owner
+      ->emit(whole, permuted(whole.sizes, order), scalar,
+             [&](OpBuilder &builder, Location at, Type type, ValueRange in) {
+               return TransposeOp::create(builder, at, type, in[0], order);
+             })
+      .reshape(sizes);
+}
+
+Expr Expr::retyped(Scalar type) const {
+  Expr result = *this;
+  result.scalar = type;
+  return result;
+}
+
+} // namespace npu::frontend

@@ -1,0 +1,150 @@
+// Emits operators, or folds them with the interpreter.
+#include "Builder/Graph.h"
+
+#include "npu/Interpreter/Interpreter.h"
+
+#include <deque>
+
+using namespace mlir;
+
+namespace npu::frontend {
+
+Graph::Graph(Block &block, Location location)
+    : builder(location.getContext()), location(location) {
+  builder.setInsertionPointToEnd(&block);
+}
+
+Expr Graph::make(Expr::Storage storage, ArrayRef<int64_t> shape, Scalar type) {
+  Expr result;
+  result.owner = this;
+  result.storage = std::make_shared<Expr::Storage>(std::move(storage));
+  result.scalar = type;
+  result.sizes.assign(shape);
+  return result;
+}
+
+Expr Graph::wrap(Value value, Scalar type) {
+  return make({std::nullopt, value}, shapeOf(value), type);
+}
+
+Expr Graph::stored(ArrayRef<int64_t> shape, Scalar type,
+                   std::vector<Word> words) {
+  budget += limits::foldedPerStored * std::ssize(words);
+  return make({Tensor{Shape(shape), type.format(), std::move(words)}, {}},
+              shape, type);
+}
+
+void Graph::spend(int64_t elements) {
+  budget -= elements;
+  if (budget < 0)
+    refuse("the constants that the model computes are past the limit of {0} "
+           "elements, and {1} for each that it stores",
+           limits::foldedElements, limits::foldedPerStored);
+}
+
+Expr Graph::tabulate(ArrayRef<int64_t> shape, Scalar type,
+                     function_ref<double(int64_t)> element) {
+  spend(checkedCount(shape));
+  Tensor tensor{Shape(shape), type.format(),
+                std::vector<Word>(elementCount(shape))};
+  for (auto [index, word] : llvm::enumerate(tensor.words))
+    word = toWord(element(index), type);
+  return make({std::move(tensor), {}}, shape, type);
+}
+
+Expr Graph::full(ArrayRef<int64_t> shape, double value, Scalar type) {
+  return tabulate(shape, type, [&](int64_t) { return value; });
+}
+
+Expr Graph::list(ArrayRef<int64_t> values, Scalar type) {
+  return tabulate(std::ssize(values), type,
+                  [&](int64_t index) { return values[index]; });
+}
+
+Expr Graph::iota(int64_t size, int64_t axis, int64_t rank, Scalar type) {
+  Shape shape(rank, 1);
+  shape[axis] = size;
+  return tabulate(shape, type, [](int64_t index) { return index; });
+}
+
+/// The steps of evaluating an operator, in elements or their equivalent.
+static int64_t workOf(Operation *op) {
+  constexpr int64_t macsPerElement = 64;
+  int64_t count = elementCount(shapeOf(op->getResult(0)));
+  if (auto product = dyn_cast<ProductOpInterface>(op))
+    return count * (1 + product.getDepth() / macsPerElement);
+  if (auto pool = dyn_cast<PoolOp>(op))
+    return count * elementCount(pool.getKernel());
+  if (isa<ReduceOp>(op))
+    return elementCount(shapeOf(op->getOperand(0)));
+  return count;
+}
+
+Tensor Graph::fold(ArrayRef<Expr> operands, Type type, Create create) {
+  Block scratch;
+  SmallVector<Expr> plain;
+  std::deque<Tensor> reshaped;
+  SmallVector<const Tensor *> inputs;
+  for (const Expr &operand : operands) {
+    const Tensor *input =
+        &*plain.emplace_back(operand.packed()).storage->constant;
+    if (input->shape != operand.shape())
+      input = &reshaped.emplace_back(
+          Tensor{operand.shape(), input->format, input->words});
+    inputs.push_back(input);
+    scratch.addArgument(
+        tensorType(builder.getContext(), input->shape, input->format),
+        location);
+  }
+  OpBuilder detached(builder.getContext());
+  detached.setInsertionPointToEnd(&scratch);
+  Operation *op = create(detached, location, type, scratch.getArguments());
+  spend(workOf(op));
+  // Any reducer's order of additions is as right as another here.
+  return evaluate(op, inputs, {.lanes = 32, .stages = 8});
+}
+
+Expr Graph::emit(ArrayRef<Expr> operands, ArrayRef<int64_t> shape, Scalar type,
+                 Create create) {
+  if (++operators > limits::operators)
+    refuse("the model is past the limit of {0} npu operators",
+           limits::operators);
+  if (checkedCount(shape) == 0)
+    return full(shape, 0, type);
+  if (llvm::any_of(operands, [](const Expr &x) { return x.count() == 0; }))
+    refuse("an operand is empty");
+  Type result = tensorType(builder.getContext(), shape, type.format());
+  if (llvm::all_of(operands, std::mem_fn(&Expr::isConstant)))
+    return make({fold(operands, result, create), {}}, shape, type);
+  SmallVector<Value> values;
+  for (const Expr &operand : operands)
+    values.push_back(valueOf(operand));
+  return wrap(create(builder, location, result, values)->getResult(0), type);
+}
+
+Value Graph::valueOf(const Expr &tensor) {
+  if (tensor.isSaturated())
+    refuse("an {0} constant does not fit the device's 32 bits",
+           tensor.type().str());
+  Expr plain = tensor.packed();
+  auto &[constant, value] = *plain.storage;
+  if (value && shapeOf(value) == ArrayRef(tensor.shape()))
+    return value;
+  if (constant) {
+    constant->shape = tensor.shape();
+    return value = ConstantOp::create(builder, location, *constant);
+  }
+  return ReshapeOp::create(
+      builder, location,
+      cast<RankedTensorType>(value.getType()).clone(tensor.shape()), value);
+}
+
+void Graph::finish(ArrayRef<Value> results) {
+  Operation *end = func::ReturnOp::create(builder, location, results);
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::reverse(*builder.getBlock())))
+    if (&op != end && op.use_empty())
+      op.erase();
+}
+
+} // namespace npu::frontend

@@ -1,0 +1,138 @@
+// Tensors as a front end sees them, and the function that they are built in.
+#pragma once
+
+#include "Builder/Layout.h"
+#include "Builder/Refusal.h"
+#include "npu/Dialect/Npu/Npu.h"
+
+#include "mlir/IR/Builders.h"
+
+namespace npu::frontend {
+
+using llvm::ArrayRef;
+using llvm::SmallVector;
+using llvm::StringRef;
+
+/// The source's type of an element. Floats are computed as f32 and the rest as
+/// i32, where a constant too large for that is held as the nearest i32.
+struct Scalar {
+  enum Kind : uint8_t { Float, Signed, Unsigned, Bool };
+  Kind kind = Float;
+  unsigned bits = 32;
+
+  bool isFloat() const { return kind == Float; }
+  /// Whether it has whole values that i32 lacks.
+  bool isWide() const {
+    return !isFloat() && bits + (kind == Unsigned ? 1 : 0) > 32;
+  }
+  double lowest() const;
+  double highest() const;
+  Format format() const {
+    return isFloat() ? Format::float32() : Format::int32();
+  }
+  std::string str() const;
+  bool operator==(const Scalar &) const = default;
+};
+inline constexpr Scalar float32{Scalar::Float, 32}, int32{Scalar::Signed, 32},
+    int64{Scalar::Signed, 64}, boolean{Scalar::Bool, 1};
+
+/// The word that holds a value, truncated and saturated for an integer.
+Word toWord(double value, Scalar type);
+
+class Graph;
+
+/// A tensor, constant or computed. It may be empty, and it puts off reshapes
+/// and transposes until an operator needs them, so most are never done.
+class Expr {
+public:
+  /// A null one stands for an operand that was left out.
+  explicit operator bool() const { return storage != nullptr; }
+
+  Graph &graph() const { return *owner; }
+  Scalar type() const { return scalar; }
+  const Shape &shape() const { return sizes; }
+  int64_t rank() const { return std::ssize(sizes); }
+  /// A negative axis counts from the end, here and in `axis`.
+  int64_t size(int64_t index) const { return sizes[axis(index)]; }
+  int64_t axis(int64_t index) const;
+  int64_t count() const { return elementCount(sizes); }
+  const Layout &layout() const { return placement; }
+  /// The axes as they are stored, outermost first.
+  Shape order() const;
+
+  bool isConstant() const { return storage->constant.has_value(); }
+  /// A constant's elements, in row-major order.
+  std::vector<double> values() const;
+  /// Whether a constant has an element that may be larger than it was held.
+  bool isSaturated() const;
+  /// The value that holds a computed tensor, in whatever layout.
+  mlir::Value source() const { return storage->value; }
+
+  /// One size may be -1, for whatever is left.
+  Expr reshape(ArrayRef<int64_t> shape) const;
+  Expr transpose(ArrayRef<int64_t> permutation) const;
+  /// The same tensor, stored in row-major order.
+  Expr packed() const;
+  /// The same words as another type of the same format.
+  Expr retyped(Scalar type) const;
+
+private:
+  friend Graph;
+  struct Storage {
+    std::optional<Tensor> constant;
+    /// For a constant, null until an operator that is not folded reads it.
+    mlir::Value value;
+  };
+
+  Graph *owner = nullptr;
+  std::shared_ptr<Storage> storage;
+  Scalar scalar;
+  Shape sizes;
+  Layout placement;
+};
+
+/// Appends npu operators to a block. It evaluates those whose operands are all
+/// constant instead, so weights enter the IR once, in their final form.
+class Graph {
+public:
+  Graph(mlir::Block &block, mlir::Location location);
+
+  mlir::Location getLocation() const { return location; }
+  void setLocation(mlir::Location where) { location = where; }
+
+  /// A value of the block.
+  Expr wrap(mlir::Value value, Scalar type);
+  /// A constant that the source holds.
+  Expr stored(ArrayRef<int64_t> shape, Scalar type, std::vector<Word> words);
+  /// A constant, from each element's row-major index.
+  Expr tabulate(ArrayRef<int64_t> shape, Scalar type,
+                llvm::function_ref<double(int64_t)> element);
+  Expr full(ArrayRef<int64_t> shape, double value, Scalar type = float32);
+  Expr list(ArrayRef<int64_t> values, Scalar type = int64);
+  /// 0, 1, 2 and so on along one axis of `rank`; the others have size 1.
+  Expr iota(int64_t size, int64_t axis, int64_t rank, Scalar type = int32);
+  /// Counts elements against the limit on folding, before they are made.
+  void spend(int64_t elements);
+
+  using Create = llvm::function_ref<mlir::Operation *(
+      mlir::OpBuilder &, mlir::Location, mlir::Type, mlir::ValueRange)>;
+  /// One operator, whose operands the caller has checked.
+  Expr emit(ArrayRef<Expr> operands, ArrayRef<int64_t> shape, Scalar type,
+            Create create);
+
+  /// A value of the tensor's own shape and order.
+  mlir::Value valueOf(const Expr &tensor);
+  /// Ends the block, and erases what the results do not need.
+  void finish(ArrayRef<mlir::Value> results);
+
+private:
+  Expr make(Expr::Storage storage, ArrayRef<int64_t> shape, Scalar type);
+  Tensor fold(ArrayRef<Expr> operands, mlir::Type type, Create create);
+
+  mlir::OpBuilder builder;
+  mlir::Location location;
+  int64_t operators = 0;
+  int64_t budget = limits::foldedElements;
+};
+
+} // namespace npu::frontend

@@ -1,0 +1,76 @@
+// Builds the model's function and its signature.
+#include "Builder/Model.h"
+
+#include "npu/Dialect/Npu/Model.h"
+
+using namespace mlir;
+
+namespace npu::frontend {
+
+static func::FuncOp addFunction(ModuleOp module) {
+  auto builder = OpBuilder::atBlockEnd(module.getBody());
+  return func::FuncOp::create(builder, module.getLoc(), "main",
+                              builder.getFunctionType({}, {}));
+}
+
+ModelBuilder::ModelBuilder(MLIRContext *context)
+    : module(ModuleOp::create(UnknownLoc::get(context))),
+      function(addFunction(*module)),
+      body(*function.addEntryBlock(), function.getLoc()) {}
+
+Expr ModelBuilder::addInput(const Port &port, Scalar type) {
+  if (checkedCount(port.shape) == 0)
+    return body.full(port.shape, 0, type);
+  inputs.push_back(port);
+  MLIRContext *context = function.getContext();
+  return body.wrap(function.front().addArgument(
+                       tensorType(context, port.shape, type.format()),
+                       NameLoc::get(StringAttr::get(context, port.name))),
+                   type);
+}
+
+void ModelBuilder::addOutput(StringRef name, HostType type,
+                             const Expr &tensor) {
+  if (tensor.count() == 0)
+    refuse("the output '{0}' is empty, with the shape {1}; leave it out with "
+           "--outputs",
+           name, str(tensor.shape()));
+  body.setLocation(tensor.isConstant() ? NameLoc::get(StringAttr::get(
+                                             function.getContext(), name))
+                                       : tensor.source().getLoc());
+  Shape order = tensor.order();
+  outputs.push_back({name.str(), type, tensor.shape(), order});
+  results.push_back(body.valueOf(tensor.transpose(order)));
+}
+
+std::vector<Port> ModelBuilder::inputsOf(Value value) {
+  llvm::DenseSet<Value> needed{value};
+  for (Operation &op : llvm::reverse(function.front()))
+    if (needed.contains(op.getResult(0)))
+      needed.insert_range(op.getOperands());
+  std::vector<Port> ports;
+  for (auto [port, argument] : llvm::zip(inputs, function.getArguments()))
+    if (needed.contains(argument))
+      ports.push_back(port);
+  return ports;
+}
+
+OwningOpRef<ModuleOp> ModelBuilder::finish() {
+  MLIRContext *context = function.getContext();
+  body.setLocation(function.getLoc());
+  body.finish(results);
+  function.setType(FunctionType::get(context,
+                                     function.front().getArgumentTypes(),
+                                     ValueRange(results).getTypes()));
+  auto attributesOf = [&](ArrayRef<Port> ports) {
+    return llvm::map_to_vector(ports, [&](const Port &port) {
+      return DictionaryAttr::get(
+          context, NamedAttribute(portAttrName, PortAttr::get(context, port)));
+    });
+  };
+  function.setAllArgAttrs(attributesOf(inputs));
+  function.setAllResultAttrs(attributesOf(outputs));
+  return std::move(module);
+}
+
+} // namespace npu::frontend

@@ -1,0 +1,29 @@
+// The module that a front end builds: one function, and its ports.
+#pragma once
+
+#include "Builder/Graph.h"
+
+namespace npu::frontend {
+
+class ModelBuilder {
+public:
+  explicit ModelBuilder(mlir::MLIRContext *context);
+
+  Graph &graph() { return body; }
+  Expr addInput(const Port &port, Scalar type);
+  /// The host undoes a transpose that is still pending (I6).
+  void addOutput(StringRef name, HostType type, const Expr &tensor);
+  /// The inputs that a value is computed from.
+  std::vector<Port> inputsOf(mlir::Value value);
+
+  mlir::OwningOpRef<mlir::ModuleOp> finish();
+
+private:
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  mlir::func::FuncOp function;
+  Graph body;
+  std::vector<Port> inputs, outputs;
+  SmallVector<mlir::Value> results;
+};
+
+} // namespace npu::frontend

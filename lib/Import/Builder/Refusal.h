@@ -1,0 +1,47 @@
+// How a front end gives up on a model, and the limits past which it does.
+#pragma once
+
+#include "npu/Numerics/HostArray.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace npu::frontend {
+
+/// Thrown, so that decompositions read as formulas. Each front end catches it
+/// at its entry and turns it into a diagnostic.
+struct Refusal {
+  std::string message;
+};
+
+template <typename... Args>
+[[noreturn]] void refuse(const char *format, Args &&...args) {
+  throw Refusal{llvm::formatv(format, std::forward<Args>(args)...).str()};
+}
+
+inline std::string str(llvm::ArrayRef<int64_t> shape) {
+  return llvm::formatv("[{0}]", llvm::make_range(shape.begin(), shape.end()));
+}
+
+/// docs/limits.md states these.
+namespace limits {
+inline constexpr int64_t elements = int64_t{1} << 29;
+inline constexpr int64_t rank = 12;
+/// Source nodes, once functions and loops are expanded.
+inline constexpr int64_t nodes = 200'000;
+/// Operators of the npu dialect, folded ones included.
+inline constexpr int64_t operators = 500'000;
+inline constexpr int64_t nesting = 32;
+inline constexpr int64_t unrolledSteps = 4096;
+/// Folding may make this many elements, and some for each stored one.
+inline constexpr int64_t foldedElements = int64_t{1} << 26;
+inline constexpr int64_t foldedPerStored = 32;
+inline constexpr int64_t frozenElements = 256;
+} // namespace limits
+
+/// The number of elements; refuses negative sizes and too many.
+int64_t checkedCount(llvm::ArrayRef<int64_t> shape);
+
+/// Refuses to unroll more than the limit.
+void checkSteps(int64_t steps);
+
+} // namespace npu::frontend

@@ -1,0 +1,100 @@
+// Model-local functions, and the check that every operator is known.
+#include "Onnx/Scope.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace npu::frontend {
+
+static bool isStandard(StringRef domain) {
+  return domain.empty() || domain == "ai.onnx";
+}
+
+int64_t standardOpset(const Repeated<onnx::OperatorSetIdProto> &imports,
+                      int64_t fallback) {
+  for (const onnx::OperatorSetIdProto &opset : imports) {
+    if (!isStandard(opset.domain()))
+      continue;
+    if (opset.version() < oldestOpset || opset.version() > newestOpset)
+      refuse("opset {0} is not supported; export the model with one from {1} "
+             "to {2}, or convert it with onnx.version_converter",
+             opset.version(), oldestOpset, newestOpset);
+    return opset.version();
+  }
+  return fallback;
+}
+
+static std::string qualified(const std::string &domain,
+                             const std::string &name) {
+  return isStandard(domain) ? name : domain + "." + name;
+}
+
+std::string operatorName(const onnx::NodeProto &node) {
+  return qualified(node.domain(), node.op_type());
+}
+
+template <typename Additions>
+static Additions additionsOf(const auto &message) {
+  Additions additions;
+  if (!additions.ParseFromString(message.unknown_fields()))
+    refuse("the fields of '{0}' are damaged", message.name());
+  return additions;
+}
+
+Functions::Functions(const onnx::ModelProto &model) {
+  for (const onnx::FunctionProto &proto : model.functions()) {
+    Function function{&proto, additionsOf<FunctionAdditions>(proto)};
+    std::string key = qualified(proto.domain(), proto.name()) + ":" +
+                      function.additions.overload();
+    functions[key] = std::move(function);
+  }
+}
+
+const Functions::Function *Functions::find(const onnx::NodeProto &node) const {
+  auto found = functions.find(operatorName(node) + ":" +
+                              additionsOf<NodeAdditions>(node).overload());
+  return found == functions.end() ? nullptr : &found->second;
+}
+
+void Functions::collect(const onnx::NodeProto &node, StringRef name,
+                        int64_t depth, DenseSet<const Function *> &seen,
+                        Missing &missing) const {
+  const Function *function = find(node);
+  if (!function && !findOperator(operatorName(node)))
+    missing[operatorName(node)].push_back(name);
+  if (function && depth < limits::nesting && seen.insert(function).second)
+    for (const onnx::NodeProto &inner : function->proto->node())
+      collect(inner, name, depth + 1, seen, missing);
+}
+
+bool Functions::isSupported(const onnx::NodeProto &node) const {
+  DenseSet<const Function *> seen;
+  Missing missing;
+  collect(node, "", 0, seen, missing);
+  return missing.empty();
+}
+
+void Functions::checkSupported(const Plan &plan) const {
+  constexpr size_t mostNames = 3;
+  DenseSet<const Function *> seen;
+  Missing missing;
+  for (const Step &step : plan.steps)
+    collect(*step.node, step.name, 0, seen, missing);
+  SmallVector<std::string> entries;
+  for (auto &[type, names] : missing) {
+    std::string entry =
+        formatv("{0} (node{1} '{2}'", type, names.size() > 1 ? "s" : "",
+                llvm::join(ArrayRef(names).take_front(mostNames), "', '"));
+    if (names.size() > mostNames)
+      entry += formatv(" and {0} more", names.size() - mostNames);
+    if (hasDataDependentShape(type))
+      entry += ", whose result has a data-dependent shape";
+    entries.push_back(entry + ")");
+  }
+  if (!entries.empty())
+    refuse("unsupported operator{0}: {1}", entries.size() > 1 ? "s" : "",
+           llvm::join(entries, ", "));
+}
+
+} // namespace npu::frontend

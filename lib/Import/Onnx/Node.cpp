@@ -1,0 +1,171 @@
+// Checked access to a node's inputs and attributes.
+#include "Onnx/Node.h"
+
+#include "Onnx/Scope.h"
+#include "Onnx/Tensors.h"
+
+using onnx::AttributeProto;
+
+namespace npu::frontend {
+
+static int64_t saturated(double value) {
+  return static_cast<int32_t>(toWord(value, int32));
+}
+
+Node::Node(const onnx::NodeProto &proto, Scope &scope)
+    : proto(proto), scope(scope), wasRead(proto.input_size(), false) {
+  for (const std::string &name : proto.input())
+    inputs.push_back(scope.lookUp(name));
+  while (!inputs.empty() && !inputs.back())
+    inputs.pop_back();
+  for (const AttributeProto &attribute : proto.attribute())
+    if (const AttributeProto *value = scope.resolve(attribute))
+      attributes.push_back({attribute.name(), value});
+}
+
+Graph &Node::graph() const { return scope.session.graph; }
+int64_t Node::opset() const { return scope.opset(); }
+size_t Node::outputCount() const { return proto.output_size(); }
+
+bool Node::wants(size_t output) const {
+  return output < outputCount() && !proto.output(output).empty();
+}
+
+bool Node::has(size_t input) const {
+  return input < inputs.size() && inputs[input];
+}
+
+Expr Node::operator[](size_t input) {
+  if (!has(input))
+    refuse("input {0} is missing", input);
+  wasRead[input] = true;
+  return inputs[input];
+}
+
+Expr Node::optional(size_t input) {
+  return has(input) ? (*this)[input] : Expr();
+}
+
+Exprs Node::inputsFrom(size_t first) {
+  Exprs rest;
+  for (size_t input = first; input < inputs.size(); ++input)
+    rest.push_back((*this)[input]);
+  return rest;
+}
+
+std::vector<double> Node::constant(size_t input) {
+  Expr tensor = (*this)[input];
+  if (!tensor.isConstant())
+    throw NeedsConstant{tensor.source(), proto.input(input)};
+  return tensor.values();
+}
+
+double Node::scalar(size_t input) {
+  std::vector<double> values = constant(input);
+  if (values.size() != 1)
+    refuse("expected one value in input {0}, got {1}", input, values.size());
+  return values[0];
+}
+
+Shape Node::ints(size_t input) {
+  return llvm::map_to_vector<4>(constant(input), saturated);
+}
+
+bool Node::hasAttribute(StringRef name) const {
+  return llvm::any_of(attributes,
+                      [&](const Attribute &one) { return one.name == name; });
+}
+
+const AttributeProto *Node::read(StringRef name, int type, bool required) {
+  for (Attribute &attribute : attributes) {
+    if (attribute.name != name)
+      continue;
+    if (attribute.proto->type() != type)
+      refuse("the attribute '{0}' should be of type {1}, and is {2}", name,
+             AttributeProto::AttributeType_Name(type),
+             AttributeProto::AttributeType_Name(attribute.proto->type()));
+    attribute.wasRead = true;
+    return attribute.proto;
+  }
+  if (required)
+    refuse("the attribute '{0}' is missing", name);
+  return nullptr;
+}
+
+int64_t Node::getInt(StringRef name, std::optional<int64_t> fallback) {
+  const AttributeProto *value = read(name, AttributeProto::INT, !fallback);
+  return value ? saturated(value->i()) : *fallback;
+}
+
+bool Node::getFlag(StringRef name, bool fallback) {
+  return getInt(name, fallback ? 1 : 0) != 0;
+}
+
+double Node::getFloat(StringRef name, std::optional<double> fallback) {
+  const AttributeProto *value = read(name, AttributeProto::FLOAT, !fallback);
+  return value ? value->f() : *fallback;
+}
+
+std::string Node::getString(StringRef name) {
+  return read(name, AttributeProto::STRING, true)->s();
+}
+
+Shape Node::getInts(StringRef name, ArrayRef<int64_t> fallback) {
+  const AttributeProto *value = read(name, AttributeProto::INTS, false);
+  return value ? llvm::map_to_vector<4>(value->ints(), saturated)
+               : Shape(fallback);
+}
+
+std::vector<double> Node::getFloats(StringRef name) {
+  const AttributeProto *value = read(name, AttributeProto::FLOATS, false);
+  if (!value)
+    return {};
+  return {value->floats().begin(), value->floats().end()};
+}
+
+SmallVector<std::string> Node::getStrings(StringRef name) {
+  const AttributeProto *value = read(name, AttributeProto::STRINGS, false);
+  if (!value)
+    return {};
+  return {value->strings().begin(), value->strings().end()};
+}
+
+Expr Node::getTensor(StringRef name) {
+  return scope.read(read(name, AttributeProto::TENSOR, true)->t());
+}
+
+size_t Node::choose(StringRef name, ArrayRef<const char *> choices) {
+  std::string value = getString(name);
+  const auto *found = llvm::find(choices, value);
+  if (found == choices.end())
+    refuse("the attribute '{0}' is '{1}'; expected one of {2}", name, value,
+           llvm::make_range(choices.begin(), choices.end()));
+  return found - choices.begin();
+}
+
+std::optional<Shape> Node::attributeOrInput(StringRef name, size_t input) {
+  if (hasAttribute(name))
+    return getInts(name);
+  return has(input) ? std::optional(ints(input)) : std::nullopt;
+}
+
+void Node::ignore(std::initializer_list<StringRef> names) {
+  for (Attribute &attribute : attributes)
+    attribute.wasRead |= llvm::is_contained(names, attribute.name);
+}
+
+Exprs Node::run(StringRef name, ArrayRef<Expr> arguments) {
+  return scope.runSubgraph(read(name, AttributeProto::GRAPH, true)->g(),
+                           arguments);
+}
+
+void Node::checkAllRead() const {
+  for (const Attribute &attribute : attributes)
+    if (!attribute.wasRead)
+      refuse("the attribute '{0}' is not supported", attribute.name);
+  for (size_t input = 0; input < inputs.size(); ++input)
+    if (has(input) && !wasRead[input])
+      refuse("input {0}, '{1}', is not supported", input, proto.input(input));
+}
+
+} // namespace npu::frontend

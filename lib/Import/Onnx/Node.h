@@ -1,0 +1,128 @@
+// An ONNX node as its operator's handler sees it, and the table of handlers.
+#pragma once
+
+#include "Builder/Builder.h"
+
+#include <variant>
+
+namespace onnx {
+class AttributeProto;
+class NodeProto;
+} // namespace onnx
+
+namespace npu::frontend {
+
+class Scope;
+using Exprs = SmallVector<Expr, 2>;
+
+/// It records what is read. An attribute or input that the handler did not ask
+/// for might have changed the result, so the node is then refused. Integers
+/// saturate at 32 bits, so that arithmetic on them does not overflow.
+class Node {
+public:
+  Node(const onnx::NodeProto &proto, Scope &scope);
+
+  Graph &graph() const;
+  int64_t opset() const;
+  size_t inputCount() const { return inputs.size(); }
+  size_t outputCount() const;
+  bool wants(size_t output) const;
+
+  bool has(size_t input) const;
+  Expr operator[](size_t input);
+  /// Null if it was left out.
+  Expr optional(size_t input);
+  Exprs inputsFrom(size_t first);
+  /// The values of an input that decides a shape or a branch. If a model's
+  /// input decides it in turn, that is frozen.
+  std::vector<double> constant(size_t input);
+  double scalar(size_t input);
+  Shape ints(size_t input);
+
+  bool hasAttribute(StringRef name) const;
+  int64_t getInt(StringRef name, std::optional<int64_t> fallback = {});
+  bool getFlag(StringRef name, bool fallback = false);
+  double getFloat(StringRef name, std::optional<double> fallback = {});
+  std::string getString(StringRef name);
+  Shape getInts(StringRef name, ArrayRef<int64_t> fallback = {});
+  std::vector<double> getFloats(StringRef name);
+  SmallVector<std::string> getStrings(StringRef name);
+  Expr getTensor(StringRef name);
+  /// A string that is one of an enumeration's names; by default the first.
+  template <NamedEnum E>
+  E getEnum(StringRef name, E fallback = {}) {
+    return hasAttribute(name) ? E(choose(name, enumNames(E{}))) : fallback;
+  }
+  /// A list that is an attribute in older opsets and an input in newer ones.
+  std::optional<Shape> attributeOrInput(StringRef name, size_t input);
+  /// For attributes that cannot change the result here.
+  void ignore(std::initializer_list<StringRef> names);
+
+  /// Imports a graph attribute, once more at each call.
+  Exprs run(StringRef name, ArrayRef<Expr> arguments);
+
+  void checkAllRead() const;
+
+private:
+  struct Attribute {
+    StringRef name;
+    const onnx::AttributeProto *proto;
+    bool wasRead = false;
+  };
+
+  /// Null if it is absent and not required.
+  const onnx::AttributeProto *read(StringRef name, int type, bool required);
+  size_t choose(StringRef name, ArrayRef<const char *> choices);
+
+  const onnx::NodeProto &proto;
+  Scope &scope;
+  Exprs inputs;
+  SmallVector<bool> wasRead;
+  SmallVector<Attribute> attributes;
+};
+
+struct Operator {
+  /// With its domain in front, unless that is the standard one.
+  StringRef name;
+  std::variant<Expr (*)(Node &), Exprs (*)(Node &)> handler;
+  /// What docs/operators.md says of its restrictions.
+  StringRef note = {};
+};
+
+struct Family {
+  StringRef title;
+  std::vector<Operator> operators;
+};
+
+/// One for each file in Operators/.
+Family activationOperators();
+Family arithmeticOperators();
+Family attentionOperators();
+Family controlOperators();
+Family indexingOperators();
+Family normalizationOperators();
+Family productOperators();
+Family quantizationOperators();
+Family recurrentOperators();
+Family reductionOperators();
+Family resamplingOperators();
+Family shapeOperators();
+Family windowOperators();
+
+/// Null for an unknown name.
+const Operator *findOperator(StringRef name);
+/// Whether the shape of its result always depends on its input's values.
+bool hasDataDependentShape(StringRef name);
+
+inline constexpr int64_t oldestOpset = 7, newestOpset = 29;
+
+/// Handlers and formulas that several families use.
+Expr importConv(Node &node, const Expr &x, const Expr &weights);
+Expr importAveragePool(Node &node, const Expr &x);
+Expr importGemm(Node &node, Expr a, Expr b);
+Expr gatherElements(const Expr &x, int64_t axis, const Expr &indices);
+/// Adds `values` into zeros at constant row-major positions; -1 is nowhere.
+Expr scatterAdd(ArrayRef<int64_t> shape, const Expr &positions,
+                const Expr &values);
+
+} // namespace npu::frontend

@@ -1,0 +1,137 @@
+// Prunes and orders a graph's nodes.
+#include "Onnx/Plan.h"
+
+#include "llvm/ADT/SetVector.h"
+
+using namespace llvm;
+
+namespace npu::frontend {
+
+static SmallVector<StringRef> readsOf(const onnx::NodeProto &node);
+
+static SmallVector<StringRef> capturesOf(const onnx::GraphProto &graph) {
+  StringSet<> own;
+  own.insert_range(namesOf(graph.input()));
+  own.insert_range(namesOf(graph.initializer()));
+  SmallVector<StringRef> reads = namesOf(graph.output());
+  for (const onnx::NodeProto &node : graph.node()) {
+    own.insert_range(node.output());
+    reads.append(readsOf(node));
+  }
+  erase_if(reads, [&](StringRef name) { return own.contains(name); });
+  return reads;
+}
+
+static SmallVector<StringRef> readsOf(const onnx::NodeProto &node) {
+  SmallVector<StringRef> reads(node.input().begin(), node.input().end());
+  erase(reads, "");
+  for (const onnx::AttributeProto &attribute : node.attribute())
+    if (attribute.has_g())
+      reads.append(capturesOf(attribute.g()));
+  return reads;
+}
+
+static std::vector<Step> stepsOf(const Repeated<onnx::NodeProto> &nodes) {
+  StringMap<int64_t> namesakes;
+  for (const onnx::NodeProto &node : nodes)
+    ++namesakes[node.name()];
+  std::vector<Step> steps;
+  for (const onnx::NodeProto &node : nodes) {
+    StringRef name = node.name();
+    auto output = find_if(
+        node.output(), [](const std::string &text) { return !text.empty(); });
+    if ((name.empty() || namesakes[name] > 1) && output != node.output().end())
+      name = *output;
+    steps.push_back({&node, name, readsOf(node)});
+  }
+  return steps;
+}
+
+namespace {
+/// A depth-first search for producers, with its own stack as graphs are deep.
+class Search {
+public:
+  explicit Search(ArrayRef<Step> steps) : steps(steps) {
+    for (const Step &step : steps)
+      for (const std::string &output : step.node->output())
+        if (!output.empty() && !producers.try_emplace(output, &step).second)
+          refuse("two nodes compute the tensor '{0}'", output);
+  }
+
+  /// The steps that the tensors need, each after those that it reads.
+  std::vector<const Step *> postOrder(ArrayRef<StringRef> tensors) const {
+    enum State : uint8_t { Unseen, Open, Done };
+    std::vector<State> states(steps.size(), Unseen);
+    std::vector<const Step *> order;
+    SmallVector<std::pair<const Step *, ArrayRef<StringRef>>> stack{
+        {nullptr, tensors}};
+    while (stack.size() > 1 || !stack.back().second.empty()) {
+      auto &[step, pending] = stack.back();
+      if (pending.empty()) {
+        states[step - steps.data()] = Done;
+        order.push_back(stack.pop_back_val().first);
+      } else if (const Step *next = producers.lookup(pending.consume_front())) {
+        State &state = states[next - steps.data()];
+        if (state == Open)
+          refuse("node '{0}' depends on its own result", next->name);
+        if (state == Unseen) {
+          state = Open;
+          stack.emplace_back(next, next->reads);
+        }
+      }
+    }
+    return order;
+  }
+
+private:
+  ArrayRef<Step> steps;
+  StringMap<const Step *> producers;
+};
+} // namespace
+
+Plan::Plan(const Repeated<onnx::NodeProto> &nodes, ArrayRef<StringRef> outputs)
+    : outputs(outputs) {
+  std::vector<Step> all = stepsOf(nodes);
+  Search search(all);
+  std::vector<const Step *> needed = search.postOrder(outputs);
+  llvm::sort(needed);
+  SmallVector<StringRef> inFileOrder;
+  for (const Step *step : needed)
+    append_range(inFileOrder, step->node->output());
+  for (const Step *step : search.postOrder(inFileOrder)) {
+    steps.push_back(*step);
+    for (StringRef name : step->reads)
+      ++uses[name];
+  }
+  for (StringRef name : outputs)
+    ++uses[name];
+}
+
+SmallVector<StringRef> Plan::cutBefore(function_ref<bool(const Step &)> drop,
+                                       const StringSet<> &inputs) const {
+  StringSet<> lost, computed;
+  SetVector<StringRef> cut;
+  auto keep = [&](ArrayRef<StringRef> names) {
+    for (StringRef name : names)
+      if (computed.contains(name))
+        cut.insert(name);
+  };
+  for (const Step &step : steps) {
+    auto readsAny = [&](const StringSet<> &set) {
+      return any_of(step.reads,
+                    [&](StringRef name) { return set.contains(name); });
+    };
+    StringRef type = step.node->op_type();
+    if (drop(step) || readsAny(lost)) {
+      lost.insert_range(step.node->output());
+      keep(step.reads);
+    } else if ((readsAny(inputs) || readsAny(computed)) && type != "Shape" &&
+               type != "Size") {
+      computed.insert_range(step.node->output());
+    }
+  }
+  keep(outputs);
+  return to_vector(cut);
+}
+
+} // namespace npu::frontend

@@ -1,0 +1,47 @@
+// Which nodes of a graph its outputs need, and in what order.
+#pragma once
+
+#include "Builder/Graph.h"
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
+
+#include <onnx.pb.h>
+
+namespace npu::frontend {
+
+template <typename T>
+using Repeated = google::protobuf::RepeatedPtrField<T>;
+
+struct Step {
+  const onnx::NodeProto *node;
+  /// The node's name, or its first output's if that is empty or not unique.
+  StringRef name;
+  /// Its inputs, and the outer tensors that its subgraphs use.
+  SmallVector<StringRef> reads;
+};
+
+struct Plan {
+  /// Keeps the file's order where that is topological. Refuses a cycle.
+  Plan(const Repeated<onnx::NodeProto> &nodes, ArrayRef<StringRef> outputs);
+
+  /// The outputs of the largest graph without the given steps, less those that
+  /// do not depend on the values of `inputs`.
+  SmallVector<StringRef> cutBefore(llvm::function_ref<bool(const Step &)> drop,
+                                   const llvm::StringSet<> &inputs) const;
+
+  std::vector<Step> steps;
+  SmallVector<StringRef> outputs;
+  /// How often each tensor is read, as an output too.
+  llvm::StringMap<int64_t> uses;
+};
+
+template <typename T>
+SmallVector<StringRef> namesOf(const Repeated<T> &values) {
+  SmallVector<StringRef> names;
+  for (const T &value : values)
+    names.push_back(value.name());
+  return names;
+}
+
+} // namespace npu::frontend

@@ -1,0 +1,131 @@
+// Runs each node's handler, and expands subgraphs and functions in place.
+#include "Onnx/Scope.h"
+
+#include "Onnx/Tensors.h"
+
+using namespace mlir;
+
+namespace npu::frontend {
+
+void Scope::defineInitializers(const onnx::GraphProto &graph) {
+  if (graph.sparse_initializer_size() > 0)
+    refuse("sparse initializers are not supported; store them dense");
+  for (const onnx::TensorProto &tensor : graph.initializer())
+    initializers[tensor.name()] = &tensor;
+}
+
+Expr Scope::read(const onnx::TensorProto &tensor) const {
+  return readTensor(session.graph, tensor, session.folder);
+}
+
+Expr Scope::lookUp(StringRef name) {
+  if (name.empty())
+    return {};
+  if (auto found = values.find(name); found != values.end())
+    return found->second;
+  if (const onnx::TensorProto *tensor = initializers.lookup(name))
+    return values[name] = read(*tensor);
+  if (!outer)
+    refuse("nothing defines the tensor '{0}'", name);
+  return outer->lookUp(name);
+}
+
+const onnx::AttributeProto *
+Scope::resolve(const onnx::AttributeProto &attribute) const {
+  if (attribute.ref_attr_name().empty())
+    return &attribute;
+  return outer ? outer->resolve(attribute)
+               : attributes.lookup(attribute.ref_attr_name());
+}
+
+Exprs Scope::runNode(const Step &step) {
+  if (const Functions::Function *function = session.functions.find(*step.node))
+    return call(*function, step);
+  Node node(*step.node, *this);
+  Exprs results = std::visit([&](auto handler) { return Exprs{handler(node)}; },
+                             findOperator(operatorName(*step.node))->handler);
+  node.checkAllRead();
+  return results;
+}
+
+Exprs Scope::run(const Plan &plan) {
+  session.functions.checkSupported(plan);
+  Location before = session.graph.getLocation();
+  llvm::StringMap<int64_t> uses = plan.uses;
+  for (const Step &step : plan.steps) {
+    session.path.push_back(step);
+    session.graph.setLocation(
+        NameLoc::get(StringAttr::get(before.getContext(), prefix + step.name)));
+    Exprs results = runNode(step);
+    for (auto [n, name] : llvm::enumerate(step.node->output())) {
+      if (!uses.contains(name))
+        continue;
+      if (n >= results.size() || !results[n])
+        refuse("output {0}, '{1}', is not supported", n, name);
+      if (results[n].rank() > limits::rank)
+        refuse("a tensor of {0} axes is past the limit of {1}",
+               results[n].rank(), limits::rank);
+      define(name, results[n]);
+    }
+    for (StringRef name : step.reads)
+      if (--uses[name] == 0)
+        values.erase(name);
+    session.path.pop_back();
+  }
+  session.graph.setLocation(before);
+  Exprs outputs;
+  for (StringRef name : plan.outputs)
+    if (!outputs.emplace_back(lookUp(name)))
+      refuse("the output '{0}' has no value", name);
+  return outputs;
+}
+
+Exprs Scope::runNested(const Repeated<onnx::NodeProto> &nodes,
+                       ArrayRef<StringRef> outputs) {
+  if (std::ssize(session.path) > limits::nesting)
+    refuse("subgraphs and functions are nested past the limit of {0}",
+           limits::nesting);
+  session.nodes += 1 + nodes.size();
+  if (session.nodes > limits::nodes)
+    refuse("with its functions and loops expanded, the model is past the limit "
+           "of {0} nodes",
+           limits::nodes);
+  return run(Plan(nodes, outputs));
+}
+
+Exprs Scope::runSubgraph(const onnx::GraphProto &graph,
+                         ArrayRef<Expr> arguments) {
+  if (graph.input_size() != std::ssize(arguments))
+    refuse("expected a subgraph of {0} inputs, got {1}", arguments.size(),
+           graph.input_size());
+  Scope inner(session, version);
+  inner.outer = this;
+  inner.prefix = prefix;
+  inner.defineInitializers(graph);
+  for (auto [input, argument] : llvm::zip(graph.input(), arguments))
+    inner.define(input.name(), argument);
+  return inner.runNested(graph.node(), namesOf(graph.output()));
+}
+
+Exprs Scope::call(const Functions::Function &function, const Step &step) {
+  const onnx::FunctionProto &body = *function.proto;
+  const onnx::NodeProto &node = *step.node;
+  if (node.input_size() > body.input_size())
+    refuse("expected at most {0} inputs, got {1}", body.input_size(),
+           node.input_size());
+  Scope inner(session, standardOpset(body.opset_import(), version));
+  inner.prefix = (prefix + step.name + "/").str();
+  for (int n = 0; n < body.input_size(); ++n)
+    inner.define(body.input(n),
+                 n < node.input_size() ? lookUp(node.input(n)) : Expr());
+  for (const auto &attribute : function.additions.attribute_proto())
+    inner.attributes[attribute.name()] = &attribute;
+  for (const auto &attribute : node.attribute())
+    if (const onnx::AttributeProto *value = resolve(attribute))
+      inner.attributes[attribute.name()] = value;
+  return inner.runNested(
+      body.node(),
+      SmallVector<StringRef>(body.output().begin(), body.output().end()));
+}
+
+} // namespace npu::frontend

@@ -1,0 +1,1 @@
+npu_library(NpuSimplify . MLIR LINK NpuInterpreter MLIRPass MLIRTransforms)

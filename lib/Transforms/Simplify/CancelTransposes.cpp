@@ -1,0 +1,232 @@
+// Chooses the order of axes for each region that works in any order.
+#include "Rewriting.h"
+#include "npu/Numerics/Permutation.h"
+#include "npu/Transforms/Simplify.h"
+
+#include "llvm/ADT/SetVector.h"
+
+#include <set>
+
+namespace npu {
+#define GEN_PASS_DEF_CANCELTRANSPOSES
+#include "npu/Passes/Simplify.h.inc"
+} // namespace npu
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::simplify;
+
+static bool worksInAnyOrder(Operation *op) {
+  return isa_and_present<ElementwiseOp, SliceOp, ConcatOp, PadOp>(op);
+}
+
+/// Whether a transpose moves only axes of size 1.
+static bool isReshape(ArrayRef<int64_t> input, ArrayRef<int64_t> order) {
+  return llvm::is_sorted(llvm::filter_to_vector(
+      order, [&](int64_t axis) { return input[axis] != 1; }));
+}
+
+static RankedTensorType permutedType(Value value, ArrayRef<int64_t> order) {
+  return cast<RankedTensorType>(value.getType())
+      .clone(permuted(shapeOf(value), order));
+}
+
+static TransposeOp transpose(OpBuilder &builder, Value value,
+                             ArrayRef<int64_t> order) {
+  return TransposeOp::create(builder, value.getLoc(),
+                             permutedType(value, order), value, order);
+}
+
+namespace {
+/// The computed tensors that such operators connect, which have one rank.
+class TensorRegion {
+public:
+  TensorRegion(func::FuncOp model, Value seed);
+
+  ArrayRef<Value> getValues() const { return values.getArrayRef(); }
+  void takeBestOrder();
+
+private:
+  /// The port of an argument or a result, if it has the tensor's own axes.
+  PortAttr portOf(Value value) const;
+  PortAttr portOf(OpOperand &use) const;
+  int64_t elementsMoved(ArrayRef<int64_t> order) const;
+  Value reorderSource(Value value, ArrayRef<int64_t> order);
+  void reorderUses(Value value, ArrayRef<int64_t> order);
+
+  mutable func::FuncOp model;
+  SetVector<Value> values;
+};
+} // namespace
+
+TensorRegion::TensorRegion(func::FuncOp model, Value seed) : model(model) {
+  values.insert(seed);
+  for (size_t next = 0; next < values.size(); ++next) {
+    Value value = values[next];
+    if (worksInAnyOrder(value.getDefiningOp()))
+      for (Value operand : value.getDefiningOp()->getOperands())
+        if (!isConstant(operand))
+          values.insert(operand);
+    for (Operation *user : value.getUsers())
+      if (worksInAnyOrder(user))
+        values.insert(user->getResult(0));
+  }
+}
+
+static PortAttr ifShaped(PortAttr port, Value value) {
+  bool fits =
+      port && ArrayRef(permuted(port.getShape(), port.getPermutation())) ==
+                  shapeOf(value);
+  return fits ? port : PortAttr();
+}
+
+static PortAttr reordered(PortAttr attr, ArrayRef<int64_t> order) {
+  Port port = attr.getPort();
+  port.permutation = permuted(port.permutation, order);
+  return PortAttr::get(attr.getContext(), port);
+}
+
+PortAttr TensorRegion::portOf(Value value) const {
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!argument)
+    return {};
+  return ifShaped(
+      model.getArgAttrOfType<PortAttr>(argument.getArgNumber(), portAttrName),
+      value);
+}
+
+PortAttr TensorRegion::portOf(OpOperand &use) const {
+  if (!isa<func::ReturnOp>(use.getOwner()))
+    return {};
+  return ifShaped(
+      model.getResultAttrOfType<PortAttr>(use.getOperandNumber(), portAttrName),
+      use.get());
+}
+
+/// What the region's edge would transpose, if its axes were in this order.
+int64_t TensorRegion::elementsMoved(ArrayRef<int64_t> order) const {
+  int64_t total = 0;
+  for (Value value : values) {
+    ArrayRef<int64_t> shape = shapeOf(value);
+    auto count = [&](ArrayRef<int64_t> input, ArrayRef<int64_t> permutation) {
+      total += isReshape(input, permutation) ? 0 : elementCount(shape);
+    };
+    if (auto source = value.getDefiningOp<TransposeOp>())
+      count(shapeOf(source.getInput()),
+            permuted(source.getPermutation(), order));
+    else if (!worksInAnyOrder(value.getDefiningOp()) && !portOf(value))
+      count(shape, order);
+    for (OpOperand &use : value.getUses())
+      if (auto sink = dyn_cast<TransposeOp>(use.getOwner()))
+        count(permuted(shape, order),
+              permuted(inverted(order), sink.getPermutation()));
+      else if (!worksInAnyOrder(use.getOwner()) && !portOf(use))
+        count(shape, order);
+  }
+  return total;
+}
+
+static void reorderOperator(Operation *op, ArrayRef<int64_t> order) {
+  OpBuilder builder(op);
+  for (OpOperand &operand : op->getOpOperands())
+    if (isConstant(operand.get()))
+      operand.set(
+          Constants(op).evaluated(transpose(builder, operand.get(), order)));
+  if (auto slice = dyn_cast<SliceOp>(op)) {
+    slice.setOffsets(permuted(slice.getOffsets(), order));
+    slice.setSteps(permuted(slice.getSteps(), order));
+  } else if (auto pad = dyn_cast<PadOp>(op)) {
+    pad.setLow(permuted(pad.getLow(), order));
+    pad.setHigh(permuted(pad.getHigh(), order));
+  } else if (auto concat = dyn_cast<ConcatOp>(op)) {
+    concat.setAxis(inverted(order)[concat.getAxis()]);
+  }
+}
+
+/// Makes what defines the value give it in the new order. Its type follows
+/// later, and until then it stands for the tensor in the old order.
+Value TensorRegion::reorderSource(Value value, ArrayRef<int64_t> order) {
+  if (auto source = value.getDefiningOp<TransposeOp>()) {
+    source.setPermutation(permuted(source.getPermutation(), order));
+  } else if (worksInAnyOrder(value.getDefiningOp())) {
+    reorderOperator(value.getDefiningOp(), order);
+  } else if (PortAttr port = portOf(value)) {
+    model.setArgAttr(cast<BlockArgument>(value).getArgNumber(), portAttrName,
+                     reordered(port, order));
+  } else {
+    OpBuilder builder(value.getContext());
+    builder.setInsertionPointAfterValue(value);
+    auto added = TransposeOp::create(builder, value.getLoc(), value.getType(),
+                                     value, order);
+    value.replaceAllUsesExcept(added, added);
+    return added;
+  }
+  return value;
+}
+
+void TensorRegion::reorderUses(Value value, ArrayRef<int64_t> order) {
+  SmallVector<OpOperand *> others;
+  for (OpOperand &use : value.getUses())
+    if (auto sink = dyn_cast<TransposeOp>(use.getOwner()))
+      sink.setPermutation(permuted(inverted(order), sink.getPermutation()));
+    else if (PortAttr port = portOf(use))
+      model.setResultAttr(use.getOperandNumber(), portAttrName,
+                          reordered(port, order));
+    else if (!worksInAnyOrder(use.getOwner()))
+      others.push_back(&use);
+  value.setType(permutedType(value, order));
+  for (OpOperand *use : others) {
+    OpBuilder builder(use->getOwner());
+    use->set(transpose(builder, value, inverted(order)));
+  }
+}
+
+void TensorRegion::takeBestOrder() {
+  std::set<Shape> candidates;
+  for (Value value : values) {
+    if (formatOf(value).isPower())
+      return;
+    if (auto source = value.getDefiningOp<TransposeOp>())
+      candidates.insert(inverted(source.getPermutation()));
+    for (Operation *user : value.getUsers())
+      if (auto sink = dyn_cast<TransposeOp>(user))
+        candidates.emplace(sink.getPermutation());
+  }
+  Shape best = identityOrder(shapeOf(values[0]).size());
+  for (const Shape &order : candidates)
+    if (elementsMoved(order) < elementsMoved(best))
+      best = order;
+  if (!llvm::is_sorted(best))
+    for (Value value : values)
+      reorderUses(reorderSource(value, best), best);
+}
+
+static void cancelTransposes(func::FuncOp model) {
+  DenseSet<Value> seen;
+  for (TransposeOp op : llvm::to_vector(model.getOps<TransposeOp>()))
+    for (Value seed : {Value(op.getInput()), Value(op.getResult())})
+      if (!isConstant(seed) && !seen.contains(seed)) {
+        TensorRegion region(model, seed);
+        seen.insert_range(region.getValues());
+        region.takeBestOrder();
+      }
+  model.setType(
+      FunctionType::get(model.getContext(), model.front().getArgumentTypes(),
+                        model.front().getTerminator()->getOperandTypes()));
+
+  IRRewriter rewriter(model.getContext());
+  for (TransposeOp op : llvm::make_early_inc_range(model.getOps<TransposeOp>()))
+    if (isReshape(shapeOf(op.getInput()), op.getPermutation())) {
+      rewriter.setInsertionPoint(op);
+      rewriter.replaceOpWithNewOp<ReshapeOp>(op, op.getType(), op.getInput());
+    }
+}
+
+namespace {
+struct CancelTransposes : npu::impl::CancelTransposesBase<CancelTransposes> {
+  void runOnOperation() override {
+    if (failed(rewriteModel(getOperation(), cancelTransposes)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,30 @@
+// The order of the simplifying passes.
+#include "npu/Transforms/Simplify.h"
+
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Transforms/Passes.h"
+
+namespace npu {
+
+namespace generated {
+#define GEN_PASS_REGISTRATION
+#include "npu/Passes/Simplify.h.inc"
+} // namespace generated
+
+void addSimplifyPasses(mlir::OpPassManager &manager) {
+  manager.addPass(mlir::createCSEPass());
+  manager.addPass(createCancelTransposes());
+  manager.addPass(createSinkReshapes());
+  manager.addPass(mlir::createCSEPass());
+  manager.addPass(createCombineElementwise());
+  manager.addPass(createFoldIntoProducts());
+  manager.addPass(mlir::createCSEPass());
+}
+
+void registerSimplifyPasses() {
+  generated::registerSimplifyPasses();
+  mlir::PassPipelineRegistration<>(
+      "npu-simplify", "Every simplifying pass, in order", addSimplifyPasses);
+}
+
+} // namespace npu
