@@ -111,7 +111,7 @@ def Isa_BufferOp : Isa_Op<"buffer"> {
                        DefaultValuedAttr<Isa_Count, "0">:$device);
   let results = (outs Isa_BufferType:$result);
   let assemblyFormat = [{
-    `` $memory $size oilist(`at` $address | `within` $within | `on` $device) attr-dict
+    `` $memory $size (`at` $address^)? (`within` $within^)? (`on` $device^)? attr-dict
   }];
   let builders = [OpBuilder<(ins "Memory":$memory, "int64_t":$size, "int64_t":$device,
                                  "std::optional<int64_t>":$address), [{

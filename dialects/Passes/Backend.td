@@ -17,6 +17,7 @@ def Legalize : Pass<"npu-legalize", "::mlir::ModuleOp"> {
     %y = npu.concat %x, %c axis 0
     ```
   }];
+  let dependentDialects = ["::npu::NpuDialect"];
 }
 
 def PlanTiles : Pass<"npu-plan", "::mlir::ModuleOp"> {
@@ -33,6 +34,7 @@ def PlanTiles : Pass<"npu-plan", "::mlir::ModuleOp"> {
     | `frames` | bytes of scratch for a data block, and for a tile's results |
     | `scratch` | the interval of the neuron buffer that holds those |
   }];
+  let dependentDialects = ["::npu::NpuDialect"];
 }
 
 def ExpandTiles : Pass<"npu-tile", "::mlir::ModuleOp"> {

@@ -27,3 +27,22 @@ def Partition : Pass<"npu-partition", "::mlir::ModuleOp"> {
   ];
   let dependentDialects = ["::npu::Isa::IsaDialect"];
 }
+
+def FuseBands : Pass<"npu-fuse-bands", "::mlir::ModuleOp"> {
+  let summary = "Runs chains of layers in bands of rows";
+  let description = [{
+    Where the tensors between some layers are too large for the neuron buffer, the
+    layers take turns on bands of rows, which do fit. A band gets its halo from the
+    one before:
+
+    ```mlir
+    %halo = npu.slice %band0 offsets [0, 14, 0, 0] ...
+    %rows = npu.concat %halo, %band1 axis 1
+    %next = npu.conv %rows, ... pads [0, 1, 0, 1]
+    ```
+
+    Each band loads the weights again, so chains are kept only if the compiled
+    program is the better for them.
+  }];
+  let dependentDialects = ["::npu::Isa::IsaDialect"];
+}

@@ -20,6 +20,7 @@ constexpr auto enumNames(Split) { return std::array{"pipeline", "latency"}; }
 
 inline void addPartitionPasses(mlir::OpPassManager &passes, Split split) {
   passes.addPass(createPartition({split}));
+  passes.addPass(createFuseBands());
 }
 
 } // namespace npu

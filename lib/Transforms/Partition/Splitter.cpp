@@ -110,6 +110,11 @@ static void restrict(Operation *copy, Operation *op, Part part) {
 }
 
 void Splitter::compute(Operation *op, Part part, int64_t device) {
+  if (isa<TransferOp>(op)) {
+    Value brought = fetch(op->getOperand(0), part, device, op->getLoc());
+    pieces[op->getResult(0)].push_back({part, brought});
+    return;
+  }
   SmallVector<Value> operands;
   for (OpOperand &use : op->getOpOperands())
     operands.push_back(

@@ -1,4 +1,4 @@
-// The ways of cutting up a legal, quantized model that is all on one device.
+// The ways of cutting up a quantized model.
 #pragma once
 
 #include "Splitter.h"
@@ -14,5 +14,20 @@ void splitIntoStages(mlir::func::FuncOp model,
 /// Divides each layer between at most `devices`.
 void splitEachLayer(mlir::func::FuncOp model, const Target &target,
                     int64_t devices);
+
+/// Groups `begin` to `end`, run in so many bands of rows.
+struct Chain {
+  size_t begin = 0;
+  size_t end = 0;
+  int64_t bands = 1;
+
+  bool operator==(const Chain &) const = default;
+};
+
+/// The chains that promise to save cycles, if a band may take `room` bytes.
+std::vector<Chain> findChains(llvm::ArrayRef<GroupEstimate> groups,
+                              const Target &target, int64_t room);
+void fuseInBands(mlir::func::FuncOp model, llvm::ArrayRef<GroupEstimate> groups,
+                 llvm::ArrayRef<Chain> chains);
 
 } // namespace npu::partition

@@ -20,8 +20,16 @@ npu::estimateGroups(func::FuncOp model, const Target &target) {
   for (auto [group, plan] : llvm::zip(graph->groups, *plans)) {
     const Root &root =
         graph->roots[graph->placeOf(group.ops.back()->getResult(0))->buffer];
-    estimates.push_back(
-        {group.ops, plan.cycles, !root.address && !root.needsDram});
+    estimates.push_back({group.ops, plan.cycles, plan.cycles,
+                         !root.address && !root.needsDram});
   }
+
+  for (Root &root : graph->roots)
+    if (!root.value.getDefiningOp<ConstantOp>())
+      root.address = 0;
+  for (auto [group, estimate] : llvm::zip(graph->groups, estimates))
+    if (std::optional<Plan> plan =
+            planGroup(*graph, group, target.neuronBuffer))
+      estimate.cyclesOnChip = plan->cycles;
   return estimates;
 }

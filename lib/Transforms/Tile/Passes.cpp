@@ -4,6 +4,7 @@
 #include "TileWriter.h"
 #include "npu/Dialect/Isa/Isa.h"
 #include "npu/Transforms/Backend.h"
+#include "npu/Transforms/Estimate.h"
 
 #include "mlir/IR/Builders.h"
 
@@ -17,16 +18,6 @@ namespace npu {
 using namespace mlir;
 using namespace npu;
 using namespace npu::tile;
-
-using ModelAction = function_ref<LogicalResult(func::FuncOp, const Target &)>;
-
-static LogicalResult withModel(ModuleOp module, ModelAction action) {
-  FailureOr<func::FuncOp> model = getModel(module);
-  if (failed(model))
-    return failure();
-  FailureOr<Target> target = getTarget(module);
-  return failed(target) ? failure() : action(*model, *target);
-}
 
 static LogicalResult writePlans(func::FuncOp model, const Target &target) {
   FailureOr<Graph> graph = Graph::build(model, target);

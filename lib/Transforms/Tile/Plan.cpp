@@ -2,6 +2,7 @@
 
 #include "npu/Machine/Cost.h"
 #include "npu/Machine/Encoding.h"
+#include "npu/Transforms/Estimate.h"
 
 #include "mlir/IR/Builders.h"
 
@@ -67,7 +68,6 @@ void Demand::add(const Demand &other, double times) {
 }
 
 double Demand::overlapped() const {
-  constexpr double trafficCharge = 0.2;
   return std::max({load, store, matrix, output, vector, bus}) +
          trafficCharge * bus;
 }

@@ -57,8 +57,7 @@ struct Demand {
 
   static Demand of(const Emitter &emitter);
   void add(const Demand &other, double times);
-  /// When the busiest part sets the pace. Traffic is charged a little even
-  /// where it is hidden, since it is most of the energy.
+  /// When the busiest part sets the pace.
   double overlapped() const;
 };
 

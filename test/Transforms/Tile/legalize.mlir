@@ -1,0 +1,51 @@
+// RUN: npu-opt %s --split-input-file --npu-legalize | FileCheck %s
+
+// Parts are computed into their places, but no tensor can be in two.
+// CHECK-LABEL: @twice
+// CHECK-NEXT: %[[X:.*]] = npu.elementwise abs
+// CHECK-NEXT: %[[C:.*]] = npu.elementwise copy %[[X]]
+// CHECK-NEXT: npu.concat %[[X]], %[[C]]
+func.func @twice(%in: tensor<4xf32>) -> tensor<8xf32> {
+  %x = npu.elementwise abs %in : (tensor<4xf32>) -> tensor<4xf32>
+  %y = npu.concat %x, %x axis 0 : (tensor<4xf32>, tensor<4xf32>) -> tensor<8xf32>
+  return %y : tensor<8xf32>
+}
+
+// -----
+
+// Whole rows can be reshaped where they lie; columns must be gathered first.
+// CHECK-LABEL: @reshaped_slices
+// CHECK-NEXT: %[[ROWS:.*]] = npu.slice
+// CHECK-NEXT: %[[COLUMNS:.*]] = npu.slice
+// CHECK-NEXT: %[[C:.*]] = npu.elementwise copy %[[COLUMNS]]
+// CHECK-NEXT: npu.reshape %[[ROWS]]
+// CHECK-NEXT: npu.reshape %[[C]]
+func.func @reshaped_slices(%x: tensor<4x4xf32>) -> tensor<8xf32> {
+  %rows = npu.slice %x offsets [1, 0] steps [1, 1] : (tensor<4x4xf32>) -> tensor<2x4xf32>
+  %columns = npu.slice %x offsets [0, 1] steps [1, 1] : (tensor<4x4xf32>) -> tensor<4x2xf32>
+  %a = npu.reshape %rows : (tensor<2x4xf32>) -> tensor<8xf32>
+  %b = npu.reshape %columns : (tensor<4x2xf32>) -> tensor<8xf32>
+  %y = npu.elementwise add %a, %b : (tensor<8xf32>, tensor<8xf32>) -> tensor<8xf32>
+  return %y : tensor<8xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @pad
+// CHECK-NEXT: %[[V:.*]] = npu.constant dense<5.0
+// CHECK-NEXT: %[[LOW:.*]] = npu.elementwise copy %[[V]] {{.*}} -> tensor<2xf32>
+// CHECK-NEXT: %[[X:.*]] = npu.elementwise copy %arg0
+// CHECK-NEXT: npu.concat %[[LOW]], %[[X]]
+func.func @pad(%x: tensor<4xf32>) -> tensor<6xf32> {
+  %y = npu.pad %x low [2] high [0] value 5.0 : (tensor<4xf32>) -> tensor<6xf32>
+  return %y : tensor<6xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @input_is_output
+// CHECK-NEXT: %[[C:.*]] = npu.elementwise copy %arg0
+// CHECK-NEXT: return %[[C]]
+func.func @input_is_output(%x: tensor<4xf32>) -> tensor<4xf32> {
+  return %x : tensor<4xf32>
+}
