@@ -19,3 +19,23 @@ foreach(source IN LISTS passes)
   cmake_path(GET source STEM name)
   npu_tablegen(${source} Passes/${name}.h.inc --gen-pass-decls --name ${name})
 endforeach()
+
+# The reference of each dialect and each family of passes, in build/docs.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/docs)
+file(GLOB definitions CONFIGURE_DEPENDS *.td Passes/*.td)
+function(npu_reference source page)
+  set(path ${PROJECT_BINARY_DIR}/docs/${page}.md)
+  add_custom_command(OUTPUT ${path}
+    COMMAND mlir-tblgen ${ARGN} -I ${LLVM_PREFIX}/include -I . ${source} -o ${path}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} DEPENDS ${definitions})
+  target_sources(reference PRIVATE ${path})
+endfunction()
+
+add_custom_target(reference ALL)
+npu_reference(NpuOps.td npu-dialect --gen-dialect-doc --dialect=npu)
+npu_reference(IsaOps.td isa-dialect --gen-dialect-doc --dialect=isa)
+foreach(source IN LISTS passes)
+  cmake_path(GET source STEM name)
+  string(TOLOWER ${name} name)
+  npu_reference(${source} ${name}-passes --gen-pass-doc)
+endforeach()

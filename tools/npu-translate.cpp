@@ -1,12 +1,49 @@
 // Translates between MLIR and the formats at either end of the compiler.
-#include "npu/Driver/Registration.h"
 #include "npu/Export/Binary.h"
+#include "npu/Import/Onnx.h"
+#include "npu/Support/Tool.h"
 
-#include "mlir/Tools/mlir-translate/MlirTranslateMain.h"
+#include "mlir/IR/AsmState.h"
+#include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-translate/Translation.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace cl = llvm::cl;
+
+constexpr const char *overview =
+    R"(Translates ONNX and binaries to and from MLIR.
+
+EXAMPLE:
+  npu-translate --import-onnx model.onnx --mlir-print-debuginfo -o model.mlir
+)";
 
 int main(int argc, char **argv) {
+  npu::registerOnnxTranslation();
   npu::registerBinaryTranslations();
-  return mlir::failed(mlir::mlirTranslateMain(
-      argc, argv, "Translates ONNX and binaries to and from MLIR\n"));
+  mlir::registerAsmPrinterCLOptions();
+  cl::opt<std::string> input(cl::Positional, cl::desc("FILE"), cl::init("-"));
+  cl::opt<std::string> output("o", cl::value_desc("FILE"), cl::init("-"),
+                              cl::desc("The file to write"));
+  cl::opt<const mlir::Translation *, false, mlir::TranslationParser>
+      translation("", cl::Required, cl::desc("What to do"));
+  npu::showOnlyOptions({"mlir-print-debuginfo", "mlir-elide-resource"});
+  if (llvm::Error error = npu::parseCommandLine(argc, argv, overview))
+    return npu::exitStatus(std::move(error));
+
+  std::string text;
+  std::unique_ptr<llvm::MemoryBuffer> file = mlir::openInputFile(input, &text);
+  if (!file)
+    return npu::exitStatus(llvm::createStringError(text));
+  auto sources = std::make_shared<llvm::SourceMgr>();
+  sources->AddNewSourceBuffer(std::move(file), llvm::SMLoc());
+
+  mlir::MLIRContext context;
+  context.printOpOnDiagnostic(false);
+  mlir::SourceMgrDiagnosticHandler handler(*sources, &context);
+  // Written only at the end, so that a failure leaves an earlier file whole.
+  llvm::raw_string_ostream buffer(text);
+  if (failed((*translation.getValue())(sources, buffer, &context)))
+    return 1;
+  return npu::exitStatus(
+      npu::writeFile(output, [&](llvm::raw_ostream &os) { os << text; }));
 }

@@ -1,12 +1,17 @@
 npu_library(NpuDriver . MLIR LINK
+  NpuSupport
   NpuData
   NpuDialect
+  NpuImport
+  NpuSimplify
   NpuPartition
   NpuQuantize
   NpuTile
   NpuAllocate
   NpuSchedule
   NpuExport
+  NpuReport
+  MLIRParser
   MLIRPass
   MLIRTransforms
 )

@@ -2,9 +2,8 @@
 #include "npu/Driver/Registration.h"
 #include "npu/Dialect/Isa/Isa.h"
 #include "npu/Dialect/Npu/Npu.h"
-#include "npu/Transforms/Backend.h"
-#include "npu/Transforms/Partition.h"
-#include "npu/Transforms/Quantize.h"
+#include "npu/Driver/Pipeline.h"
+#include "npu/Transforms/Simplify.h"
 
 #include "mlir/Transforms/Passes.h"
 
@@ -18,9 +17,11 @@ void registerDialects(mlir::DialectRegistry &registry) {
 void registerPasses() {
   mlir::registerCanonicalizerPass();
   mlir::registerCSEPass();
+  registerSimplifyPasses();
   registerPartitionPasses();
   registerQuantizePasses();
   registerBackendPasses();
+  registerDriverPasses();
 }
 
 } // namespace npu

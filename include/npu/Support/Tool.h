@@ -9,6 +9,9 @@ namespace npu {
 /// Makes `--version` print the project's.
 void setVersionPrinter();
 
+/// Leaves in `--help` the options whose names start with one of these.
+void showOnlyOptions(llvm::ArrayRef<llvm::StringRef> prefixes);
+
 llvm::Error parseCommandLine(int argc, char **argv, llvm::StringRef overview);
 
 template <NamedEnum E>

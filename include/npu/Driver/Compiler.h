@@ -1,0 +1,38 @@
+// The compiler as a whole: import, the pipeline, and export.
+#pragma once
+
+#include "npu/Driver/Pipeline.h"
+#include "npu/Machine/Statistics.h"
+
+#include <map>
+
+namespace npu {
+
+struct CompileOptions : PipelineOptions {
+  /// For an ONNX model: its inputs' shapes, and the tensors to compute.
+  std::map<std::string, Shape> shapes;
+  std::vector<std::string> outputs;
+  /// Gives the last stage as MLIR, and no binary.
+  bool emitMlir = false;
+};
+
+struct Compilation : PipelineResult {
+  struct Binary {
+    Program program;
+    Statistics statistics;
+  };
+
+  /// One or the other.
+  std::optional<Binary> binary;
+  std::string mlir;
+
+  std::vector<FrozenInput> frozen;
+  std::vector<std::string> warnings;
+};
+
+/// Compiles an ONNX file, or one of MLIR at any stage. An error names the file
+/// and the node.
+llvm::Expected<Compilation> compile(llvm::StringRef path,
+                                    const CompileOptions &options);
+
+} // namespace npu

@@ -1,0 +1,128 @@
+// Import before the pipeline, export after it, and diagnostics as messages.
+#include "npu/Driver/Compiler.h"
+#include "npu/Driver/Registration.h"
+#include "npu/Export/Binary.h"
+#include "npu/Import/Onnx.h"
+#include "npu/Support/Error.h"
+
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+
+namespace npu {
+
+/// One message, which starts with the file and the node unless it names them.
+static std::string describe(const Diagnostic &diagnostic, StringRef path) {
+  std::string text = diagnostic.str();
+  Location location = diagnostic.getLocation();
+  auto node = location->findInstanceOf<NameLoc>();
+  if (node && !StringRef(text).contains("'" + node.getName().str() + "'"))
+    text = llvm::formatv("node '{0}': {1}", node.getName().strref(), text);
+  if (auto line = location->findInstanceOf<FileLineColLoc>();
+      line && line.getLine())
+    return llvm::formatv("{0}:{1}:{2}: {3}", line.getFilename().strref(),
+                         line.getLine(), line.getColumn(), text);
+  bool needsPath =
+      !llvm::isa<UnknownLoc>(location) && !StringRef(text).starts_with(path);
+  return needsPath ? (path + ": " + text).str() : text;
+}
+
+static OwningOpRef<ModuleOp>
+importModel(std::unique_ptr<llvm::MemoryBuffer> file,
+            const CompileOptions &options, MLIRContext *context) {
+  StringRef path = file->getBufferIdentifier();
+  if (path.ends_with_insensitive(".mlir")) {
+    if (!options.shapes.empty() || !options.outputs.empty()) {
+      emitError(UnknownLoc::get(context),
+                "--shape and --outputs are for ONNX models");
+      return nullptr;
+    }
+    llvm::SourceMgr sources;
+    sources.AddNewSourceBuffer(std::move(file), SMLoc());
+    return parseSourceFile<ModuleOp>(sources, context);
+  }
+
+  OnnxOptions onnx;
+  onnx.shapes = options.shapes;
+  onnx.outputs = options.outputs;
+  onnx.folder = llvm::sys::path::has_parent_path(path)
+                    ? llvm::sys::path::parent_path(path)
+                    : ".";
+  if (const Dataset *data = options.calibration.get()) {
+    onnx.resolveShape = std::bind_front(&Dataset::resolveShape, data);
+    if (!options.quantize.timingOnly)
+      onnx.constantValue = std::bind_front(constantValue, std::cref(*data));
+  }
+  OwningOpRef<ModuleOp> module = importOnnx(*file, onnx, context);
+  if (module)
+    (*module)->setLoc(
+        FileLineColLoc::get(context, llvm::sys::path::filename(path), 0, 0));
+  return module;
+}
+
+static LogicalResult compileModule(ModuleOp module,
+                                   const CompileOptions &options,
+                                   Compilation &compilation) {
+  FailureOr<PipelineResult> result =
+      runPipeline(module, options, [&](OpPassManager &passes) {
+        PassManager manager(module->getName());
+        static_cast<OpPassManager &>(manager) = std::move(passes);
+        return manager.run(module);
+      });
+  if (failed(result))
+    return failure();
+  static_cast<PipelineResult &>(compilation) = std::move(*result);
+  if (auto frozen = module->getAttrOfType<ArrayAttr>(frozenAttrName))
+    for (Attribute entry : frozen)
+      if (auto input = dyn_cast<FrozenAttr>(entry))
+        compilation.frozen.push_back(input.getInput());
+
+  if (options.emitMlir) {
+    // Locations carry the layers' names.
+    llvm::raw_string_ostream os(compilation.mlir);
+    module->print(os, OpPrintingFlags().enableDebugInfo());
+    return success();
+  }
+  FailureOr<Program> program = exportProgram(module);
+  if (failed(program))
+    return failure();
+  llvm::Expected<Statistics> statistics = measure(*program);
+  if (!statistics)
+    return module.emitError(toString(statistics.takeError()));
+  compilation.binary = {std::move(*program), std::move(*statistics)};
+  return success();
+}
+
+llvm::Expected<Compilation> compile(StringRef path,
+                                    const CompileOptions &options) {
+  auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file)
+    return makeError("{0}: {1}", path, file.getError().message());
+
+  DialectRegistry registry;
+  registerDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.loadAllAvailableDialects();
+  context.printOpOnDiagnostic(false);
+
+  Compilation compilation;
+  std::optional<std::string> firstError;
+  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
+      compilation.warnings.push_back(describe(diagnostic, path));
+    else if (!firstError)
+      firstError = describe(diagnostic, path);
+  });
+  OwningOpRef<ModuleOp> module =
+      importModel(std::move(*file), options, &context);
+  if (!module || failed(compileModule(*module, options, compilation)) ||
+      firstError)
+    return llvm::createStringError(
+        firstError.value_or(path.str() + ": cannot be compiled"));
+  return compilation;
+}
+
+} // namespace npu

@@ -1,0 +1,206 @@
+// Compiles an ONNX or MLIR model into a binary for one target.
+#include "npu/Data/Options.h"
+#include "npu/Data/Progress.h"
+#include "npu/Driver/Summary.h"
+#include "npu/Support/Tool.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+using namespace npu;
+
+namespace {
+
+constexpr const char *overview =
+    R"(Compiles an ONNX or MLIR model into a binary.
+
+EXAMPLE:
+  npu-compile model.onnx --calib calib.npz -o model.npu
+)";
+
+struct Flags {
+  using Text = cl::opt<std::string>;
+  using Texts = cl::list<std::string>;
+  using Value = cl::value_desc;
+
+  cl::OptionCategory input{"The model and its data"};
+  Text model{cl::Positional, cl::Required, cl::cat(input), cl::desc("MODEL")};
+  Text calib{
+      "calib", cl::cat(input), Value("DATA"),
+      cl::desc(
+          "Typical inputs: a .npz, a .npy, a folder of images, or `random`")};
+  Texts shapes{"shape", cl::cat(input), Value("NAME=1x3x224x224"),
+               cl::desc("An input's shape (default: from the model and DATA)")};
+  Texts outputs{"outputs", cl::cat(input), Value("NAME,..."),
+                cl::CommaSeparated, cl::desc("Cut the graph at these tensors")};
+  ImageFlags images;
+
+  cl::OptionCategory machine{"The machine"};
+  Text target{"target", cl::cat(machine), Value("NAME"),
+              cl::desc("micro, edge (default), server or a YAML file")};
+  Texts keys{"set", cl::cat(machine), Value("KEY=VALUE"),
+             cl::desc("Change one key of the target")};
+  cl::opt<unsigned> devices{"devices", cl::cat(machine), Value("N"),
+                            cl::desc("So many devices, fully linked")};
+  Text split{
+      "split", cl::cat(machine), Value("HOW"), cl::init("pipeline"),
+      cl::desc("Share work for throughput (pipeline, default) or for latency")};
+
+  cl::OptionCategory formats{"Number formats (chosen for you, unless named)"};
+  Text weights{"weights", cl::cat(formats), Value("FORMAT"),
+               cl::desc("power3 to power8, fixed8 or fixed16")};
+  Text activations{"activations", cl::cat(formats), Value("FORMAT"),
+                   cl::desc("fixed8, fixed16, or power4 to power8")};
+  cl::opt<unsigned> terms{"terms", cl::cat(formats), Value("1..4"),
+                          cl::desc("Powers of two in each value")};
+  Text table{"table", cl::cat(formats), Value("NAME"),
+             cl::desc("The coding table: NAME[:offset=X,step=Y] or a file")};
+  Text rounding{
+      "rounding", cl::cat(formats), Value("MODE"),
+      cl::desc("Plain floor, ceil, round or nearest, with no compensation")};
+  cl::opt<double> minDb{
+      "min-db", cl::cat(formats), Value("X"),
+      cl::desc("The least ratio of signal to noise (default 25)")};
+  cl::opt<double> maxPasses{
+      "max-passes", cl::cat(formats), Value("X"),
+      cl::desc("Instead, the best accuracy within X passes a MAC")};
+  Texts layers{"layer", cl::cat(formats), Value("NAME:terms=3,..."),
+               cl::desc("Terms, weights or activations for one layer")};
+
+  cl::OptionCategory results{"Results"};
+  Text output{"o", cl::Required, cl::cat(results), Value("FILE"),
+              cl::desc("The file to write")};
+  Text emit{"emit", cl::cat(results), Value("STAGE"),
+            cl::desc("Stop at float, quantized or isa, and write MLIR")};
+  cl::opt<bool> printLayers{
+      "print-layers", cl::cat(results),
+      cl::desc("Print each layer's formats, error and cycles")};
+  Text accuracy{"accuracy", cl::cat(results), Value("FILE.json"),
+                cl::desc("Write each layer's formats and error")};
+  Text report{"report", cl::cat(results), Value("FILE.html"),
+              cl::desc("Write a page of figures, layers and timelines")};
+};
+
+template <typename T>
+std::optional<T> ifGiven(const cl::opt<T> &flag) {
+  return flag.getNumOccurrences() ? std::optional<T>(flag) : std::nullopt;
+}
+
+std::vector<std::string> listOf(const Flags::Texts &flag) {
+  return {flag.begin(), flag.end()};
+}
+
+/// Shows a bar for each of the quantizer's stages in turn.
+auto progressBars() {
+  auto bar = std::make_shared<std::optional<Progress>>();
+  return [bar, shown = size_t{0}](StringRef stage, size_t done,
+                                  size_t total) mutable {
+    if (!*bar || done == 0) {
+      bar->emplace(stage, total);
+      shown = 0;
+    }
+    (*bar)->advance(done - std::exchange(shown, done));
+    if (done == total)
+      bar->reset();
+  };
+}
+
+Error readOptions(const Flags &flags, CompileOptions &options) {
+  options.target = {flags.target, ifGiven(flags.devices), listOf(flags.keys)};
+  if (Error error = parseFlag("split", flags.split, options.split))
+    return error;
+  options.emitMlir = !flags.emit.empty();
+  if (options.emitMlir)
+    if (Error error = parseFlag("emit", flags.emit, options.last))
+      return error;
+  if (options.emitMlir && !flags.report.empty())
+    return makeError("--report describes a binary, so leave out --emit");
+
+  options.outputs = listOf(flags.outputs);
+  for (StringRef shape : flags.shapes) {
+    auto [name, sizes] = shape.rsplit('=');
+    if (Error error = parseShape(sizes).moveInto(options.shapes[name.str()])) {
+      consumeError(std::move(error));
+      return makeError("--shape: expected NAME=1x3x224x224, not '{0}'", shape);
+    }
+  }
+
+  QuantizeFlags formats{flags.weights,
+                        flags.activations,
+                        flags.table,
+                        flags.rounding,
+                        ifGiven(flags.terms),
+                        ifGiven(flags.minDb),
+                        ifGiven(flags.maxPasses),
+                        listOf(flags.layers)};
+  if (Error error = formats.parse().moveInto(options.quantize))
+    return error;
+  options.quantize.progress = progressBars();
+
+  Expected<ImageOptions> images = flags.images.get();
+  if (!images)
+    return images.takeError();
+  return options.openCalibration(flags.calib, *images);
+}
+
+void print(const Flags &flags, const Compilation &result) {
+  raw_ostream &os = flags.output == "-" ? errs() : outs();
+  if (flags.printLayers && result.accuracy) {
+    result.accuracy->print(os);
+    os << "\n";
+  }
+  if (flags.printLayers && result.binary) {
+    printLayerCosts(result.binary->statistics, os);
+    os << "\n";
+  }
+  printSummary(result, os);
+}
+
+Error writeFiles(const Flags &flags, const Compilation &result) {
+  auto write = [](StringRef path, function_ref<void(raw_ostream &)> contents) {
+    return path.empty() ? Error::success() : writeFile(path, contents);
+  };
+  StringRef title = sys::path::filename(flags.model);
+  if (Error error = write(flags.output, [&](raw_ostream &os) {
+        if (result.binary)
+          os << toStringRef(serialize(result.binary->program));
+        else
+          os << result.mlir;
+      }))
+    return error;
+  if (Error error = write(flags.accuracy,
+                          [&](raw_ostream &os) { writeAccuracy(result, os); }))
+    return error;
+  return write(flags.report,
+               [&](raw_ostream &os) { writeReport(title, result, os); });
+}
+
+Error run(const Flags &flags) {
+  for (const Flags::Text *path :
+       {&flags.output, &flags.accuracy, &flags.report})
+    if (Error error = checkWritable(*path))
+      return error;
+  CompileOptions options;
+  if (Error error = readOptions(flags, options))
+    return error;
+  Expected<Compilation> result = compile(flags.model, options);
+  if (!result)
+    return result.takeError();
+  for (const std::string &warning : result->warnings)
+    printWarning(warning);
+  if (Error error = writeFiles(flags, *result))
+    return error;
+  print(flags, *result);
+  return Error::success();
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  Flags flags;
+  cl::HideUnrelatedOptions({&flags.input, &flags.images.category,
+                            &flags.machine, &flags.formats, &flags.results});
+  Error error = parseCommandLine(argc, argv, overview);
+  return exitStatus(error ? std::move(error) : run(flags));
+}
