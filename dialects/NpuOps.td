@@ -41,7 +41,7 @@ class Npu_Op<string mnemonic, list<Trait> traits = []>
   let hasVerifier = 1;
   defvar types = " attr-dict `:` functional-type(operands, results)";
   string ending = types;
-  string clampedEnding = " (`clamp` $bounds^)?" # types;
+  string clampedEnding = " (`clamp` custom<Bounds>($bounds)^)?" # types;
 }
 
 class Npu_Array<int size> : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<size>]>;

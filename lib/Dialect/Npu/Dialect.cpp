@@ -20,6 +20,29 @@ static ParseResult parseConstantType(OpAsmParser &parser, ElementsAttr value,
                  parser.parseType(type));
 }
 
+/// An array's own syntax would print an infinity that it cannot read back.
+static void printBounds(OpAsmPrinter &printer, Operation *,
+                        DenseF32ArrayAttr bounds) {
+  printer << '[';
+  llvm::interleaveComma(bounds.asArrayRef(), printer, [&](float bound) {
+    printer.printFloat(APFloat(bound));
+  });
+  printer << ']';
+}
+
+static ParseResult parseBounds(OpAsmParser &parser, DenseF32ArrayAttr &bounds) {
+  SmallVector<float, 2> values;
+  ParseResult result =
+      parser.parseCommaSeparatedList(OpAsmParser::Delimiter::Square, [&] {
+        APFloat bound(0.0F);
+        ParseResult parsed = parser.parseFloat(APFloat::IEEEsingle(), bound);
+        values.push_back(static_cast<float>(bound.convertToDouble()));
+        return parsed;
+      });
+  bounds = parser.getBuilder().getDenseF32ArrayAttr(values);
+  return result;
+}
+
 #include "npu/Dialect/Npu/Npu-dialect.cpp.inc"
 #include "npu/Dialect/Npu/Npu-op-interface.cpp.inc"
 #define GET_OP_CLASSES
