@@ -1,4 +1,5 @@
 // Translates between MLIR and the formats at either end of the compiler.
+#include "npu/Driver/Registration.h"
 #include "npu/Export/Binary.h"
 #include "npu/Import/Onnx.h"
 #include "npu/Support/Tool.h"
@@ -37,7 +38,9 @@ int main(int argc, char **argv) {
   auto sources = std::make_shared<llvm::SourceMgr>();
   sources->AddNewSourceBuffer(std::move(file), llvm::SMLoc());
 
-  mlir::MLIRContext context;
+  mlir::DialectRegistry registry;
+  npu::registerDialects(registry);
+  mlir::MLIRContext context(registry);
   context.printOpOnDiagnostic(false);
   mlir::SourceMgrDiagnosticHandler handler(*sources, &context);
   // Written only at the end, so that a failure leaves an earlier file whole.

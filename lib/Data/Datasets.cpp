@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Format.h"
 
 using namespace llvm;
 
@@ -19,8 +20,8 @@ Expected<HostArray> convert(HostArray array, HostType type) {
       HostArray::from<int64_t>(type, array.shape, array.values<int64_t>());
   for (auto [before, after] : zip(values, result.values<double>()))
     if (before != after)
-      return makeError("the value {0:4} does not fit the type {1}", before,
-                       nameOf(type));
+      return makeError("the value {0} does not fit the type {1}",
+                       format("%.15g", before), nameOf(type));
   return result;
 }
 

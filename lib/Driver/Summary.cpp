@@ -32,6 +32,9 @@ void printSummary(const Compilation &compilation, llvm::raw_ostream &os) {
                   "accuracy", accuracy->db == INFINITY ? "equal to" : ratio,
                   accuracy->measuredSamples, accuracy->passesPerMac);
   }
+  if (compilation.binary && compilation.binary->program.timingOnly)
+    os << formatv("{0,-13}none: calibrated on random data, for timing only\n",
+                  "accuracy");
   if (compilation.binary)
     printSummary(compilation.binary->statistics, os);
 }
@@ -79,8 +82,10 @@ void writeAccuracy(const Compilation &compilation, llvm::raw_ostream &os) {
   os << formatv("{0:2}\n", llvm::json::Value(std::move(result)));
 }
 
-void writeReport(llvm::StringRef title, const Compilation &compilation, llvm::raw_ostream &os) {
-  ReportInput input{title, compilation.binary->program, compilation.binary->statistics};
+void writeReport(llvm::StringRef title, const Compilation &compilation,
+                 llvm::raw_ostream &os) {
+  ReportInput input{title, compilation.binary->program,
+                    compilation.binary->statistics};
   if (const std::optional<QuantizeResult> &accuracy = compilation.accuracy) {
     input.accuracy = ReportAccuracy{accuracy->db, {}};
     // Of the products that share a source layer, the last gives its result.

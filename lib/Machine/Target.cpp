@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
+#include "llvm/Support/YAMLParser.h"
 
 #include <charconv>
 #include <set>
@@ -120,6 +121,9 @@ llvm::Error Target::verify() const {
 static std::string quoted(llvm::StringRef text) {
   if (llvm::all_of(text, llvm::isAlnum))
     return text.str();
+  // The scanner takes some characters, such as a byte-order mark, only escaped.
+  if (!llvm::all_of(text, llvm::isPrint))
+    return '"' + llvm::yaml::escape(text) + '"';
   return "'" + llvm::join(llvm::split(text, '\''), "''") + "'";
 }
 
