@@ -31,6 +31,8 @@ TEST(Target, TextReadsBack) {
                       "dram: shared\nenergy: {shift8: 0.1234567891}");
   EXPECT_EQ(odd.links, (std::vector<Link>{{0, 1, 4, 7}, {2, 1, 9, 7}}));
   EXPECT_EQ(target(odd.toYaml()), odd);
+  odd.name = "a\uFEFFz";
+  EXPECT_EQ(target(odd.toYaml()), odd);
 }
 
 TEST(Target, NamesMistakesAndTheirLines) {
