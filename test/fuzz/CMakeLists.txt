@@ -9,3 +9,5 @@ function(npu_fuzzer name)
 endfunction()
 
 npu_fuzzer(Binary NpuEmulator)
+npu_fuzzer(Npy NpuData)
+npu_fuzzer(Target NpuMachine)
