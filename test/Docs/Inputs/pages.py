@@ -4,7 +4,7 @@ A page runs from top to bottom in a folder of its own, which starts with the dem
 
     ```console            Each `$ command` runs. Output shown under it must match, where `...` is
                           anything. It must exit with 1 if that output has `error:`, else with 0.
-    ```python             Runs, after the page's earlier Python blocks, if the package is built.
+    ```python             Runs, after the page's earlier Python blocks.
     ```yaml file=a.yaml   In any language, writes that file.
 """
 
@@ -71,7 +71,7 @@ def run_page(page, folder, config):
         else:
             for command, expected in COMMAND.findall(text):
                 check(command, expected, folder, environment)
-    if script and "shiftnpu" in config.available_features:
+    if script:
         (folder / "page.py").write_text(script)
         check("python page.py", "", folder, environment)
 
@@ -85,6 +85,9 @@ class Pages(lit.formats.TestFormat):
 
     def execute(self, test, _lit_config):
         page = Path(test.config.source_dir, *test.path_in_suite[1:])
+        needs_package = re.search("import shiftnpu|npu-sweep", str(blocks(page)))
+        if needs_package and "shiftnpu" not in test.config.available_features:
+            return lit.Test.UNSUPPORTED, "the Python package is not built"
         try:
             run_page(page, Path(test.getExecPath()), test.config)
         except PageError as error:

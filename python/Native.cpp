@@ -1,0 +1,146 @@
+// The emulator, as `shiftnpu._native`. Arrays cross as their bytes.
+#include "npu/Machine/Statistics.h"
+#include "npu/Run/Feed.h"
+#include "npu/Support/Text.h"
+#include "npu/Support/Tool.h"
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+namespace nb = nanobind;
+using namespace npu;
+
+namespace {
+
+struct UserError : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+void check(llvm::Error error, const std::string &context = "") {
+  if (error)
+    throw UserError(asUtf8(context + toString(std::move(error))));
+}
+
+template <typename T>
+T unwrap(llvm::Expected<T> value, const std::string &context = "") {
+  check(value.takeError(), context);
+  return std::move(*value);
+}
+
+using Sizes = std::vector<int64_t>;
+using InputBytes =
+    nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using OutputBytes = nb::ndarray<nb::numpy, uint8_t, nb::ndim<1>>;
+/// By name: the element type, the shape and the bytes.
+using Arrays =
+    std::map<std::string, std::tuple<std::string, Sizes, InputBytes>>;
+
+std::unique_ptr<Dataset> toDataset(const Arrays &arrays) {
+  std::vector<ArrayView> views;
+  for (const auto &[name, array] : arrays) {
+    const auto &[typeName, shape, bytes] = array;
+    std::optional<HostType> type = parseEnum<HostType>(typeName);
+    if (!type)
+      check(makeError(
+          "input '{0}' is {1}, not real numbers; convert it to float32", name,
+          typeName));
+    views.push_back({name,
+                     *type,
+                     Shape(shape.begin(), shape.end()),
+                     {bytes.data(), bytes.size()}});
+  }
+  return memoryDataset(views);
+}
+
+OutputBytes toNumpy(std::vector<uint8_t> bytes) {
+  auto *owned = new std::vector<uint8_t>(std::move(bytes));
+  nb::capsule owner(owned, [](void *pointer) noexcept {
+    delete static_cast<std::vector<uint8_t> *>(pointer);
+  });
+  return OutputBytes(owned->data(), {owned->size()}, owner);
+}
+
+auto describe(llvm::ArrayRef<Binding> bindings) {
+  std::vector<std::tuple<std::string, Sizes, std::string>> ports;
+  for (const Binding &binding : bindings) {
+    const Port &port = binding.port;
+    ports.emplace_back(asUtf8(port.name),
+                       Sizes(port.shape.begin(), port.shape.end()),
+                       nameOf(port.type));
+  }
+  return ports;
+}
+
+class Session {
+public:
+  Session(const nb::bytes &bytes, const std::string &origin,
+          const std::string &engine)
+      : program(unwrap(deserialize({static_cast<const uint8_t *>(bytes.data()),
+                                    bytes.size()}),
+                       origin + ": ")),
+        emulator(unwrap(Emulator::create(program, {engineNamed(engine)}))) {}
+
+  auto inputs() const { return describe(program.inputs); }
+  auto outputs() const { return describe(program.outputs); }
+
+  std::string stats() const {
+    nb::gil_scoped_release released;
+    std::string json;
+    llvm::raw_string_ostream os(json);
+    writeJson(unwrap(measure(program)), os);
+    return json;
+  }
+
+  auto run(const Arrays &arrays, bool single, unsigned threads) {
+    std::unique_ptr<Dataset> dataset = toDataset(arrays);
+    std::vector<std::vector<uint8_t>> results(program.outputs.size());
+    std::vector<std::string> warnings;
+    {
+      nb::gil_scoped_release released;
+      Feed feed = unwrap(Feed::bind(program, *dataset));
+      if (single && feed.size() > 1)
+        check(makeError(
+            "the data has {0} samples; run takes one, and run_many several",
+            feed.size()));
+      auto gather = [&](size_t, const Inference &inference) {
+        for (auto [result, output] : llvm::zip(results, inference.outputs))
+          llvm::append_range(result, output.bytes);
+        return llvm::Error::success();
+      };
+      warnings = unwrap(feed.run(emulator, threads, gather));
+    }
+    nb::list outputs;
+    for (std::vector<uint8_t> &result : results)
+      outputs.append(toNumpy(std::move(result)));
+    return std::tuple(outputs, warnings);
+  }
+
+private:
+  static Engine engineNamed(const std::string &name) {
+    Engine engine{};
+    check(parseFlag("engine", name, engine));
+    return engine;
+  }
+
+  Program program;
+  Emulator emulator;
+};
+
+} // namespace
+
+NB_MODULE(_native, module) {
+  module.attr("__version__") = NPU_VERSION;
+  nb::exception<UserError>(module, "Error").doc() =
+      "A mistake in a model, its data or an option, in the words of the tools.";
+  nb::class_<Session>(module, "Emulator")
+      .def(nb::init<const nb::bytes &, const std::string &,
+                    const std::string &>())
+      .def("inputs", &Session::inputs)
+      .def("outputs", &Session::outputs)
+      .def("stats", &Session::stats)
+      .def("run", &Session::run);
+}

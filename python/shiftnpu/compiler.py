@@ -1,0 +1,94 @@
+"""`npu-compile` as a function. It runs in a process of its own, so threads may call it at once."""
+
+import json
+import tempfile
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypedDict, Unpack
+
+from . import tools
+from ._native import Error
+from .files import Data, Model, StrPath, data_file, model_file, replacing
+
+
+class Options(TypedDict, total=False):
+    """The flags of `npu-compile`, by the same names."""
+
+    target: StrPath
+    set: Mapping[str, int | str]
+    devices: int
+    split: Literal["pipeline", "latency"]
+    shape: Mapping[str, Sequence[int]]
+    outputs: Sequence[str]
+    weights: str
+    activations: str
+    terms: int
+    table: StrPath
+    rounding: Literal["floor", "ceil", "round", "nearest"]
+    min_db: float
+    max_passes: float
+    layer: Mapping[str, Mapping[str, int | str]]
+    emit: Literal["float", "quantized", "isa"]
+    report: StrPath
+    image_size: int | str
+    image_crop: float
+    image_range: float
+    image_mean: Sequence[float]
+    image_std: Sequence[float]
+    image_channels: Literal["rgb", "bgr"]
+
+
+@dataclass(frozen=True)
+class CompiledModel:
+    #: The contents of a `.npu` file, or of a `.mlir` file with `emit`.
+    contents: bytes = field(repr=False)
+    #: What `npu-compile` printed.
+    summary: str = field(repr=False)
+    #: What `npu-compile --accuracy` wrote; empty unless the model was quantized on real data.
+    accuracy: dict[str, Any] = field(repr=False)
+
+    def save(self, path: StrPath) -> None:
+        with replacing(Path(path)) as draft:
+            draft.write_bytes(self.contents)
+
+
+def flag_values(name: str, value: Any) -> Iterator[str]:
+    if not isinstance(value, Mapping):
+        yield ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        return
+    for key, item in value.items():
+        if name == "layer":
+            yield f"{key}:{','.join(flag_values('set', item))}"
+        else:
+            yield f"{key}={'x'.join(map(str, item)) if name == 'shape' else item}"
+
+
+def flags(options: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in options.items():
+        if name not in Options.__annotations__:
+            raise TypeError(f"unknown option {name!r}; use {', '.join(Options.__annotations__)}")
+        if value is not None:
+            yield from (f"--{name.replace('_', '-')}={text}" for text in flag_values(name, value))
+
+
+def compile(model: Model, calib: Data | None = None, **options: Unpack[Options]) -> CompiledModel:
+    """Compile a `.onnx` or `.mlir` file, or an `onnx.ModelProto`.
+
+    `calib` is a path, `"random"`, or arrays shaped (samples, *input shape): one for each input by
+    its name, or a lone one. A mistake raises `Error`, and a warning goes through `warnings`.
+    """
+    with tempfile.TemporaryDirectory(prefix="shiftnpu") as folder:
+        scratch = Path(folder)
+        output, accuracy = scratch / "output", scratch / "accuracy.json"
+        arguments = [*flags(options), f"-o={output}", f"--accuracy={accuracy}"]
+        if calib is not None:
+            arguments.append(f"--calib={data_file(calib, scratch / 'calib')}")
+        try:
+            done = tools.call("npu-compile", [*arguments, "--", model_file(model, scratch)])
+        except Error as error:
+            raise Error(str(error).replace(f"{scratch}/", "")) from None
+        for warning in done.stderr.split("warning: ")[1:]:
+            warnings.warn(warning.replace(f"{scratch}/", "").strip(), stacklevel=2)
+        return CompiledModel(output.read_bytes(), done.stdout, json.loads(accuracy.read_text()))

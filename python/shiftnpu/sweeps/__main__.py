@@ -1,0 +1,82 @@
+"""The `npu-sweep` command."""
+
+import argparse
+import sys
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+from .._native import Error, __version__
+from .runner import sweep
+
+EXAMPLE = """\
+A KEY is a flag of npu-compile, a key of the target, or `array` for both units and lanes.
+
+example:
+  npu-sweep model.onnx --calib calib.npz -o sweep --with terms=1 \\
+      --vary array=16,32,64 --vary neuron_buffer=256KiB,1MiB
+"""
+
+
+def setting(text: str) -> tuple[str, str]:
+    key, _, value = text.partition("=")
+    if not value:
+        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, not {text!r}")
+    return key.replace("-", "_"), value
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "npu-sweep",
+        description="Compiles a model over a grid of settings, and writes a table and a plot.",
+        epilog=EXAMPLE,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("model")
+    add("--calib", required=True, metavar="DATA", help="calibration samples, or `random`")
+    add("-o", required=True, type=Path, metavar="FOLDER", help="for results; resumes from it")
+    repeated = {"type": setting, "action": "append", "default": []}
+    add("--vary", required=True, metavar="KEY=A,B", help="an axis of the grid", **repeated)  # type: ignore[arg-type]
+    add("--with", dest="fixed", metavar="KEY=VALUE", help="at every point", **repeated)  # type: ignore[arg-type]
+    add("--jobs", type=int, metavar="N", help="local processes (default: one for each core)")
+    add("--dask", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
+    add("--version", action="version", version=f"ShiftNPU {__version__}")
+    return parser.parse_args()
+
+
+def open_executor(args: argparse.Namespace, stack: ExitStack) -> Executor:
+    if not args.dask:
+        return stack.enter_context(ProcessPoolExecutor(args.jobs))
+    try:
+        from distributed import Client
+    except ImportError:
+        raise Error("--dask needs Dask; install shiftnpu[dask]") from None
+    return stack.enter_context(Client(args.dask)).get_executor(pure=False)
+
+
+def main() -> int:
+    args = parse_arguments()
+    grid = {key: values.split(",") for key, values in args.vary}
+    try:
+        with ExitStack() as stack:
+            executor = open_executor(args, stack)
+            points = sweep(
+                args.model, args.calib, grid, args.o, executor=executor, **dict(args.fixed)
+            )
+    except (Error, OSError, ValueError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("interrupted; the same command resumes", file=sys.stderr)
+        return 130
+    failed = [point for point in points if point.error]
+    for point in failed:
+        place = " ".join(f"{key}={value}" for key, value in point.settings.items())
+        print(f"error: at {place}: {point.error}", file=sys.stderr)
+    print(f"{len(points) - len(failed)} of {len(points)} points: {args.o / 'sweep.csv'}")
+    return int(bool(failed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

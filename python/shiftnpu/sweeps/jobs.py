@@ -1,0 +1,60 @@
+"""The two steps of a point, as workers run them. Each leaves a file when it succeeds."""
+
+import json
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..compiler import Options, compile
+from ..files import replacing
+from ..session import InferenceSession
+from .results import FIGURES
+
+Settings = Mapping[str, Any]
+
+BACK_END_OPTIONS = ("target", "set", "devices", "split")
+
+
+def compile_options(settings: Settings) -> dict[str, Any]:
+    """A setting that is no option of `compile` is a key of the target."""
+    options = {key: value for key, value in settings.items() if key in Options.__annotations__}
+    keys = {key: value for key, value in settings.items() if key not in options}
+    if (size := keys.pop("array", None)) is not None:
+        keys |= {"units": size, "lanes": size}
+    return options | {"set": {**options.get("set", {}), **keys}}
+
+
+def quantizer_options(settings: Settings) -> dict[str, Any]:
+    """What the quantized model depends on. Points that agree on it share one."""
+    options = compile_options(settings)
+    keys = ["vector_lanes", "stages", "accumulator_bits"]
+    if "terms" not in options:
+        # Further terms go to single weight blocks, which have the array's size.
+        keys += ["units", "lanes"]
+    options["set"] = {key: value for key, value in options["set"].items() if key in keys}
+    return {key: value for key, value in options.items() if key not in ("devices", "split")}
+
+
+def write_json(path: Path, value: object) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(value))
+
+
+def quantize(model: str, calib: str, options: Settings, path: Path) -> None:
+    if path.exists():
+        return
+    # A point that misses the default accuracy is still a result, and its row shows by how much.
+    with warnings.catch_warnings(action="ignore"):
+        quantized = compile(model, calib, emit="quantized", **options)
+    write_json(path.with_suffix(".json"), quantized.accuracy)
+    quantized.save(path)
+
+
+def measure(quantized: Path, settings: Settings, path: Path) -> None:
+    options = compile_options(settings)
+    program = compile(quantized, **{k: options[k] for k in BACK_END_OPTIONS if k in options})
+    figures = InferenceSession(program).stats | json.loads(
+        quantized.with_suffix(".json").read_text()
+    )
+    write_json(path, {name: float(figures[name]) for name in FIGURES if name in figures})

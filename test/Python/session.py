@@ -1,0 +1,81 @@
+# The package gives what the tools give, and raises their messages.
+# RUN: %python %s %t
+import sys
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest import TestCase
+
+import numpy as np
+import shiftnpu
+from commands import classifier, enter_scratch_folder, outputs, save_classifier, succeeds
+from numpy.testing import assert_array_equal
+
+enter_scratch_folder()
+raises = TestCase().assertRaisesRegex
+data = save_classifier()
+flags = ["--target=micro", "--set=lanes=8", "--layer=conv:terms=3,activations=fixed16"]
+succeeds("npu-compile", "model.onnx", "--calib=calib.npz", "-o", "tool.npu", *flags)
+expected = outputs("tool.npu", "calib.npz")["y"]
+
+program = shiftnpu.compile(
+    classifier()[0],
+    {"x": data},
+    target="micro",
+    set={"lanes": 8},
+    layer={"conv": {"terms": 3, "activations": "fixed16"}},
+    shape={"x": (1, 3, 8, 8)},
+    outputs=["y"],
+)
+program.save("saved.npu")
+assert Path("saved.npu").read_bytes() == Path("tool.npu").read_bytes()
+assert program.accuracy["layers"][0]["weights"] == "power4x3"
+
+session = shiftnpu.InferenceSession(program)
+[x] = session.get_inputs()
+assert (x.name, x.shape, x.type) == ("x", [1, 3, 8, 8], "tensor(float)")
+assert session.stats["macs"] == 36 * 27 * 8 + 288 * 10
+assert_array_equal(session.run_many({"x": data})["y"], expected, strict=True)
+for sample in [data[3], data[3].astype(">f8"), np.asfortranarray(data[3]), data[3].tolist()]:
+    assert_array_equal(session.run(None, {"x": sample})[0], expected[3], strict=True)
+with ThreadPoolExecutor(4) as pool:
+    results = pool.map(lambda sample: session.run(["y"], {"x": sample})[0], data)
+    assert_array_equal(list(results), expected)
+
+# With no forced switches, only a run that releases the GIL lets this thread go on meanwhile.
+slow = shiftnpu.InferenceSession("saved.npu", engine="step", threads=1)
+sys.setswitchinterval(1000)
+finished = []
+worker = threading.Thread(target=lambda: finished.append(slow.run_many({"x": data})))
+worker.start()
+assert not finished
+worker.join()
+assert_array_equal(finished[0]["y"], expected)
+
+with warnings.catch_warnings(record=True) as caught:
+    session.run_many({"x": data * 100})
+    shiftnpu.compile("model.onnx", data, weights="power3", terms=1)
+assert "saturate" in str(caught[0].message) and " dB" in str(caught[1].message)
+
+with raises(shiftnpu.Error, " calib: no array for the input 'x'; it has 'file'$"):
+    shiftnpu.compile("model.onnx", {"file": data})
+with raises(shiftnpu.Error, "^-absent.onnx: No such file or directory$"):
+    shiftnpu.compile("-absent.onnx", "random")
+with raises(TypeError, "unknown option 'term'"):
+    shiftnpu.compile("model.onnx", data, term=1)
+with raises(shiftnpu.Error, "^the program: .*(cut short|truncated)"):
+    shiftnpu.InferenceSession(program.contents[:-1])
+with raises(shiftnpu.Error, "engine must be one of fast, step"):
+    shiftnpu.InferenceSession(program, engine="slow")
+for feed, message in [
+    ({"X": data[0]}, "no array for the input 'x'; it has 'X'"),
+    ({"x": data[:, 0]}, "32 samples; run takes one, and run_many several"),
+    ({"x": np.moveaxis(data[0], 1, -1)}, "channels-last"),
+    ({"x": data[0] * 1j}, "complex64, not real numbers"),
+    ({"x": data[:0]}, "the array is empty"),
+]:
+    with raises(shiftnpu.Error, message):
+        session.run(None, feed)
+with raises(shiftnpu.Error, "no output 'z'; the model has 'y'"):
+    session.run(["z"], {"x": data[0]})

@@ -1,0 +1,89 @@
+# Sweeps share quantization, survive failures, resume, and run on any executor.
+# RUN: %python %s %t
+import csv
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import numpy as np
+import shiftnpu
+from commands import call, enter_scratch_folder, save_classifier, succeeds
+from distributed import LocalCluster
+from PIL import Image
+from shiftnpu.sweeps.plot import pareto_front
+
+GRID = {"terms": [1, 2], "array": [8, 16]}
+
+
+class Recorder(ThreadPoolExecutor):
+    """Notes the jobs that it is given, and is interrupted after so many."""
+
+    def __init__(self, limit=None):
+        super().__init__(1)
+        self.jobs, self.limit = [], limit
+
+    def submit(self, job, *arguments):
+        if len(self.jobs) == self.limit:
+            self.shutdown()
+            raise KeyboardInterrupt
+        self.jobs.append(job.__name__)
+        return super().submit(job, *arguments)
+
+
+def sweep(executor):
+    return shiftnpu.sweep("model.onnx", "calib.npz", GRID, "out", executor=executor, target="micro")
+
+
+def rows(folder):
+    with open(f"{folder}/sweep.csv", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_resuming(data):
+    with suppress(KeyboardInterrupt):
+        sweep(first := Recorder(limit=5))
+    assert first.jobs == ["quantize"] * 2 + ["measure"] * 3
+    points = sweep(second := Recorder())
+    assert second.jobs.count("measure") == 1
+    assert sweep(third := Recorder()) == points and not third.jobs
+
+    alone = shiftnpu.compile(
+        "model.onnx", data, target="micro", terms=2, set={"units": 8, "lanes": 8}
+    )
+    assert points[2].settings == {"terms": 2, "array": 8}
+    assert points[2].figures["cycles"] == shiftnpu.InferenceSession(alone).stats["cycles"]
+    assert points[2].figures["db"] > points[0].figures["db"]
+    assert Image.open("out/pareto.png").width > 1000
+
+    np.savez("calib.npz", x=data[:16])
+    sweep(changed := Recorder())
+    assert len(changed.jobs) == 6
+
+
+def test_command():
+    command = [sys.executable, "-m", "shiftnpu.sweeps", "model.onnx", "--calib=calib.npz"]
+    done = call(*command, "-o", "failing", "--with=terms=1", "--vary=lanes==1+1,8")
+    assert done.returncode == 1 and "error: at lanes==1+1: " in done.stderr, done.stderr
+    bad, good = rows("failing")
+    assert bad["lanes"] == "'=1+1" and "must be a whole number" in bad["error"]
+    assert int(good["cycles"]) > 0 and not good["error"]
+
+    local = {"host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
+        grid = ["--with=target=micro", "--vary=terms=1,2", "--vary=array=8,16"]
+        succeeds(*command, "-o", "dask", *grid, "--dask", cluster.scheduler_address)
+    assert rows("dask") == rows("out")
+
+
+def test_front():
+    pairs = [(3, 1), (1, 5), (2, 5), (2, 2), (4, 1), (1, 6)]
+    points = [shiftnpu.Point({}, {"cycles": x, "cost": y}) for x, y in pairs]
+    front = pareto_front(points, lambda point: point.figures["cost"])
+    assert [tuple(point.figures.values()) for point in front] == [(1, 5), (2, 2), (3, 1)]
+
+
+if __name__ == "__main__":
+    enter_scratch_folder()
+    test_resuming(save_classifier())
+    test_command()
+    test_front()
