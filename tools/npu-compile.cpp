@@ -25,7 +25,7 @@ struct Flags {
   using Value = cl::value_desc;
 
   cl::OptionCategory input{"The model and its data"};
-  Text model{cl::Positional, cl::Required, cl::cat(input), cl::desc("MODEL")};
+  Text model{cl::Positional, cl::cat(input), cl::desc("MODEL")};
   Text calib{
       "calib", cl::cat(input), Value("DATA"),
       cl::desc(
@@ -69,7 +69,7 @@ struct Flags {
                cl::desc("Terms, weights or activations for one layer")};
 
   cl::OptionCategory results{"Results"};
-  Text output{"o", cl::Required, cl::cat(results), Value("FILE"),
+  Text output{"o", cl::cat(results), Value("FILE"),
               cl::desc("The file to write")};
   Text emit{"emit", cl::cat(results), Value("STAGE"),
             cl::desc("Stop at float, quantized or isa, and write MLIR")};
@@ -177,6 +177,8 @@ Error writeFiles(const Flags &flags, const Compilation &result) {
 }
 
 Error run(const Flags &flags) {
+  if (flags.model.empty() || flags.output.empty())
+    return makeError("name a model and an output, as in: npu-compile model.onnx --calib calib.npz -o model.npu");
   for (const Flags::Text *path :
        {&flags.output, &flags.accuracy, &flags.report})
     if (Error error = checkWritable(*path))

@@ -25,4 +25,4 @@ def load(
     """Images, shaped (samples, 1, 28, 28) and from 0 to 1, and their classes."""
     images = read(f"{part}-images-idx3-ubyte.gz", 16, limit * 28 * 28).reshape(-1, 1, 28, 28)
     labels = read(f"{part}-labels-idx1-ubyte.gz", 8, limit)
-    return images / np.float32(255), labels.astype(np.int64)
+    return np.divide(images, 255, dtype=np.float32), labels.astype(np.int64)

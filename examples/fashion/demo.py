@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 from prepare import prepare
 
@@ -23,7 +24,7 @@ def float_row() -> str:
     images = np.load("test.npz")["image"]
     classes = [session.run(None, {"image": image[None]})[0].argmax() for image in images]
     accuracy = np.mean(classes == np.load("labels.npy"))
-    size = Path("model.onnx").stat().st_size
+    size = sum(len(tensor.raw_data) for tensor in onnx.load("model.onnx").graph.initializer)
     return ROW.format("float32", f"{accuracy:.2%}", "", "", "", f"{size / 1024:.1f} KiB")
 
 
@@ -48,7 +49,7 @@ def main() -> None:
     rows = [
         float_row(),
         emulated_row("default", "model", ""),
-        emulated_row("one shift a MAC", "one-term", "--terms 1 --activations fixed8"),
+        emulated_row("--min-db 35", "closer", "--min-db 35"),
     ]
     print("\nFashion-MNIST's 10,000 test images, on the edge target:\n")
     print(ROW.format("", "top-1", "passes a MAC", "cycles", "utilization", "weights"))
