@@ -37,6 +37,9 @@ struct Flags {
   cl::OptionCategory emulator{"The emulator (none of these changes a result)"};
   Text engine{"engine", cl::cat(emulator), Value("NAME"), cl::init("fast"),
               cl::desc("fast (default), or step for shifts and adds")};
+  Text simd{"simd", cl::cat(emulator), Value("NAME"),
+            cl::init(nameOf(bestSimd()).str()),
+            cl::desc("portable, avx2 or avx512 (default: the widest at hand)")};
   cl::opt<unsigned> threads{
       "threads", cl::cat(emulator), Value("N"),
       cl::desc("Samples to run at once (default: one for each processor)")};
@@ -74,6 +77,8 @@ Error run(const Flags &flags) {
   }
 
   if (Error error = parseFlag("engine", flags.engine, options.emulator.engine))
+    return error;
+  if (Error error = parseFlag("simd", flags.simd, options.emulator.simd))
     return error;
   if (flags.shuffle.getNumOccurrences())
     options.emulator.shuffle = flags.shuffle;
