@@ -61,6 +61,12 @@ private:
 };
 } // namespace
 
+/// A large program is out of the caches by the time that it comes round again.
+static void prefetch(const Instruction &instruction) {
+  for (size_t byte = 0; byte < sizeof(instruction); byte += 64)
+    __builtin_prefetch(reinterpret_cast<const char *>(&instruction) + byte);
+}
+
 void Runner::execute(const Instruction &instruction, const Memories &state) {
   Device device{plan.program.target, state, instruction.device,
                 plan.options.simd};
@@ -92,7 +98,9 @@ Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs,
       return error;
   if (observer.started)
     observer.started(state);
-  for (uint32_t index : plan.order) {
+  for (auto [place, index] : llvm::enumerate(plan.order)) {
+    if (place + 1 < plan.order.size())
+      prefetch(program.instructions[plan.order[place + 1]]);
     execute(program.instructions[index], state);
     if (observer.executed)
       observer.executed(index, state);

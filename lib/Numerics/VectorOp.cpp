@@ -2,8 +2,7 @@
 #include "npu/Numerics/VectorOp.h"
 
 #include "Elementary.h"
-
-#include <cstring>
+#include "npu/Numerics/FloatBlock.h"
 
 using namespace npu;
 using llvm::ArrayRef;
@@ -112,20 +111,11 @@ int32_t npu::apply(VectorOp op, int32_t a, int32_t b, int32_t c) {
   return static_cast<int32_t>(compute(op, int64_t{a}, int64_t{b}, int64_t{c}));
 }
 
-namespace {
-/// Runs pass through the stages in blocks that stay in the first cache.
-constexpr size_t blockSize = 512;
-using Block = std::array<float, blockSize>;
-using Blocks = std::array<Block, 3>;
-using Loop = void (*)(Simd, Blocks &, size_t, Clamp);
-} // namespace
-
-/// Leaves the results in the first block.
 template <VectorOp Op>
-static void computeBlock(Simd simd, Blocks &blocks, size_t count, Clamp clamp) {
-  withSimd(simd, [=, &blocks] {
-    auto &[a, b, c] = blocks;
-    for (size_t n = 0; n < count; ++n)
+static void computeBlock(Simd simd, MutableArrayRef<float> a, const float *b,
+                         const float *c, Clamp clamp) {
+  withSimd(simd, [=] {
+    for (size_t n = 0; n < a.size(); ++n)
       a[n] = clamp(compute(Op, a[n], arity(Op) > 1 ? b[n] : 0,
                            arity(Op) > 2 ? c[n] : 0));
   });
@@ -133,22 +123,30 @@ static void computeBlock(Simd simd, Blocks &blocks, size_t count, Clamp clamp) {
 
 template <size_t... Ops>
 static constexpr auto makeLoops(std::index_sequence<Ops...>) {
-  return std::array<Loop, sizeof...(Ops)>{
-      computeBlock<static_cast<VectorOp>(Ops)>...};
+  return std::array{computeBlock<static_cast<VectorOp>(Ops)>...};
 }
 
-static void applyFloat(VectorOp op, ArrayRef<VectorInput> inputs, Clamp clamp,
-                       const Codec &codec, MutableArrayRef<Word> result) {
+void npu::applyInPlace(Simd simd, VectorOp op, MutableArrayRef<float> a,
+                       const float *b, const float *c, Clamp clamp) {
   static constexpr auto loops =
       makeLoops(std::make_index_sequence<enumNames(VectorOp{}).size()>());
-  alignas(64) Blocks blocks;
+  loops[static_cast<size_t>(op)](simd, a, b, c, clamp);
+}
+
+/// In blocks that stay in the first cache.
+static void applyFloat(VectorOp op, ArrayRef<VectorInput> inputs, Clamp clamp,
+                       const Codec &codec, MutableArrayRef<Word> result) {
+  constexpr size_t blockSize = 512;
+  alignas(64) std::array<std::array<float, blockSize>, 3> blocks;
+  auto &[a, b, c] = blocks;
   for (size_t first = 0; first < result.size(); first += blockSize) {
     size_t count = std::min(blockSize, result.size() - first);
     for (auto [input, block] : llvm::zip(inputs, blocks))
       input.codec->decode(input.words.slice(first, count),
                           {block.data(), count});
-    loops[static_cast<size_t>(op)](codec.getSimd(), blocks, count, clamp);
-    codec.encode({blocks[0].data(), count}, result.slice(first, count));
+    applyInPlace(codec.getSimd(), op, {a.data(), count}, b.data(), c.data(),
+                 clamp);
+    codec.encode({a.data(), count}, result.slice(first, count));
   }
 }
 

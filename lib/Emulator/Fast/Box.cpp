@@ -58,39 +58,49 @@ static void withSize(int64_t size, auto function) {
     withSize<2 * Size>(size, function);
 }
 
-/// Calls `copy(address, place in the stream, size)` for the next bytes.
-void ByteStream::visit(int64_t bytes, auto copy) {
+void ByteStream::visit(int64_t bytes, auto take) {
   for (int64_t place = 0; place < bytes;) {
     if (done > 0 || bytes - place < runBytes) {
       int64_t size = std::min(bytes - place, runBytes - done);
-      copy(base + offset + done, place, size);
+      take(Runs{base + offset + done, 1, 0, size, place});
       place += size;
       done += size;
       if (done == runBytes)
         advance(1);
       continue;
     }
-    int64_t runs =
-        std::min((bytes - place) / runBytes, axes[0].extent - axes[0].index);
-    withSize(runBytes,
-             [=, first = base + offset, stride = axes[0].stride](auto size) {
-               for (int64_t run = 0; run < runs; ++run)
-                 copy(first + run * stride, place + run * size, size);
-             });
-    place += runs * runBytes;
-    advance(runs);
+    int64_t count = axes[0].extent - axes[0].index;
+    if (count * runBytes > bytes - place)
+      count = (bytes - place) / runBytes;
+    take(Runs{base + offset, count, axes[0].stride, runBytes, place});
+    place += count * runBytes;
+    advance(count);
   }
 }
 
 void ByteStream::read(uint8_t *to, int64_t bytes) {
-  visit(bytes, [to](const uint8_t *address, int64_t place, int64_t size) {
-    std::memcpy(to + place, address, size);
+  visit(bytes, [to](Runs runs) {
+    withSize(runs.size, [runs, to = to + runs.place](auto size) {
+      // A broadcast element is read once, which lets the loop vectorize.
+      if constexpr (std::is_class_v<decltype(size)>)
+        if (runs.stride == 0) {
+          using Run = std::array<uint8_t, decltype(size)::value>;
+          std::fill_n(reinterpret_cast<Run *>(to), runs.count,
+                      Run(*reinterpret_cast<Run *>(runs.first)));
+          return;
+        }
+      for (int64_t n = 0; n < runs.count; ++n)
+        std::memcpy(to + n * size, runs.first + n * runs.stride, size);
+    });
   });
 }
 
 void ByteStream::write(const uint8_t *from, int64_t bytes) {
-  visit(bytes, [from](uint8_t *address, int64_t place, int64_t size) {
-    std::memcpy(address, from + place, size);
+  visit(bytes, [from](Runs runs) {
+    withSize(runs.size, [runs, from = from + runs.place](auto size) {
+      for (int64_t n = 0; n < runs.count; ++n)
+        std::memcpy(runs.first + n * runs.stride, from + n * size, size);
+    });
   });
 }
 
@@ -107,13 +117,14 @@ uint8_t *ByteStream::takeContiguous(int64_t bytes) {
 WordStream::WordStream(const Device &device, const Operand &operand,
                        const Extents &extents)
     : codec(device.codecOf(operand)), bytes(device, operand, extents),
+      fixed(codec.getFormat()),
       runLength(operand.format.isPower() ? extents[3] : 0), run(runLength) {
   if (operand.memory == Memory::Immediate)
     immediate = static_cast<Word>(operand.address);
 }
 
 uint8_t *WordStream::stage(int64_t count) {
-  staged.resize_for_overwrite(count);
+  staged.resize_for_overwrite(count + Memories::slack);
   return staged.data();
 }
 
@@ -159,4 +170,122 @@ void WordStream::write(llvm::ArrayRef<Word> words) {
     if (used == 0)
       writeWhole(run);
   }
+}
+
+/// Calls `function` with a value of the type that memory holds of a format.
+static void withElement(const Format &format, auto function) {
+  if (format.kind == FormatKind::Float32)
+    function(float{});
+  else if (format.bits == 8)
+    format.isSigned ? function(int8_t{}) : function(uint8_t{});
+  else
+    format.isSigned ? function(int16_t{}) : function(uint16_t{});
+}
+
+template <typename T>
+static void decodeRuns(Simd simd, Runs runs, float unit, float *values) {
+  withSimd(simd, [=] {
+    int64_t length = runs.size / sizeof(T);
+    float *to = values + runs.place / sizeof(T);
+    for (int64_t run = 0; run < runs.count; ++run, to += length)
+      for (int64_t n = 0; n < length; n += vectorSize) {
+        VectorOf<T, vectorSize> elements;
+        std::memcpy(&elements, runs.first + run * runs.stride + n * sizeof(T),
+                    sizeof(elements));
+        auto decoded = __builtin_convertvector(elements, Floats);
+        if constexpr (std::is_integral_v<T>)
+          decoded *= unit;
+        std::memcpy(to + n, &decoded, sizeof(decoded));
+      }
+  });
+}
+
+/// As FixedPoint::encode and encodeFloat do.
+template <typename T>
+NPU_INLINE static inline void encodeVector(const float *values,
+                                           const FixedPoint &fixed, uint8_t *to,
+                                           size_t bytes) {
+  Floats scaled;
+  std::memcpy(&scaled, values, sizeof(scaled));
+  VectorOf<T, vectorSize> elements;
+  if constexpr (std::is_integral_v<T>) {
+    scaled = scaled == scaled ? scaled * fixed.scale : 0;
+    scaled = scaled > fixed.least ? scaled : fixed.least;
+    scaled = scaled < fixed.greatest ? scaled : fixed.greatest;
+    elements = __builtin_convertvector(
+        __builtin_bit_cast(VectorOf<Word, vectorSize>, scaled + 0x1.8p23F),
+        VectorOf<T, vectorSize>);
+  } else {
+    elements = scaled == scaled ? scaled : __builtin_nanf("");
+  }
+  std::memcpy(to, &elements, bytes);
+}
+
+template <typename T>
+static void encodeRuns(Simd simd, Runs runs, FixedPoint fixed,
+                       const float *values) {
+  withSimd(simd, [=] {
+    int64_t length = runs.size / sizeof(T), whole = length & -vectorSize;
+    const float *from = values + runs.place / sizeof(T);
+    for (int64_t run = 0; run < runs.count; ++run, from += length) {
+      uint8_t *to = runs.first + run * runs.stride;
+      for (int64_t n = 0; n < whole; n += vectorSize)
+        encodeVector<T>(from + n, fixed, to + n * sizeof(T),
+                        vectorSize * sizeof(T));
+      if (whole < length)
+        encodeVector<T>(from + whole, fixed, to + whole * sizeof(T),
+                        (length - whole) * sizeof(T));
+    }
+  });
+}
+
+/// Whether decodeRuns and encodeRuns take a format.
+static bool isPlainReal(const Format &format) {
+  return format.isFixed() || format.kind == FormatKind::Float32;
+}
+
+bool WordStream::hasLongRuns() const {
+  return bytes.runSize() * 8 >= vectorSize * codec.getFormat().bits;
+}
+
+void WordStream::read(llvm::MutableArrayRef<float> values) {
+  const Format &format = codec.getFormat();
+  if (immediate)
+    return withSimd(codec.getSimd(), [=, value = codec.decode(*immediate)] {
+      llvm::fill(values, value);
+    });
+  if (!isPlainReal(format)) {
+    converted.resize(values.size());
+    read(converted);
+    return codec.decode(converted, values);
+  }
+  withElement(format, [&]<typename T>(T) {
+    auto decode = [&](Runs runs) {
+      decodeRuns<T>(codec.getSimd(), runs, fixed.unit, values.data());
+    };
+    int64_t size = values.size() * sizeof(T);
+    if (hasLongRuns())
+      return bytes.visit(size, decode);
+    bytes.read(stage(size), size);
+    decode({staged.data(), 1, 0, size, 0});
+  });
+}
+
+void WordStream::write(llvm::ArrayRef<float> values) {
+  const Format &format = codec.getFormat();
+  if (!isPlainReal(format)) {
+    converted.resize(values.size());
+    codec.encode(values, converted);
+    return write(converted);
+  }
+  withElement(format, [&]<typename T>(T) {
+    auto encode = [&](Runs runs) {
+      encodeRuns<T>(codec.getSimd(), runs, fixed, values.data());
+    };
+    int64_t size = values.size() * sizeof(T);
+    if (hasLongRuns())
+      return bytes.visit(size, encode);
+    encode({stage(size), 1, 0, size, 0});
+    bytes.write(staged.data(), size);
+  });
 }

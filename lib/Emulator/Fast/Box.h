@@ -1,9 +1,15 @@
 // Strided boxes as streams, so that arithmetic sees long contiguous blocks.
 #pragma once
 
-#include "../Memories.h"
+#include "Fast.h"
 
 namespace npu::fast {
+
+/// Runs of `size` bytes that lie `stride` apart, from `place` in a stream on.
+struct Runs {
+  uint8_t *first;
+  int64_t count, stride, size, place;
+};
 
 /// The bytes of a box, in the order of its elements.
 class ByteStream {
@@ -11,19 +17,21 @@ public:
   ByteStream(const Device &device, const Operand &operand,
              const Extents &extents);
 
+  /// Passes over the next bytes, and shows where they lie.
+  void visit(int64_t bytes, auto take);
   void read(uint8_t *to, int64_t bytes);
   void write(const uint8_t *from, int64_t bytes);
   /// Passes over the next bytes and gives their address, if they lie together.
   uint8_t *takeContiguous(int64_t bytes);
 
   int64_t size() const { return totalBytes; }
+  int64_t runSize() const { return runBytes; }
   bool overlaps(const ByteStream &other) const;
 
 private:
   struct Axis {
     int64_t extent = 1, stride = 0, index = 0;
   };
-  void visit(int64_t bytes, auto copy);
   void advance(int64_t runs);
 
   uint8_t *base;
@@ -42,18 +50,24 @@ public:
 
   void read(llvm::MutableArrayRef<Word> words);
   void write(llvm::ArrayRef<Word> words);
+  /// The same with conversion. Both may touch `vectorSize` values past the end.
+  void read(llvm::MutableArrayRef<float> values);
+  void write(llvm::ArrayRef<float> values);
 
   const Codec codec;
   ByteStream bytes;
 
 private:
   uint8_t *stage(int64_t count);
+  /// Whether converting run by run is quicker than collecting the bytes first.
+  bool hasLongRuns() const;
 
+  FixedPoint fixed;
   std::optional<Word> immediate;
-  llvm::SmallVector<uint8_t, 4096> staged;
+  llvm::SmallVector<uint8_t, 8192> staged;
   /// Power data moves a packed run at a time, through `run`.
   size_t runLength, used = 0;
-  std::vector<Word> run;
+  std::vector<Word> run, converted;
 };
 
 } // namespace npu::fast

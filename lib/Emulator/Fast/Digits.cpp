@@ -1,11 +1,9 @@
 // Chooses the digits of a format, and takes them out of packed runs.
 #include "Digits.h"
 
-#include <cstring>
+#include "Sets.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+#include <cstring>
 
 using namespace npu;
 using namespace npu::fast;
@@ -70,16 +68,19 @@ llvm::SmallVector<Digit, 4> fast::weightDigits(const Format &format,
   return digits;
 }
 
-/// `(element >> shift & mask) ^ flip`, for elements of whole bytes.
+/// `(element >> shift) ^ flip`, for elements of whole bytes.
 template <typename T>
 static void extractField(Simd simd, const uint8_t *run, int64_t count,
-                         unsigned shift, uint8_t mask, uint8_t flip,
-                         uint8_t *bytes) {
+                         unsigned shift, uint8_t flip, uint8_t *bytes) {
   withSimd(simd, [=] {
-    for (int64_t n = 0; n < count; ++n) {
-      T element;
-      std::memcpy(&element, run + n * sizeof(T), sizeof(T));
-      bytes[n] = (element >> (shift & (8 * sizeof(T) - 4)) & mask) ^ flip;
+    constexpr int size = Memories::slack / sizeof(T);
+    for (int64_t n = 0; n < count; n += size) {
+      VectorOf<T, size> elements;
+      std::memcpy(&elements, run + n * sizeof(T), sizeof(elements));
+      auto fields = __builtin_convertvector(elements >> static_cast<T>(shift),
+                                            VectorOf<uint8_t, size>) ^
+                    flip;
+      std::memcpy(bytes + n, &fields, sizeof(fields));
     }
   });
 }
@@ -100,26 +101,18 @@ static void extractPairs(Simd simd, const uint8_t *run, int64_t count,
   });
 }
 
-#ifdef __x86_64__
-NPU_AVX2 static void lookUpAvx2(const Digit &digit, uint8_t *bytes,
-                                int64_t count) {
-  __m256i table = _mm256_broadcastsi128_si256(
-      _mm_loadu_si128(reinterpret_cast<const __m128i_u *>(digit.bytes.data())));
-  for (int64_t n = 0; n < count; n += sizeof(table)) {
-    auto *vector = reinterpret_cast<__m256i_u *>(bytes + n);
-    *vector = _mm256_shuffle_epi8(table, *vector);
-  }
-}
-#endif
-
-static void lookUp([[maybe_unused]] Simd simd, const Digit &digit,
-                   uint8_t *bytes, int64_t count) {
-#ifdef __x86_64__
-  if (simd != Simd::Portable)
-    return lookUpAvx2(digit, bytes, count);
-#endif
-  for (int64_t n = 0; n < count; ++n)
-    bytes[n] = digit.bytes[bytes[n]];
+static void lookUp(Simd simd, const Digit &digit, uint8_t *bytes,
+                   int64_t count) {
+  Table table;
+  std::memcpy(&table, digit.bytes.data(), sizeof(table));
+  withSet(simd, [=]<typename Set>(Set) NPU_INLINE {
+    typename Set::Sums vector;
+    for (int64_t n = 0; n < count; n += sizeof(vector)) {
+      std::memcpy(&vector, bytes + n, sizeof(vector));
+      Set::lookUp(vector &= 0x0f0f0f0f, table);
+      std::memcpy(bytes + n, &vector, sizeof(vector));
+    }
+  });
 }
 
 static void extractFromWords(const Format &format, const Digit &digit,
@@ -151,7 +144,7 @@ void fast::extractDigit(Simd simd, const Format &format, const Digit &digit,
     (width == 8 ? extractField<uint8_t>
                 : extractField<uint16_t>)(simd, run, count,
                                           digit.field * digit.bits,
-                                          isNibble ? 0xf : 0xff,
+
                                           isNibble ? 0 : digit.bias, bytes);
   if (isNibble)
     lookUp(simd, digit, bytes, count);

@@ -3,6 +3,7 @@
 
 #include "../Step/Step.h"
 #include "Box.h"
+#include "npu/Numerics/FloatBlock.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -12,11 +13,10 @@ using namespace npu;
 using namespace npu::fast;
 using llvm::ArrayRef;
 using llvm::MutableArrayRef;
+using Inputs = llvm::SmallVector<int64_t>;
 
 /// Elements in a block, which stays in the first cache.
 static constexpr int64_t blockSize = 1024;
-/// Elements in the widest vector, which divides Device::rowPitch.
-static constexpr int64_t vectorSize = 16;
 
 /// Whether each element is written where it was read.
 static bool isInPlace(const Operand &input, const Operand &result) {
@@ -25,38 +25,7 @@ static bool isInPlace(const Operand &input, const Operand &result) {
          !result.format.isPower();
 }
 
-static void run(const Device &device, const Vector &vector, Scratch &scratch) {
-  int64_t total = elementCount(vector.extents);
-  int64_t block = blockSize;
-  WordStream result(device, vector.result, vector.extents);
-  std::array operands = {&vector.a, &vector.b, &vector.c};
-  llvm::SmallVector<WordStream, 3> streams;
-  for (const Operand *operand : ArrayRef(operands).take_front(arity(vector.op)))
-    if (streams.emplace_back(device, *operand, vector.extents)
-            .bytes.overlaps(result.bytes) &&
-        !isInPlace(*operand, vector.result))
-      block = total;
-
-  Word *words = scratch.words.reserve(streams.size() * block);
-  for (int64_t first = 0; first < total; first += block) {
-    size_t count = std::min(block, total - first);
-    llvm::SmallVector<VectorInput, 3> inputs;
-    for (auto [n, stream] : llvm::enumerate(streams)) {
-      MutableArrayRef<Word> part(words + n * block, count);
-      stream.read(part);
-      inputs.push_back({&stream.codec, part});
-    }
-    apply(vector.op, inputs, vector.clamp, result.codec, {words, count});
-    result.write({words, count});
-  }
-}
-
-static void run(const Device &device, const Transfer &transfer,
-                Scratch &scratch) {
-  if (std::optional<Vector> copy = step::conversionOf(transfer))
-    return run(device, *copy, scratch);
-  ByteStream source(device, transfer.source, transfer.extents);
-  ByteStream result(device, transfer.result, transfer.extents);
+static void copyBits(ByteStream source, ByteStream result, Scratch &scratch) {
   int64_t total = source.size(), block = total;
   if (!source.overlaps(result)) {
     if (const uint8_t *from = source.takeContiguous(total))
@@ -72,11 +41,68 @@ static void run(const Device &device, const Transfer &transfer,
   }
 }
 
-static void writeFloats(WordStream &stream, ArrayRef<float> values,
-                        Scratch &scratch) {
-  MutableArrayRef words(scratch.words.reserve(values.size()), values.size());
-  stream.codec.encode(values, words);
-  stream.write(words);
+static void computeWords(const Vector &vector,
+                         MutableArrayRef<WordStream> inputs, WordStream &result,
+                         size_t count, Scratch &scratch) {
+  Word *words = scratch.words.reserve(inputs.size() * count);
+  llvm::SmallVector<VectorInput, 3> runs;
+  for (auto [n, input] : llvm::enumerate(inputs)) {
+    MutableArrayRef run(words + n * count, count);
+    input.read(run);
+    runs.push_back({&input.codec, run});
+  }
+  apply(vector.op, runs, vector.clamp, result.codec, {words, count});
+  result.write(ArrayRef(words, count));
+}
+
+static void computeFloats(const Vector &vector,
+                          MutableArrayRef<WordStream> inputs,
+                          WordStream &result, size_t count, Scratch &scratch) {
+  size_t pitch = llvm::alignTo(count, vectorSize) + vectorSize;
+  float *values = scratch.values.reserve(3 * pitch);
+  for (auto [n, input] : llvm::enumerate(inputs))
+    input.read(MutableArrayRef(values + n * pitch, count));
+  applyInPlace(result.codec.getSimd(), vector.op, {values, count},
+               values + pitch, values + 2 * pitch, vector.clamp);
+  result.write(ArrayRef(values, count));
+}
+
+static void run(const Device &device, const Vector &vector, Scratch &scratch) {
+  const Extents &extents = vector.extents;
+  bool isMove = vector.op == VectorOp::Copy && vector.clamp == Clamp{} &&
+                vector.a.format.kind == vector.result.format.kind;
+  if (isMove && vector.a.format == vector.result.format &&
+      !vector.a.format.isPower() && vector.a.memory != Memory::Immediate)
+    return copyBits({device, vector.a, extents},
+                    {device, vector.result, extents}, scratch);
+
+  int64_t total = elementCount(extents), block = blockSize;
+  WordStream result(device, vector.result, extents);
+  std::array operands = {&vector.a, &vector.b, &vector.c};
+  llvm::SmallVector<WordStream, 3> inputs;
+  bool allInteger = true;
+  for (const Operand *input : ArrayRef(operands).take_front(arity(vector.op))) {
+    allInteger &= input->format.kind == FormatKind::Int32;
+    if (inputs.emplace_back(device, *input, extents)
+            .bytes.overlaps(result.bytes) &&
+        !isInPlace(*input, vector.result))
+      block = total;
+  }
+  // Floats would lose bits of an int32, and of a NaN that is only moved.
+  auto compute =
+      allInteger || (isMove && vector.a.format.kind == FormatKind::Float32)
+          ? computeWords
+          : computeFloats;
+  for (int64_t first = 0; first < total; first += block)
+    compute(vector, inputs, result, std::min(block, total - first), scratch);
+}
+
+static void run(const Device &device, const Transfer &transfer,
+                Scratch &scratch) {
+  if (std::optional<Vector> copy = step::conversionOf(transfer))
+    return run(device, *copy, scratch);
+  copyBits({device, transfer.source, transfer.extents},
+           {device, transfer.result, transfer.extents}, scratch);
 }
 
 NPU_INLINE static inline void scaleVector(const int64_t *__restrict sums,
@@ -113,71 +139,74 @@ static void run(const Device &device, const Output &output, Scratch &scratch) {
           scaleVector(sums + (first + row) * pitch + lane, scales + lane,
                       biases + lane, clamp, values + row * lanes + lane);
     });
-    writeFloats(result, ArrayRef(values, rows * lanes), scratch);
+    result.write(ArrayRef(values, rows * lanes));
   }
 }
 
-template <ReduceKind Kind>
-NPU_INLINE static inline void
-poolVector(const float *__restrict input, ArrayRef<int64_t> taps, float scale,
-           Clamp clamp, float start, float *__restrict results) {
-  std::array<float, vectorSize> pooled;
-  pooled.fill(start);
-  for (int64_t tap : taps)
-    for (int64_t n = 0; n < vectorSize; ++n)
-      pooled[n] = poolTap(Kind, pooled[n], input[tap + n], scale);
-  for (int64_t n = 0; n < vectorSize; ++n)
-    results[n] = clamp(pooled[n]);
-}
-
-/// One row of positions. `rows` has the inputs that its taps read.
-template <ReduceKind Kind>
+/// One row of positions, whose taps read `rows` of the input and, for each
+/// position, those `columns` that are not padding.
+template <ReduceKind Kind, bool IsFixed>
 static void poolRow(Simd simd, const Pool &pool, const float *input,
-                    ArrayRef<int64_t> rows, float *results) {
-  const WindowAxis &across = pool.window.x;
-  int64_t channels = pool.channels;
-  llvm::SmallVector<int64_t, 64> taps;
-  for (int64_t x = 0; x < across.output; ++x, results += channels) {
-    taps.clear();
-    auto columns = step::inputsOf(across, x);
-    for (int64_t row : rows)
-      for (int64_t column : columns)
-        taps.push_back((row * across.input + column) * channels);
-    withSimd(simd, [=, taps = ArrayRef(taps), scale = pool.scale,
-                    clamp = pool.clamp, start = identity<float>(Kind)] {
-      for (int64_t channel = 0; channel < channels; channel += vectorSize)
-        poolVector<Kind>(input + channel, taps, scale, clamp, start,
-                         results + channel);
-    });
-  }
+                    ArrayRef<int64_t> rows, ArrayRef<Inputs> columns,
+                    float *results) {
+  // Fixed-point numbers have no NaN or minus zero to look out for.
+  auto take = [scale = pool.scale](float pooled, float tap) NPU_INLINE {
+    if (IsFixed && Kind != ReduceKind::Sum)
+      return Kind == ReduceKind::Max ? std::max(pooled, tap)
+                                     : std::min(pooled, tap);
+    return poolTap(Kind, pooled, tap, scale);
+  };
+  withSimd(simd, [=, channels = pool.channels, width = pool.window.x.input,
+                  start = identity<float>(Kind)] {
+    for (size_t x = 0; x < columns.size(); ++x)
+      for (int64_t channel = 0; channel < channels; channel += vectorSize) {
+        Floats pooled = start;
+        for (int64_t row : rows)
+          for (int64_t column : columns[x]) {
+            const float *taps =
+                input + (row * width + column) * channels + channel;
+#pragma unroll
+            for (int64_t n = 0; n < vectorSize; ++n)
+              pooled[n] = take(pooled[n], taps[n]);
+          }
+        std::memcpy(results + x * channels + channel, &pooled, sizeof(pooled));
+      }
+  });
 }
+
+template <bool IsFixed>
+static constexpr std::array rowPoolers = {poolRow<ReduceKind::Sum, false>,
+                                          poolRow<ReduceKind::Max, IsFixed>,
+                                          poolRow<ReduceKind::Min, IsFixed>};
 
 static void run(const Device &device, const Pool &pool, Scratch &scratch) {
   const auto &[down, across] = pool.window;
-  if (down.input * across.input > scratchLimit / 4 / pool.channels)
+  if (down.input * across.input > scratchLimit / 4 / pool.channels ||
+      across.output * across.kernel > scratchLimit / 8)
     return step::execute(device, pool);
   int64_t total = down.input * across.input * pool.channels;
   float *input = scratch.values.reserve(total + pool.channels);
   WordStream source(device, withFourStrides(pool.input),
                     {1, down.input, across.input, pool.channels});
-  for (int64_t first = 0; first < total; first += blockSize) {
-    MutableArrayRef words(scratch.words.reserve(blockSize),
-                          std::min(blockSize, total - first));
-    source.read(words);
-    source.codec.decode(words, {input + first, words.size()});
-  }
+  for (int64_t first = 0; first < total; first += blockSize)
+    source.read(
+        MutableArrayRef(input + first, std::min(blockSize, total - first)));
 
   WordStream result(device, withFourStrides(pool.result),
                     {1, down.output, across.output, pool.channels});
   size_t rowSize = across.output * pool.channels;
   float *row = scratch.results.reserve(rowSize + vectorSize);
-  constexpr std::array poolers = {poolRow<ReduceKind::Sum>,
-                                  poolRow<ReduceKind::Max>,
-                                  poolRow<ReduceKind::Min>};
+  auto pooler = (source.codec.getFormat().isFixed()
+                     ? rowPoolers<true>
+                     : rowPoolers<false>)[static_cast<size_t>(pool.kind)];
+  llvm::SmallVector<Inputs, 32> columns;
+  for (int64_t x = 0; x < across.output; ++x)
+    columns.push_back(step::inputsOf(across, x));
   for (int64_t y = 0; y < down.output; ++y) {
-    poolers[static_cast<size_t>(pool.kind)](device.simd, pool, input,
-                                            step::inputsOf(down, y), row);
-    writeFloats(result, {row, rowSize}, scratch);
+    pooler(device.simd, pool, input, step::inputsOf(down, y), columns, row);
+    applyInPlace(device.simd, VectorOp::Copy, {row, rowSize}, nullptr, nullptr,
+                 pool.clamp);
+    result.write(ArrayRef(row, rowSize));
   }
 }
 

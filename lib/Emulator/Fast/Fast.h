@@ -6,6 +6,13 @@
 
 namespace npu::fast {
 
+template <typename T, int Size>
+using VectorOf __attribute__((ext_vector_type(Size))) = T;
+
+/// Elements in the widest vector, which divides Device::rowPitch.
+inline constexpr int64_t vectorSize = 16;
+using Floats = VectorOf<float, vectorSize>;
+
 /// Room that is aligned for vectors, and neither cleared nor given back.
 template <typename T>
 class Buffer {

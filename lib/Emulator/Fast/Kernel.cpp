@@ -1,59 +1,14 @@
-// One kernel, and the dot product that each instruction set gives it.
+// The loops of a pass, and of laying out its weights.
 #include "Kernel.h"
 
-#include <cstring>
+#include "Sets.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
+#include <cstring>
 
 using namespace npu;
 using namespace npu::fast;
 
-template <typename T, int Size>
-using VectorOf __attribute__((ext_vector_type(Size))) = T;
-
-// Vectors are passed by reference, as the sets disagree on how to pass values.
 namespace {
-struct Portable {
-  static constexpr int lanes = 4, rows = 4;
-  using Sums = VectorOf<int32_t, lanes>;
-
-  static void dot(Sums &sums, const Sums &neurons, const Sums &weights) {
-    using Halves = VectorOf<int16_t, 2 * lanes>;
-    auto n = __builtin_bit_cast(Halves, neurons);
-    auto w = __builtin_bit_cast(Halves, weights);
-    Halves pairs = (n & 0xff) * (w << 8 >> 8) + (n >> 8 & 0xff) * (w >> 8);
-    auto both = __builtin_bit_cast(Sums, pairs);
-    sums += (both << 16 >> 16) + (both >> 16);
-  }
-};
-
-#ifdef __x86_64__
-struct Avx2 {
-  static constexpr int lanes = 8, rows = 4;
-  using Sums = VectorOf<int32_t, lanes>;
-
-  NPU_AVX2 static void dot(Sums &sums, const Sums &neurons,
-                           const Sums &weights) {
-    sums += Sums(_mm256_madd_epi16(
-        _mm256_maddubs_epi16(__m256i(neurons), __m256i(weights)),
-        _mm256_set1_epi16(1)));
-  }
-};
-
-struct Avx512 {
-  static constexpr int lanes = 16, rows = 8;
-  using Sums = VectorOf<int32_t, lanes>;
-
-  NPU_AVX512 static void dot(Sums &sums, const Sums &neurons,
-                             const Sums &weights) {
-    sums = Sums(
-        _mm512_dpbusd_epi32(__m512i(sums), __m512i(neurons), __m512i(weights)));
-  }
-};
-#endif
-
 /// A pass over `Vectors` vectors of slaves, from slave `lane` on.
 template <typename Set, int Vectors, bool Depthwise>
 struct Columns {
@@ -84,17 +39,30 @@ struct Columns {
     }
   }
 
+  /// Where the sums are all that the accumulators get, they only widen.
+  template <bool IsWhole>
   NPU_INLINE void store(const Sums &sums, int64_t *accumulators) const {
     using Wide = VectorOf<uint64_t, Set::lanes>;
-    Wide total = __builtin_convertvector(sums, Wide) << pass.shift;
-    if (pass.accumulate) {
+    Wide total = __builtin_convertvector(sums, Wide);
+    if constexpr (!IsWhole) {
       Wide earlier;
       std::memcpy(&earlier, accumulators, sizeof(Wide));
-      total += earlier;
+      total = (total << pass.shift) + (earlier & -uint64_t{pass.accumulate});
+      uint64_t sign = uint64_t{1} << (pass.accumulatorBits - 1);
+      total = ((total & (2 * sign - 1)) ^ sign) - sign;
     }
-    uint64_t sign = uint64_t{1} << (pass.accumulatorBits - 1);
-    total = ((total & (2 * sign - 1)) ^ sign) - sign;
     std::memcpy(accumulators, &total, sizeof(Wide));
+  }
+
+  template <bool IsWhole, size_t Rows>
+  NPU_INLINE void store(const std::array<Row, Rows> &sums,
+                        size_t position) const {
+    int64_t *first = pass.accumulators + position * pass.rowPitch + lane;
+#pragma unroll
+    for (size_t n = 0; n < Rows * Vectors; ++n)
+      store<IsWhole>(sums[n / Vectors][n % Vectors],
+                     first + n / Vectors * pass.rowPitch +
+                         n % Vectors * Set::lanes);
   }
 
   /// The sums of `Rows` positions stay in registers.
@@ -119,11 +87,10 @@ struct Columns {
         Set::dot(sums[n / Vectors][n % Vectors], neurons, weights[n % Vectors]);
       }
     }
-    int64_t *first = pass.accumulators + position * pass.rowPitch + lane;
-#pragma unroll
-    for (int n = 0; n < Rows * Vectors; ++n)
-      store(sums[n / Vectors][n % Vectors],
-            first + n / Vectors * pass.rowPitch + n % Vectors * Set::lanes);
+    if (!pass.accumulate && pass.shift == 0 && pass.accumulatorBits >= 32)
+      store<true>(sums, position);
+    else
+      store<false>(sums, position);
   }
 
   template <int Rows>
@@ -161,36 +128,24 @@ NPU_INLINE static inline void runColumns(const Pass &pass) {
       Columns<Set, 1, Depthwise>{pass, lane}.run();
 }
 
-template <typename Set>
-NPU_INLINE static inline void runOn(const Pass &pass) {
-  if (pass.depthwise)
-    runColumns<Set, true>(pass);
-  else
-    runColumns<Set, false>(pass);
-}
-
-void fast::runPass([[maybe_unused]] Simd simd, const Pass &pass) {
-#ifdef __x86_64__
-  if (simd == Simd::Avx512)
-    return detail::runAvx512([&] { runOn<Avx512>(pass); });
-  if (simd == Simd::Avx2)
-    return detail::runAvx2([&] { runOn<Avx2>(pass); });
-#endif
-  runOn<Portable>(pass);
+void fast::runPass(Simd simd, const Pass &pass) {
+  withSet(simd, [&]<typename Set>(Set) NPU_INLINE {
+    if (pass.depthwise)
+      runColumns<Set, true>(pass);
+    else
+      runColumns<Set, false>(pass);
+  });
 }
 
 /// Interleaving the halves of a square, as often as its side has bits,
 /// transposes it.
-template <size_t... N>
-NPU_INLINE static inline void transpose(const uint8_t *from, int64_t fromPitch,
-                                        uint8_t *to, int64_t toPitch,
+template <typename Row, size_t... N>
+NPU_INLINE static inline void transpose(std::array<Row, sizeof...(N)> &rows,
                                         std::index_sequence<N...>) {
   constexpr size_t side = sizeof...(N), half = side / 2;
-  using Row = VectorOf<uint32_t, side>;
-  std::array<Row, side> rows, next;
-  (std::memcpy(&rows[N], from + N * fromPitch, sizeof(Row)), ...);
 #pragma unroll
   for (size_t round = 1; round < side; round *= 2) {
+    std::array<Row, side> next;
 #pragma unroll
     for (size_t n = 0; n < half; ++n) {
       next[2 * n] = __builtin_shufflevector(rows[n], rows[n + half],
@@ -200,24 +155,76 @@ NPU_INLINE static inline void transpose(const uint8_t *from, int64_t fromPitch,
     }
     rows = next;
   }
-  (std::memcpy(to + N * toPitch, &rows[N], sizeof(Row)), ...);
 }
 
-template <int64_t Side>
-static void interleaveBy(Simd simd, const uint8_t *rows, int64_t pitch,
-                         int64_t groups, uint8_t *weights, int64_t lanes) {
-  withSimd(simd, [=] {
-    for (int64_t group = 0; group < groups; group += Side)
-      for (int64_t lane = 0; lane < panelLanes; lane += Side)
-        transpose(rows + lane * pitch + group * groupSize, pitch,
-                  weights + (group * lanes + lane) * groupSize,
-                  lanes * groupSize, std::make_index_sequence<Side>());
+/// Writes the groups that are in 32 bits of each slave's row, `pitch` apart.
+template <typename Set, Packing Kind, size_t... N>
+NPU_INLINE static inline void writeGroups(const typename Set::Sums &packed,
+                                          const Table &table, unsigned shift,
+                                          uint8_t *to, int64_t pitch,
+                                          std::index_sequence<N...>) {
+  using Sums = typename Set::Sums;
+  auto write = [&](Sums &group) NPU_INLINE {
+    if constexpr (Kind != Packing::Digits) {
+      group &= 0x0f0f0f0f;
+      Set::lookUp(group, table);
+    }
+    std::memcpy(std::exchange(to, to + pitch), &group, sizeof(Sums));
+  };
+  if constexpr (Kind == Packing::Nibbles) {
+    // Each byte moves to 16 bits of its own, where its halves part.
+    using Bytes = VectorOf<uint8_t, sizeof(Sums)>;
+    auto bytes = __builtin_bit_cast(Bytes, packed);
+    constexpr size_t zero = sizeof(Sums);
+    std::array<Sums, 2> groups = {
+        __builtin_bit_cast(
+            Sums, __builtin_shufflevector(bytes, Bytes{},
+                                          (N % 2 ? zero : N - N % 4 / 2)...)),
+        __builtin_bit_cast(
+            Sums, __builtin_shufflevector(
+                      bytes, Bytes{}, (N % 2 ? zero : N - N % 4 / 2 + 2)...))};
+#pragma unroll
+    for (Sums &group : groups)
+      write(group |= group << 4);
+  } else {
+    Sums group = Kind == Packing::Bytes ? packed >> shift : packed;
+    write(group);
+  }
+}
+
+template <Packing Kind>
+static void interleave(Simd simd, const Panel &panel, uint8_t *weights,
+                       int64_t lanes) {
+  withSet(simd, [=]<typename Set>(Set) NPU_INLINE {
+    using Sums = typename Set::Sums;
+    constexpr int64_t each = Kind == Packing::Nibbles ? 2 : 1;
+    const int64_t pitch = lanes * groupSize;
+    Table table = {};
+    if constexpr (Kind != Packing::Digits)
+      std::memcpy(&table, panel.table, sizeof(table));
+    for (int64_t group = 0; group < panel.groups; group += each * Set::lanes)
+      for (int64_t lane = 0; lane < panelLanes; lane += Set::lanes) {
+        std::array<Sums, Set::lanes> square;
+        const uint8_t *from = panel.rows + group * groupSize / each;
+#pragma unroll
+        for (int64_t n = 0; n < Set::lanes; ++n)
+          std::memcpy(&square[n], from + (lane + n) * panel.pitch,
+                      sizeof(Sums));
+        transpose(square, std::make_index_sequence<Set::lanes>());
+#pragma unroll
+        for (int64_t n = 0; n < Set::lanes; ++n)
+          writeGroups<Set, Kind>(
+              square[n], table, panel.shift,
+              weights + (group + n * each) * pitch + lane * groupSize, pitch,
+              std::make_index_sequence<sizeof(Sums)>());
+      }
   });
 }
 
-void fast::interleavePanel(Simd simd, const uint8_t *rows, int64_t pitch,
-                           int64_t groups, uint8_t *weights, int64_t lanes) {
-  (simd == Simd::Avx512 ? interleaveBy<16> : interleaveBy<4>)(simd, rows, pitch,
-                                                              groups, weights,
-                                                              lanes);
+void fast::interleavePanel(Simd simd, const Panel &panel, uint8_t *weights,
+                           int64_t lanes) {
+  constexpr std::array ways = {interleave<Packing::Digits>,
+                               interleave<Packing::Bytes>,
+                               interleave<Packing::Nibbles>};
+  ways[static_cast<size_t>(panel.packing)](simd, panel, weights, lanes);
 }

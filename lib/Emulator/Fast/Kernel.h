@@ -32,9 +32,25 @@ struct Pass {
 
 void runPass(Simd simd, const Pass &pass);
 
-/// Lays out one panel of slaves, whose rows of weights are `pitch` apart, as
-/// Pass::weights has them. It moves whole multiples of `panelLanes` groups.
-void interleavePanel(Simd simd, const uint8_t *rows, int64_t pitch,
-                     int64_t groups, uint8_t *weights, int64_t lanes);
+/// How rows hold a digit of each weight: as it is, or as a 4-bit field to look
+/// up, in a byte or alone.
+enum class Packing : uint8_t { Digits, Bytes, Nibbles };
+
+/// The weights of `panelLanes` slaves, a row for each.
+struct Panel {
+  const uint8_t *rows;
+  int64_t pitch, groups;
+  Packing packing = Packing::Digits;
+  const uint8_t *table = nullptr;
+  /// Of the field in its byte.
+  unsigned shift = 0;
+};
+
+/// interleavePanel may write so many groups past the last.
+inline constexpr int64_t spareGroups = 32;
+
+/// Lays a panel out as Pass::weights has it, for a pass of so many lanes.
+void interleavePanel(Simd simd, const Panel &panel, uint8_t *weights,
+                     int64_t lanes);
 
 } // namespace npu::fast

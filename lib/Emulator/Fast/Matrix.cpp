@@ -49,29 +49,40 @@ static Pieces cutPieces(const Matrix &matrix, const DataBlock &data,
   return pieces;
 }
 
-/// Gives the neurons' offset for each group, and whether the groups are just
-/// the first weights, in their own order.
-static bool listGroups(const Pieces &pieces, std::vector<int64_t> &groups) {
-  groups.clear();
-  bool isPrefix = true;
-  for (const Piece &piece : pieces) {
-    isPrefix &= piece.first == std::ssize(groups) * groupSize &&
-                piece.count % groupSize == 0;
-    size_t known = groups.size();
-    groups.resize(known + llvm::divideCeil(piece.count, groupSize));
-    int64_t offset = piece.offset - groupSize;
-    for (int64_t &group : llvm::drop_begin(groups, known))
-      group = offset += groupSize;
-  }
-  return isPrefix;
+static void listGroups(const Pieces &pieces, std::vector<int64_t> &groups) {
+  size_t count = 0;
+  for (const Piece &piece : pieces)
+    count += llvm::divideCeil(piece.count, groupSize);
+  groups.resize(count);
+  int64_t *next = groups.data();
+  for (Piece piece : pieces)
+    for (int64_t n = 0; n < piece.count; n += groupSize)
+      *next++ = piece.offset + n;
 }
 
-/// One digit of some slaves' weights, in rows that are `pitch` apart.
-static void extractRows(const Device &device, const Matrix &matrix,
-                        const Format &format, const Digit &digit, int64_t lane,
-                        int64_t count, uint8_t *rows, int64_t pitch,
-                        Scratch &scratch) {
-  int64_t stride = matrix.weights.strides[0];
+/// The weights of pieces that need no zeros to fill their groups, with
+/// neighbours joined; or else nothing.
+static Pieces wholeGroupsOf(const Pieces &pieces) {
+  Pieces joined;
+  for (const Piece &piece : pieces) {
+    if (piece.first % groupSize != 0 || piece.count % groupSize != 0)
+      return {};
+    if (!joined.empty() &&
+        joined.back().first + joined.back().count == piece.first)
+      joined.back().count += piece.count;
+    else
+      joined.push_back(piece);
+  }
+  return joined;
+}
+
+/// One digit of a panel's weights: a byte for each, in the order of the groups.
+static Panel extractPanel(const Device &device, const Matrix &matrix,
+                          const Format &format, const Digit &digit,
+                          const Pieces &pieces, int64_t lane,
+                          Scratch &scratch) {
+  int64_t count = std::min(panelLanes, matrix.lanes - lane);
+  int64_t pitch = roundUp(matrix.depth, 8), stride = matrix.weights.strides[0];
   int64_t packedPitch = matrix.weights.format.bytesFor(pitch);
   const uint8_t *packed = device.at(matrix.weights) + lane * stride;
   if (stride != packedPitch) {
@@ -81,37 +92,56 @@ static void extractRows(const Device &device, const Matrix &matrix,
                   format.bytesFor(matrix.depth));
     packed = copy;
   }
-  extractDigit(device.simd, format, digit, packed, count * pitch, rows);
+  uint8_t *row = scratch.weightRows.reserve(count * pitch);
+  extractDigit(device.simd, format, digit, packed, count * pitch, row);
+
+  int64_t groups = std::ssize(scratch.groups);
+  uint8_t *next = scratch.pieceRows.reserve(panelLanes * groups * groupSize);
+  Panel panel{next, groups * groupSize, groups};
+  std::memset(next, 0, panelLanes * panel.pitch);
+  for (int64_t n = 0; n < count; ++n, row += pitch)
+    for (const Piece &piece : pieces) {
+      if (piece.count == 1)
+        *next = row[piece.first];
+      else
+        std::memcpy(next, row + piece.first, piece.count);
+      next += roundUp(piece.count, groupSize);
+    }
+  return panel;
 }
 
-/// One digit of the weights, as Pass::weights has them. Fills Scratch::groups.
+/// One digit of the weights, as Pass::weights has them.
 static const uint8_t *prepareWeights(const Device &device, const Matrix &matrix,
                                      const Format &format, const Digit &digit,
                                      const Pieces &pieces, Scratch &scratch) {
-  bool isPrefix = listGroups(pieces, scratch.groups);
-  int64_t groups = std::ssize(scratch.groups);
   int64_t lanes = roundUp(matrix.lanes, panelLanes);
-  int64_t pitch = roundUp(matrix.depth, 8), piecePitch = groups * groupSize;
-  uint8_t *weights =
-      scratch.weights.reserve(roundUp(groups, panelLanes) * lanes * groupSize);
+  uint8_t *weights = scratch.weights.reserve(
+      (scratch.groups.size() + spareGroups) * lanes * groupSize);
+  // The common formats are decoded on their way from the weight buffer.
+  Pieces direct;
+  if (digit.bits == 4 && format.elementBits() <= 8)
+    direct = wholeGroupsOf(pieces);
+  Packing packing =
+      format.elementBits() == 4 ? Packing::Nibbles : Packing::Bytes;
+  int64_t stride = matrix.weights.strides[0];
   for (int64_t lane = 0; lane < lanes; lane += panelLanes) {
-    int64_t count = std::min(panelLanes, matrix.lanes - lane);
-    uint8_t *rows = scratch.weightRows.reserve(panelLanes * pitch);
-    extractRows(device, matrix, format, digit, lane, count, rows, pitch,
-                scratch);
-    std::memset(rows + count * pitch, 0, (panelLanes - count) * pitch);
-    if (!isPrefix) {
-      uint8_t *next = scratch.pieceRows.reserve(panelLanes * piecePitch);
-      std::memset(next, 0, panelLanes * piecePitch);
-      const uint8_t *row = std::exchange(rows, next);
-      for (int64_t n = 0; n < count; ++n, row += pitch)
-        for (const Piece &piece : pieces) {
-          std::memcpy(next, row + piece.first, piece.count);
-          next += roundUp(piece.count, groupSize);
-        }
+    uint8_t *next = weights + lane * groupSize;
+    if (direct.empty() || lane + panelLanes > matrix.lanes) {
+      interleavePanel(
+          device.simd,
+          extractPanel(device, matrix, format, digit, pieces, lane, scratch),
+          next, lanes);
+      continue;
     }
-    interleavePanel(device.simd, rows, isPrefix ? pitch : piecePitch, groups,
-                    weights + lane * groupSize, lanes);
+    const uint8_t *rows = device.at(matrix.weights) + lane * stride;
+    for (const Piece &piece : direct) {
+      interleavePanel(device.simd,
+                      {rows + format.bytesFor(piece.first), stride,
+                       piece.count / groupSize, packing, digit.bytes.data(),
+                       4 * digit.field},
+                      next, lanes);
+      next += piece.count * lanes;
+    }
   }
   return weights;
 }
@@ -154,6 +184,7 @@ void fast::run(const Device &device, const Matrix &matrix, Scratch &scratch) {
     Pieces pieces = cutPieces(matrix, data, target.units, weight.term);
     if (pieces.empty())
       continue;
+    listGroups(pieces, scratch.groups);
     pass.weights =
         prepareWeights(device, matrix, format, weight, pieces, scratch);
     pass.groups = scratch.groups;
