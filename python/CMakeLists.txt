@@ -6,6 +6,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS Native.cpp)
 target_link_libraries(_native PRIVATE NpuRun)
+# The process may hold another LLVM, such as PyTorch's.
+target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 target_compile_definitions(_native PRIVATE NPU_VERSION="${PROJECT_VERSION}")
 
 # The build tree holds the package as a wheel lays it out, for the tests.

@@ -16,6 +16,8 @@ config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
 config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "Inputs")
 # LLVM's own libraries are not instrumented.
 config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
+if config.sanitizers:
+    config.available_features.add("sanitized")
 if config.has_package:
     config.available_features.add("shiftnpu")
     config.environment["PYTHONPATH"] += os.pathsep + os.path.join(config.build_dir, "python")

@@ -47,8 +47,10 @@ std::string shapeText(ArrayRef<int64_t> shape) {
 
 Expected<std::unique_ptr<Dataset>> openDataset(StringRef path,
                                                const ImageOptions &images) {
-  auto dataset =
-      sys::fs::is_directory(path) ? openImages(path, images) : openArrays(path);
+  bool isFolder = sys::fs::is_directory(path);
+  if (!isFolder && sys::fs::exists(path) && images != ImageOptions())
+    return makeError("{0}: the --image options are for a folder of images; arrays are taken as they are", path);
+  auto dataset = isFolder ? openImages(path, images) : openArrays(path);
   if (!dataset)
     return within(path, dataset.takeError());
   return dataset;

@@ -37,10 +37,11 @@ Expected<std::vector<int64_t>> parseText(StringRef text) {
   text.consume_front("\xEF\xBB\xBF");
   std::vector<std::pair<StringRef, int64_t>> rows;
   SmallVector<StringRef> lines;
-  text.split(lines, '\n');
+  text.split(lines, text.contains('\n') ? '\n' : '\r');
   for (auto [index, whole] : enumerate(lines)) {
     StringRef line = whole.split('#').first.trim(separators);
-    if (line.empty())
+    bool isHeading = index == 0 && line.find_first_of("0123456789.") == StringRef::npos;
+    if (line.empty() || isHeading)
       continue;
     size_t start = line.find_last_of(separators) + 1;
     StringRef file = line.take_front(start).trim(separators);

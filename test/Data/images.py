@@ -54,6 +54,8 @@ refuses("one for each of the model's channels (3), not 2", *run, "--image-mean=1
 refuses("--image-std and --image-range must be above 0", *run, "--image-std=0")
 refuses("--image-crop must be from 0 to 1", *run, "--image-crop=224")
 refuses("--image-size is 9x9, but the model takes", *run, "--image-size=9")
+np.save("pixels.npy", pixels)
+refuses("are for a folder of images", *run[:3], "pixels.npy", "--image-mean=1")
 (folder / "2.PNG").write_text("not a picture")
 refuses("2.PNG: not a readable PNG or JPEG image", *run)
 refuses("the folder has no PNG or JPEG files", *run[:3], folder / "inner.png")

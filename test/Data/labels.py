@@ -26,8 +26,9 @@ np.savetxt("labels.txt", labels)
 accepts("labels.txt")
 for text in [
     "2\n0\n3\n1",
+    "label\r2\r0\r3\r1\r",
     "\ufeff# classes\r\n2 \r\n\r\n0 # zero\r\n\t3\r\n1\r\n\r\n",
-    'img10.jpg,1\n"img 1.JPG";2\nimg2.png\t0\nimg3.jpg 3\n',
+    'file,class\nimg10.jpg,1\n"img 1.JPG";2\nimg2.png\t0\nimg3.jpg 3\n',
 ]:
     Path("labels.txt").write_bytes(text.encode())
     accepts("labels.txt")

@@ -25,6 +25,8 @@ struct ImageOptions {
   /// One value, or one for each channel in the model's order.
   std::vector<double> mean = {0}, deviation = {1};
   ChannelOrder channelOrder = ChannelOrder::Rgb;
+
+  bool operator==(const ImageOptions &) const = default;
 };
 
 /// The samples of one input. `read` is safe to call from several threads, and

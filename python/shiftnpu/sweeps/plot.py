@@ -63,8 +63,10 @@ def draw(axes: Axes, points: Sequence[Point], styles: Styles, y: Measure, sign: 
         axes.plot(point.figures["cycles"], y(point), **styles.of(point.settings))  # type: ignore[arg-type]
     front = pareto_front(points, lambda point: sign * y(point))
     xs, ys = [point.figures["cycles"] for point in front], list(map(y, front))
-    axes.set_xscale("log")
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    cycles = [point.figures["cycles"] for point in points]
+    if max(cycles) > 10 * min(cycles):
+        axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter(EngFormatter())
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_xlabel("cycles for one inference")
