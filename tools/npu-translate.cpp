@@ -26,10 +26,17 @@ int main(int argc, char **argv) {
   cl::opt<std::string> output("o", cl::value_desc("FILE"), cl::init("-"),
                               cl::desc("The file to write"));
   cl::opt<const mlir::Translation *, false, mlir::TranslationParser>
-      translation("", cl::Required, cl::desc("What to do"));
+      translation("", cl::desc("What to do"));
+  cl::opt<bool> listOperators("list-operators",
+                              cl::desc("Print the supported ONNX operators"));
   npu::showOnlyOptions({"mlir-print-debuginfo", "mlir-elide-resource"});
   if (llvm::Error error = npu::parseCommandLine(argc, argv, overview))
     return npu::exitStatus(std::move(error));
+  if (listOperators)
+    return npu::exitStatus(npu::writeFile(output, npu::printOnnxOperators));
+  if (!translation)
+    return npu::exitStatus(llvm::createStringError(
+        "give --import-onnx, --to-binary, --from-binary or --list-operators"));
 
   std::string text;
   std::unique_ptr<llvm::MemoryBuffer> file = mlir::openInputFile(input, &text);

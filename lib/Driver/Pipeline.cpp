@@ -1,6 +1,7 @@
 // The pipeline, from top to bottom, at the end of this file.
 #include "npu/Driver/Pipeline.h"
 #include "npu/Dialect/Isa/Isa.h"
+#include "npu/Import/Tosa.h"
 #include "npu/Support/Error.h"
 #include "npu/Transforms/Simplify.h"
 
@@ -122,7 +123,10 @@ FailureOr<PipelineResult> runPipeline(ModuleOp module,
 
   PipelineResult result;
   if (first == Stage::Float) {
-    if (failed(run(addSimplifyPasses)))
+    if (failed(run([](OpPassManager &passes) {
+          passes.addPass(createConvertTosaToNpu());
+          addSimplifyPasses(passes);
+        })))
       return failure();
     if (options.last == Stage::Float)
       return result;

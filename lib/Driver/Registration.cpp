@@ -3,6 +3,7 @@
 #include "npu/Dialect/Isa/Isa.h"
 #include "npu/Dialect/Npu/Npu.h"
 #include "npu/Driver/Pipeline.h"
+#include "npu/Import/Tosa.h"
 #include "npu/Transforms/Simplify.h"
 
 #include "mlir/Transforms/Passes.h"
@@ -12,11 +13,13 @@ namespace npu {
 void registerDialects(mlir::DialectRegistry &registry) {
   registry.insert<mlir::func::FuncDialect>();
   registry.insert<NpuDialect, Isa::IsaDialect>();
+  registerTosaInput(registry);
 }
 
 void registerPasses() {
   mlir::registerCanonicalizerPass();
   mlir::registerCSEPass();
+  registerTosaPasses();
   registerSimplifyPasses();
   registerPartitionPasses();
   registerQuantizePasses();

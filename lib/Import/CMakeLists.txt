@@ -14,6 +14,6 @@ add_library(NpuOnnxSchema STATIC ${schema}/onnx.pb.cc ${schema}/Additions.pb.cc)
 target_include_directories(NpuOnnxSchema SYSTEM PUBLIC ${schema})
 target_link_libraries(NpuOnnxSchema PUBLIC protobuf::libprotobuf-lite)
 
-npu_library(NpuImport . MLIR LINK NpuInterpreter MLIRTranslateLib)
+npu_library(NpuImport . MLIR LINK NpuInterpreter MLIRPass MLIRTranslateLib)
 target_include_directories(NpuImport PRIVATE .)
-target_link_libraries(NpuImport PRIVATE NpuOnnxSchema)
+target_link_libraries(NpuImport PRIVATE NpuOnnxSchema MLIRTosaDialect)

@@ -1,7 +1,7 @@
 // Reads the TOSA dialect into the npu dialect.
 #pragma once
 
-#include "mlir/IR/DialectRegistry.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace npu {
@@ -9,8 +9,6 @@ namespace npu {
 /// Lets a context parse what TOSA's producers write.
 void registerTosaInput(mlir::DialectRegistry &registry);
 
-/// `createConvertTosaToNpu()` leaves a module without TOSA as it is, so it may
-/// run on any .mlir input. `registerTosaPasses()` is for npu-opt.
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "npu/Passes/Tosa.h.inc"

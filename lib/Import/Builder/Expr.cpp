@@ -18,7 +18,7 @@ double Scalar::highest() const {
 }
 
 std::string Scalar::str() const {
-  constexpr std::array names{"float", "int", "uint"};
+  constexpr std::array names{"float", "bfloat", "int", "uint"};
   return kind == Bool ? "bool" : names[kind] + std::to_string(bits);
 }
 

@@ -16,11 +16,11 @@ using llvm::StringRef;
 /// The source's type of an element. Floats are computed as f32 and the rest as
 /// i32, where a constant too large for that is held as the nearest i32.
 struct Scalar {
-  enum Kind : uint8_t { Float, Signed, Unsigned, Bool };
+  enum Kind : uint8_t { Float, BrainFloat, Signed, Unsigned, Bool };
   Kind kind = Float;
   unsigned bits = 32;
 
-  bool isFloat() const { return kind == Float; }
+  bool isFloat() const { return kind <= BrainFloat; }
   /// Whether it has whole values that i32 lacks.
   bool isWide() const {
     return !isFloat() && bits + (kind == Unsigned ? 1 : 0) > 32;
@@ -33,7 +33,8 @@ struct Scalar {
   std::string str() const;
   bool operator==(const Scalar &) const = default;
 };
-inline constexpr Scalar float32{Scalar::Float, 32}, int32{Scalar::Signed, 32},
+inline constexpr Scalar float32{Scalar::Float, 32},
+    bfloat16{Scalar::BrainFloat, 16}, int32{Scalar::Signed, 32},
     int64{Scalar::Signed, 64}, boolean{Scalar::Bool, 1};
 
 /// The word that holds a value, truncated and saturated for an integer.

@@ -18,19 +18,29 @@ ModelBuilder::ModelBuilder(MLIRContext *context)
       function(addFunction(*module)),
       body(*function.addEntryBlock(), function.getLoc()) {}
 
-Expr ModelBuilder::addInput(const Port &port, Scalar type) {
-  if (checkedCount(port.shape) == 0)
-    return body.full(port.shape, 0, type);
-  inputs.push_back(port);
+static HostType hostTypeOf(Scalar type, StringRef port) {
+  if (std::optional<HostType> host = parseEnum<HostType>(type.str()))
+    return *host;
+  refuse("'{0}' is of {1}, which inputs and outputs cannot be", port,
+         type.str());
+}
+
+Expr ModelBuilder::addInput(StringRef name, Scalar type,
+                            ArrayRef<int64_t> shape) {
+  if (std::ssize(shape) > limits::rank)
+    refuse("{0} axes are past the limit of {1}", shape.size(), limits::rank);
+  if (checkedCount(shape) == 0)
+    return body.full(shape, 0, type);
+  inputs.push_back({name.str(), hostTypeOf(type, name), Shape(shape),
+                    identityOrder(shape.size())});
   MLIRContext *context = function.getContext();
   return body.wrap(function.front().addArgument(
-                       tensorType(context, port.shape, type.format()),
-                       NameLoc::get(StringAttr::get(context, port.name))),
+                       tensorType(context, shape, type.format()),
+                       NameLoc::get(StringAttr::get(context, name))),
                    type);
 }
 
-void ModelBuilder::addOutput(StringRef name, HostType type,
-                             const Expr &tensor) {
+void ModelBuilder::addOutput(StringRef name, const Expr &tensor) {
   if (tensor.count() == 0)
     refuse("the output '{0}' is empty, with the shape {1}; leave it out with "
            "--outputs",
@@ -39,7 +49,8 @@ void ModelBuilder::addOutput(StringRef name, HostType type,
                                              function.getContext(), name))
                                        : tensor.source().getLoc());
   Shape order = tensor.order();
-  outputs.push_back({name.str(), type, tensor.shape(), order});
+  outputs.push_back(
+      {name.str(), hostTypeOf(tensor.type(), name), tensor.shape(), order});
   results.push_back(body.valueOf(tensor.transpose(order)));
 }
 

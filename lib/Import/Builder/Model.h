@@ -10,9 +10,9 @@ public:
   explicit ModelBuilder(mlir::MLIRContext *context);
 
   Graph &graph() { return body; }
-  Expr addInput(const Port &port, Scalar type);
+  Expr addInput(StringRef name, Scalar type, ArrayRef<int64_t> shape);
   /// The host undoes a transpose that is still pending (I6).
-  void addOutput(StringRef name, HostType type, const Expr &tensor);
+  void addOutput(StringRef name, const Expr &tensor);
   /// The inputs that a value is computed from.
   std::vector<Port> inputsOf(mlir::Value value);
 

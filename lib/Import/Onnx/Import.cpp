@@ -138,12 +138,7 @@ Expr Importer::addInput(ModelBuilder &builder,
           value->second.shape, scalarOf(type),
           [&](int64_t index) { return values[index]; });
     }
-    Shape shape = inputShape(input);
-    if (std::ssize(shape) > limits::rank)
-      refuse("{0} axes are past the limit of {1}", shape.size(), limits::rank);
-    return builder.addInput(
-        {input.name(), hostTypeOf(type), shape, identityOrder(shape.size())},
-        scalarOf(type));
+    return builder.addInput(input.name(), scalarOf(type), inputShape(input));
   } catch (const Refusal &refusal) {
     refuse("input '{0}': {1}", input.name(), refusal.message);
   }
@@ -160,7 +155,7 @@ void Importer::build(ModelBuilder &builder, Session &session) const {
       scope.define(input.name(), addInput(builder, input));
   Exprs results = scope.run(plan);
   for (auto [name, result] : llvm::zip(plan.outputs, results))
-    builder.addOutput(name, hostTypeOf(result.type()), result);
+    builder.addOutput(name, result);
 }
 
 /// Freezes the inputs that a tensor is computed from, or says why it cannot.

@@ -1,6 +1,8 @@
 // Decodes ONNX tensors, from typed fields, raw bytes or external files.
 #include "Onnx/Tensors.h"
 
+#include "Builder/Bytes.h"
+
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
@@ -35,25 +37,13 @@ Scalar scalarOf(int64_t dataType) {
   if (name == "bool")
     return boolean;
   if (name == "bfloat16")
-    return {Scalar::Float, 16};
+    return bfloat16;
   for (Scalar::Kind kind : {Scalar::Float, Scalar::Signed, Scalar::Unsigned})
     for (unsigned bits = 2; bits <= 64; bits *= 2)
       if (Scalar{kind, bits}.str() == name)
         return {kind, bits};
   refuse("the element type {0} is not supported", name);
 }
-
-static HostType hostTypeNamed(StringRef name) {
-  if (std::optional<HostType> type = parseEnum<HostType>(name))
-    return *type;
-  refuse("the element type {0} is not supported in inputs and outputs", name);
-}
-
-HostType hostTypeOf(int64_t dataType) {
-  return hostTypeNamed(nameOfType(dataType));
-}
-
-HostType hostTypeOf(Scalar type) { return hostTypeNamed(type.str()); }
 
 /// The real path of a file, which links too must keep inside the folder.
 static SmallString<128> confine(StringRef folder, StringRef location) {
@@ -106,10 +96,6 @@ readExternal(const TensorProto &tensor, uint64_t bytes,
   return std::move(*buffer);
 }
 
-static uint64_t bytesFor(int64_t count, Scalar type) {
-  return type == boolean ? count : divideCeil(count * type.bits, 8);
-}
-
 /// The bytes that `raw_data` would hold for elements in the typed fields.
 static std::string packFields(const TensorProto &tensor, Scalar type) {
   std::string bytes;
@@ -125,25 +111,6 @@ static std::string packFields(const TensorProto &tensor, Scalar type) {
   append(tensor.int64_data());
   append(tensor.uint64_data());
   return bytes;
-}
-
-static double elementAt(StringRef bytes, int64_t index, Scalar type,
-                        bool isBfloat) {
-  if (type == boolean)
-    return bytes[index] != 0 ? 1 : 0;
-  uint64_t bits = 0, first = index * type.bits;
-  std::memcpy(&bits, bytes.data() + first / 8, bytesFor(1, type));
-  bits = bits >> (first % 8) & maskTrailingOnes<uint64_t>(type.bits);
-  if (type.kind == Scalar::Unsigned)
-    return static_cast<double>(bits);
-  if (type.kind == Scalar::Signed)
-    return static_cast<double>(SignExtend64(bits, type.bits));
-  if (type.bits == 64)
-    return std::bit_cast<double>(bits);
-  if (isBfloat)
-    return std::bit_cast<float>(static_cast<uint32_t>(bits << 16));
-  return static_cast<float>(
-      std::bit_cast<_Float16>(static_cast<uint16_t>(bits)));
 }
 
 Expr readTensor(Graph &graph, const TensorProto &tensor,
@@ -167,14 +134,7 @@ Expr readTensor(Graph &graph, const TensorProto &tensor,
     refuse("the tensor '{0}' of {1} {2} should have {3} bytes, and has {4}",
            tensor.name(), type.str(), str(shape), expected, bytes.size());
 
-  std::vector<Word> words(count);
-  bool isBfloat = tensor.data_type() == TensorProto::BFLOAT16;
-  if (type == float32)
-    llvm::copy(bytes, reinterpret_cast<char *>(words.data()));
-  else
-    for (auto [index, word] : enumerate(words))
-      word = toWord(elementAt(bytes, index, type, isBfloat), type);
-  return graph.stored(shape, type, std::move(words));
+  return decode(graph, shape, type, bytes);
 }
 
 } // namespace npu::frontend

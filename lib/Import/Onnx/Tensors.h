@@ -11,9 +11,6 @@ namespace npu::frontend {
 
 /// Refuses strings, complex numbers and floats of under 16 bits.
 Scalar scalarOf(int64_t dataType);
-/// Also refuses the types that the host has no arrays of.
-HostType hostTypeOf(int64_t dataType);
-HostType hostTypeOf(Scalar type);
 
 Expr readTensor(Graph &graph, const onnx::TensorProto &tensor,
                 const std::optional<std::string> &folder);

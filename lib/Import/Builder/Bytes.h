@@ -1,0 +1,18 @@
+// Constants from the little-endian bytes that models store.
+#pragma once
+
+#include "Builder/Graph.h"
+
+namespace npu::frontend {
+
+/// A boolean takes a byte, and other narrow types are packed, lowest bits
+/// first.
+inline uint64_t bytesFor(int64_t count, Scalar type) {
+  return type == boolean ? count : llvm::divideCeil(count * type.bits, 8);
+}
+
+/// There are as many bytes as `bytesFor` says.
+Expr decode(Graph &graph, ArrayRef<int64_t> shape, Scalar type,
+            StringRef bytes);
+
+} // namespace npu::frontend

@@ -1,0 +1,39 @@
+// RUN: npu-opt %s --split-input-file --npu-fold-into-products | FileCheck %s
+
+!x = tensor<1x3x3x1xf32>
+!y = tensor<1x4x3x2xf32>
+// CHECK-LABEL: @everything
+// CHECK: %[[SCALE:.*]] = npu.constant dense<[1.000000e+00, -2.000000e+00]>
+// CHECK: %[[BIAS:.*]] = npu.constant dense<[4.000000e+00, -8.000000e+00]>
+// CHECK-NEXT: npu.conv %arg0, %arg1, %[[SCALE]], %[[BIAS]] {{.*}} pads [1, 0, 0, 0] clamp [0.000000e+00, 6.000000e+00]
+// CHECK-NEXT: return
+func.func @everything(%x: !x, %w: tensor<2x1x1x1xf32>) -> !y {
+  %half = npu.constant dense<0.5> : tensor<1x1x1x1xf32>
+  %ones = npu.constant dense<1.0> : tensor<2xf32>
+  %c = npu.constant dense<[[[[2.0, -4.0]]]]> : tensor<1x1x1x2xf32>
+  %0 = npu.elementwise mul %x, %half : (!x, tensor<1x1x1x1xf32>) -> !x
+  %1 = npu.pad %0 low [0, 1, 0, 0] high [0, 0, 0, 0] value 0.0 : (!x) -> tensor<1x4x3x1xf32>
+  %2 = npu.conv %1, %w, %ones, %ones strides [1, 1] dilations [1, 1] pads [0, 0, 0, 0]
+      : (tensor<1x4x3x1xf32>, tensor<2x1x1x1xf32>, tensor<2xf32>, tensor<2xf32>) -> !y
+  %3 = npu.elementwise mul_add %2, %c, %c clamp [0.0, 6.0]
+      : (!y, tensor<1x1x1x2xf32>, tensor<1x1x1x2xf32>) -> !y
+  return %3 : !y
+}
+
+// -----
+
+// The scale comes before the clamp, and is the same for every row.
+!t = tensor<1x2x2xf32>
+// CHECK-LABEL: @neither
+// CHECK: npu.elementwise mul
+// CHECK: npu.elementwise add
+func.func @neither(%x: !t) -> !t {
+  %ones = npu.constant dense<1.0> : tensor<2xf32>
+  %channels = npu.constant dense<[[[1.0, -1.0]]]> : tensor<1x1x2xf32>
+  %rows = npu.constant dense<[[[1.0], [2.0]]]> : tensor<1x2x1xf32>
+  %0 = npu.matmul %x, %x, %ones, %ones clamp [0.0, 6.0] : (!t, !t, tensor<2xf32>, tensor<2xf32>) -> !t
+  %1 = npu.elementwise mul %0, %channels : (!t, tensor<1x1x2xf32>) -> !t
+  %2 = npu.matmul %1, %x, %ones, %ones : (!t, !t, tensor<2xf32>, tensor<2xf32>) -> !t
+  %3 = npu.elementwise add %2, %rows : (!t, tensor<1x2x1xf32>) -> !t
+  return %3 : !t
+}
