@@ -31,10 +31,35 @@ static void unpackWhole(const uint8_t *run, MutableArrayRef<Word> words) {
   });
 }
 
+/// Two elements of 4-bit terms fill `Terms` bytes.
+template <unsigned Terms>
+static void packPairs(ArrayRef<Word> words, Word codeMask, uint8_t *run) {
+  auto join = [codeMask](Word word) {
+    Word element = 0;
+    for (unsigned term = 0; term < Terms; ++term, word >>= 8)
+      element |= ((word & codeMask) | (word & 0x80 ? 0xf & ~codeMask : 0))
+                 << (4 * term);
+    return element;
+  };
+  withSimd(bestSimd(), [=] {
+    for (size_t n = 0; n < words.size() / 2; ++n) {
+      Word pair = join(words[2 * n]) | join(words[2 * n + 1]) << (4 * Terms);
+      std::memcpy(run + n * Terms, &pair, Terms);
+    }
+  });
+}
+
 static void packPower(const Format &format, ArrayRef<Word> words,
                       uint8_t *run) {
   unsigned bits = format.bits, terms = format.terms();
   Word codeMask = format.tables[0].exponents.size() - 1;
+  if (bits == 4) {
+    constexpr std::array ways = {packPairs<1>, packPairs<2>, packPairs<3>,
+                                 packPairs<4>};
+    ways[terms - 1](words, codeMask, run);
+    run += words.size() / 2 * terms;
+    words = words.take_back(words.size() % 2);
+  }
   Word signField = ((1U << bits) - 1) & ~codeMask;
   Word pending = 0;
   unsigned pendingBits = 0;

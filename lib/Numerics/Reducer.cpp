@@ -1,6 +1,10 @@
 // The order in which the reducer combines one segment's elements (U7).
 #include "npu/Numerics/Reducer.h"
 
+#include "llvm/Support/MathExtras.h"
+
+#include <numeric>
+
 using namespace npu;
 using llvm::ArrayRef;
 
@@ -14,36 +18,39 @@ T npu::identity(ReduceKind kind) {
   return Limits::has_infinity ? Limits::infinity() : Limits::max();
 }
 
-/// Neighbours pair up, level by level; an odd one out moves up as it is.
+/// The tree of each stage that a segment reaches, from `slot` of the first on.
+/// A stage is filled up to a power of two with the identity, so that all trees
+/// climb a level in one loop.
 template <typename T>
-static T reduceTree(llvm::MutableArrayRef<T> lanes, auto combine) {
-  for (size_t gap = 1; gap < lanes.size(); gap *= 2)
-    for (size_t lane = 0; lane + gap < lanes.size(); lane += 2 * gap)
-      lanes[lane] = combine(lanes[lane], lanes[lane + gap]);
-  return lanes[0];
+static ArrayRef<T> reduceTrees(ArrayRef<T> values, size_t slot, size_t width,
+                               T neutral, auto combine, std::vector<T> &room) {
+  size_t trees = llvm::divideCeil(slot + values.size(), width);
+  size_t leaves = llvm::bit_ceil(width), size = trees * leaves;
+  room.assign(2 * size, neutral);
+  T *level = room.data();
+  for (size_t first = 0; !values.empty(); first += leaves, slot = 0) {
+    ArrayRef<T> part =
+        width == leaves ? values : values.take_front(width - slot);
+    llvm::copy(part, level + first + slot);
+    values = values.drop_front(part.size());
+  }
+  for (; size > trees; level += size, size /= 2)
+    for (size_t n = 0; n < size / 2; ++n)
+      level[size + n] = combine(level[2 * n], level[2 * n + 1]);
+  return {level, trees};
 }
 
-/// Visits only the stages that the segment reaches, as the others hold the
-/// identity.
+/// Takes trees, the first of them that of `stage`, along the chain.
 template <typename T>
-static T reduceSegment(ReducerShape shape, ArrayRef<T> values, size_t lane,
-                       T carry, T neutral, auto combine) {
-  size_t width = shape.lanes / shape.stages;
-  llvm::SmallVector<T, 16> stage(width);
-  T chain = neutral;
-  for (size_t slot = lane % width; !values.empty(); slot = 0) {
-    size_t count = std::min(width - slot, values.size());
-    for (size_t n = 0; n < width; ++n)
-      stage[n] = n - slot < count ? values[n - slot] : neutral;
-    chain = combine(chain, reduceTree<T>(stage, combine));
-    values = values.drop_front(count);
-    lane += count;
-    if (lane == shape.lanes) {
-      carry = combine(carry, std::exchange(chain, neutral));
-      lane = 0;
-    }
+static T reduceChain(ArrayRef<T> trees, size_t stage, size_t stages, T carry,
+                     T neutral, auto combine) {
+  for (; !trees.empty(); stage = 0) {
+    ArrayRef<T> vector = trees.take_front(stages - stage);
+    carry = combine(
+        carry, std::accumulate(vector.begin(), vector.end(), neutral, combine));
+    trees = trees.drop_front(vector.size());
   }
-  return combine(carry, chain);
+  return carry;
 }
 
 template <typename T>
@@ -68,17 +75,21 @@ std::vector<T> npu::reduceSegments(ReduceKind kind, ReducerShape shape,
                                    ArrayRef<T> values, ArrayRef<bool> ends,
                                    unsigned firstLane, T carry) {
   T neutral = identity<T>(kind);
+  std::string_view flags(reinterpret_cast<const char *>(ends.data()),
+                         ends.size());
   return withCombiner<T>(kind, [&](auto combine) {
-    std::vector<T> results;
-    size_t begin = 0;
+    std::vector<T> results, room;
+    size_t begin = 0, width = shape.lanes / shape.stages;
     do {
-      size_t last =
-          std::find(ends.begin() + begin, ends.end(), true) - ends.begin();
-      size_t end = std::min(last + 1, values.size());
-      results.push_back(reduceSegment(shape, values.slice(begin, end - begin),
-                                      (firstLane + begin) % shape.lanes,
-                                      std::exchange(carry, neutral), neutral,
-                                      combine));
+      size_t last = flags.find(1, begin);
+      size_t end = last == flags.npos ? values.size() : last + 1;
+      size_t lane = (firstLane + begin) % shape.lanes;
+      ArrayRef<T> trees =
+          reduceTrees(values.slice(begin, end - begin), lane % width, width,
+                      neutral, combine, room);
+      results.push_back(reduceChain(trees, lane / width, shape.stages,
+                                    std::exchange(carry, neutral), neutral,
+                                    combine));
       begin = end;
     } while (begin < values.size());
     return results;

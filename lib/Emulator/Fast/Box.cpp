@@ -78,17 +78,18 @@ void ByteStream::visit(int64_t bytes, auto take) {
   }
 }
 
+/// Copies a broadcast run by doubling it.
+static void repeat(Runs runs, uint8_t *to) {
+  std::memcpy(to, runs.first, runs.size);
+  for (int64_t done = runs.size, all = runs.count * done; done < all; done *= 2)
+    std::memcpy(to + done, to, std::min(done, all - done));
+}
+
 void ByteStream::read(uint8_t *to, int64_t bytes) {
   visit(bytes, [to](Runs runs) {
+    if (runs.stride == 0)
+      return repeat(runs, to + runs.place);
     withSize(runs.size, [runs, to = to + runs.place](auto size) {
-      // A broadcast element is read once, which lets the loop vectorize.
-      if constexpr (std::is_class_v<decltype(size)>)
-        if (runs.stride == 0) {
-          using Run = std::array<uint8_t, decltype(size)::value>;
-          std::fill_n(reinterpret_cast<Run *>(to), runs.count,
-                      Run(*reinterpret_cast<Run *>(runs.first)));
-          return;
-        }
       for (int64_t n = 0; n < runs.count; ++n)
         std::memcpy(to + n * size, runs.first + n * runs.stride, size);
     });

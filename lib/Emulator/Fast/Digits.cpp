@@ -19,7 +19,7 @@ powerDigits(const Format &format, int64_t accumulatorBits, uint8_t bias) {
   for (unsigned term = 0; term < format.terms(); ++term) {
     llvm::ArrayRef<int8_t> exponents = format.tables[term].exponents;
     llvm::SmallVector<int8_t, 16> sorted(exponents);
-    llvm::sort(sorted);
+    std::ranges::sort(sorted);
     int covered = CodingTable::zero;
     for (int least : sorted) {
       if (least <= covered || least - lowest >= accumulatorBits)

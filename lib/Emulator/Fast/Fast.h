@@ -2,7 +2,7 @@
 // `step` would, so it can leave rare cases to `step`.
 #pragma once
 
-#include "../Memories.h"
+#include "Kernel.h"
 
 namespace npu::fast {
 
@@ -39,6 +39,7 @@ struct Scratch {
   Buffer<float> values, results;
   Buffer<Word> words;
   std::vector<int64_t> positions, groups;
+  std::vector<Stage> stages;
 };
 
 /// An instruction that would need more bytes of scratch is left to `step`.

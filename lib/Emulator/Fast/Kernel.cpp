@@ -17,8 +17,8 @@ struct Columns {
 
   const Pass pass;
   const int64_t lane;
-  /// Cancels the neurons' bias.
-  Row start = {};
+  /// What the neurons' bias adds to each sum.
+  Row excess = {};
 
   NPU_INLINE void loadWeights(size_t group, Row &weights) const {
     std::memcpy(&weights,
@@ -60,33 +60,47 @@ struct Columns {
     int64_t *first = pass.accumulators + position * pass.rowPitch + lane;
 #pragma unroll
     for (size_t n = 0; n < Rows * Vectors; ++n)
-      store<IsWhole>(sums[n / Vectors][n % Vectors],
+      store<IsWhole>(sums[n / Vectors][n % Vectors] - excess[n % Vectors],
                      first + n / Vectors * pass.rowPitch +
                          n % Vectors * Set::lanes);
   }
 
-  /// The sums of `Rows` positions stay in registers.
+  /// Runs all stages on `Rows` rows of sums, which stay in registers.
+  template <size_t Rows>
+  NPU_INLINE void multiply(std::array<Row, Rows> &sums, auto neuronsOf) const {
+    size_t group = 0;
+    for (Stage stage : pass.stages) {
+#pragma nounroll
+      for (; group < stage.end; ++group) {
+        Row weights;
+        loadWeights(group, weights);
+#pragma unroll
+        for (size_t n = 0; n < Rows * Vectors; ++n) {
+          Sums neurons;
+          neuronsOf(group, n / Vectors, n % Vectors, neurons);
+          Set::dot(sums[n / Vectors][n % Vectors], neurons,
+                   weights[n % Vectors]);
+        }
+      }
+      if (stage.rise == 0)
+        continue;
+#pragma unroll
+      for (size_t n = 0; n < Rows * Vectors; ++n)
+        sums[n / Vectors][n % Vectors] <<= stage.rise;
+    }
+  }
+
   template <int Rows>
   NPU_INLINE void runTile(size_t position) const {
     std::array<const uint8_t *, Rows> windows;
-    std::array<Row, Rows> sums;
 #pragma unroll
-    for (int row = 0; row < Rows; ++row) {
+    for (int row = 0; row < Rows; ++row)
       windows[row] = pass.neurons + pass.positions.data()[position + row];
-      sums[row] = start;
-    }
-#pragma nounroll
-    for (size_t group = 0; group < pass.groups.size(); ++group) {
-      Row weights;
-      loadWeights(group, weights);
-      int64_t offset = pass.groups.data()[group];
-#pragma unroll
-      for (int n = 0; n < Rows * Vectors; ++n) {
-        Sums neurons;
-        loadNeurons(windows[n / Vectors] + offset, n % Vectors, neurons);
-        Set::dot(sums[n / Vectors][n % Vectors], neurons, weights[n % Vectors]);
-      }
-    }
+    std::array<Row, Rows> sums = {};
+    multiply(sums, [&](size_t group, int row, int vector,
+                       Sums &neurons) NPU_INLINE {
+      loadNeurons(windows[row] + pass.groups.data()[group], vector, neurons);
+    });
     if (!pass.accumulate && pass.shift == 0 && pass.accumulatorBits >= 32)
       store<true>(sums, position);
     else
@@ -102,17 +116,13 @@ struct Columns {
   }
 
   NPU_INLINE void run() {
-    Sums bias = static_cast<int32_t>(pass.bias * 0x01010101U);
-    for (size_t group = 0; pass.bias && group < pass.groups.size(); ++group) {
-      Row weights;
-      loadWeights(group, weights);
-#pragma unroll
-      for (int vector = 0; vector < Vectors; ++vector)
-        Set::dot(start[vector], bias, weights[vector]);
+    if (pass.bias != 0) {
+      std::array<Row, 1> sums = {};
+      multiply(sums, [&](size_t, int, int, Sums &neurons) NPU_INLINE {
+        neurons = static_cast<int32_t>(pass.bias * 0x01010101U);
+      });
+      excess = sums[0];
     }
-#pragma unroll
-    for (int vector = 0; vector < Vectors; ++vector)
-      start[vector] = -start[vector];
     runTiles<Set::rows>(0);
   }
 };

@@ -9,14 +9,22 @@ namespace npu::fast {
 inline constexpr int64_t groupSize = 4;
 /// Slaves are padded with zero weights to a multiple of this.
 inline constexpr int64_t panelLanes = 16;
-/// Longer sums could leave 32 bits.
+/// Longer sums of one digit could leave 32 bits.
 inline constexpr int64_t maxDepth = INT32_MAX / (255 * 64);
 
-/// One digit of the neurons by one digit of the weights.
+/// The groups of one digit of the weights end at `end`. The sums are then
+/// shifted up by `rise`, into the unit of the next digit.
+struct Stage {
+  size_t end;
+  unsigned rise = 0;
+};
+
+/// One digit of the neurons by some digits of the weights, highest first.
 struct Pass {
   /// Group g of position p meets the bytes at `positions[p] + groups[g]`.
   const uint8_t *neurons;
   llvm::ArrayRef<int64_t> positions, groups;
+  llvm::ArrayRef<Stage> stages;
   uint8_t bias;
   /// A slave takes byte `slave` of those, for its group's first weight.
   bool depthwise;

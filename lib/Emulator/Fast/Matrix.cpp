@@ -49,12 +49,17 @@ static Pieces cutPieces(const Matrix &matrix, const DataBlock &data,
   return pieces;
 }
 
-static void listGroups(const Pieces &pieces, std::vector<int64_t> &groups) {
-  size_t count = 0;
+static int64_t groupsOf(const Pieces &pieces) {
+  int64_t count = 0;
   for (const Piece &piece : pieces)
-    count += llvm::divideCeil(piece.count, groupSize);
-  groups.resize(count);
-  int64_t *next = groups.data();
+    count += llvm::divideCeilSigned(piece.count, groupSize);
+  return count;
+}
+
+static void appendGroups(const Pieces &pieces, std::vector<int64_t> &groups) {
+  size_t known = groups.size();
+  groups.resize(known + groupsOf(pieces));
+  int64_t *next = groups.data() + known;
   for (Piece piece : pieces)
     for (int64_t n = 0; n < piece.count; n += groupSize)
       *next++ = piece.offset + n;
@@ -95,7 +100,7 @@ static Panel extractPanel(const Device &device, const Matrix &matrix,
   uint8_t *row = scratch.weightRows.reserve(count * pitch);
   extractDigit(device.simd, format, digit, packed, count * pitch, row);
 
-  int64_t groups = std::ssize(scratch.groups);
+  int64_t groups = groupsOf(pieces);
   uint8_t *next = scratch.pieceRows.reserve(panelLanes * groups * groupSize);
   Panel panel{next, groups * groupSize, groups};
   std::memset(next, 0, panelLanes * panel.pitch);
@@ -110,13 +115,12 @@ static Panel extractPanel(const Device &device, const Matrix &matrix,
   return panel;
 }
 
-/// One digit of the weights, as Pass::weights has them.
-static const uint8_t *prepareWeights(const Device &device, const Matrix &matrix,
-                                     const Format &format, const Digit &digit,
-                                     const Pieces &pieces, Scratch &scratch) {
+/// Writes one digit of the weights, as Pass::weights has them.
+static void layOutWeights(const Device &device, const Matrix &matrix,
+                          const Format &format, const Digit &digit,
+                          const Pieces &pieces, uint8_t *weights,
+                          Scratch &scratch) {
   int64_t lanes = roundUp(matrix.lanes, panelLanes);
-  uint8_t *weights = scratch.weights.reserve(
-      (scratch.groups.size() + spareGroups) * lanes * groupSize);
   // The common formats are decoded on their way from the weight buffer.
   Pieces direct;
   if (digit.bits == 4 && format.elementBits() <= 8)
@@ -143,20 +147,58 @@ static const uint8_t *prepareWeights(const Device &device, const Matrix &matrix,
       next += piece.count * lanes;
     }
   }
-  return weights;
 }
 
-/// Whether no sum can leave 32 bits, and the weights fit the scratch.
-static bool fitsKernel(const Matrix &matrix) {
-  int64_t pieces = matrix.depth / matrix.channels + 2;
-  return matrix.depth <= maxDepth &&
-         (matrix.depth + groupSize * pieces) * matrix.lanes <= scratchLimit;
+/// The most bytes that one digit of the weights takes, laid out.
+static int64_t digitBytes(const Matrix &matrix) {
+  // Each tap may start a piece, and so may each block that a mask covers.
+  int64_t pieces = matrix.depth / matrix.channels + 2 + (matrix.skip ? 64 : 0);
+  return (matrix.depth + groupSize * (pieces + spareGroups)) *
+         roundUp(matrix.lanes, panelLanes);
+}
+
+/// The first digits, which are the highest, whose sums fit 32 bits together.
+static llvm::ArrayRef<Digit> takeStages(llvm::ArrayRef<Digit> digits,
+                                        const Matrix &matrix) {
+  int64_t count = 1, reach = matrix.depth;
+  for (; count < std::ssize(digits); ++count) {
+    unsigned rise = digits[count - 1].shift - digits[count].shift;
+    reach = (reach << std::min(rise, 32U)) + matrix.depth;
+    if (reach > maxDepth || (count + 1) * digitBytes(matrix) > scratchLimit)
+      break;
+  }
+  return digits.take_front(count);
+}
+
+/// Gives a pass the weights, groups and stages of some digits.
+static void loadStages(const Device &device, const Matrix &matrix,
+                       const DataBlock &data, const Format &format,
+                       llvm::ArrayRef<Digit> digits, Pass &pass,
+                       Scratch &scratch) {
+  uint8_t *weights =
+      scratch.weights.reserve(digits.size() * digitBytes(matrix));
+  scratch.groups.clear();
+  scratch.stages.clear();
+  for (auto [n, digit] : llvm::enumerate(digits)) {
+    Pieces pieces = cutPieces(matrix, data, device.target.units, digit.term);
+    if (!pieces.empty())
+      layOutWeights(device, matrix, format, digit, pieces,
+                    weights + scratch.groups.size() * pass.lanes * groupSize,
+                    scratch);
+    appendGroups(pieces, scratch.groups);
+    unsigned next = digits[std::min(n + 1, digits.size() - 1)].shift;
+    scratch.stages.push_back({scratch.groups.size(), digit.shift - next});
+  }
+  pass.weights = weights;
+  pass.groups = scratch.groups;
+  pass.stages = scratch.stages;
 }
 
 void fast::run(const Device &device, const Matrix &matrix, Scratch &scratch) {
   const Target &target = device.target;
   DataBlock data(device, matrix);
-  if (!data.isSmall() || !fitsKernel(matrix))
+  if (!data.isSmall() || matrix.depth > maxDepth ||
+      digitBytes(matrix) > scratchLimit)
     return step::run(device, matrix);
 
   auto digits = neuronDigits(data.format, target.accumulatorBits);
@@ -180,19 +222,17 @@ void fast::run(const Device &device, const Matrix &matrix, Scratch &scratch) {
     clearOnce();
 
   Format format = device.formatOf(matrix.weights);
-  for (const Digit &weight : weightDigits(format, target.accumulatorBits)) {
-    Pieces pieces = cutPieces(matrix, data, target.units, weight.term);
-    if (pieces.empty())
-      continue;
-    listGroups(pieces, scratch.groups);
-    pass.weights =
-        prepareWeights(device, matrix, format, weight, pieces, scratch);
-    pass.groups = scratch.groups;
+  auto weights = weightDigits(format, target.accumulatorBits);
+  std::ranges::sort(weights, std::greater(), &Digit::shift);
+  for (llvm::ArrayRef<Digit> rest = weights; !rest.empty();) {
+    llvm::ArrayRef stages = takeStages(rest, matrix);
+    rest = rest.drop_front(stages.size());
+    loadStages(device, matrix, data, format, stages, pass, scratch);
     for (auto [n, neuron] : llvm::enumerate(digits)) {
       pass.neurons = neurons + n * data.size();
       pass.bias = neuron.bias;
-      pass.shift = weight.shift + neuron.shift;
-      if (pass.shift >= pass.accumulatorBits)
+      pass.shift = stages.back().shift + neuron.shift;
+      if (pass.groups.empty() || pass.shift >= pass.accumulatorBits)
         continue;
       runPass(device.simd, pass);
       pass.accumulate = true;

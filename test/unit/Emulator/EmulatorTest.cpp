@@ -55,6 +55,48 @@ TEST_P(EachEngine, AccumulatorsWrap) {
   EXPECT_EQ(infer(program, {0, 0, 0.5625F})[0], (65536 - 9 * 4096) / 64 + 1);
 }
 
+/// The accumulator after a matrix instruction on neurons of 255, and on weights
+/// of two terms, 2^8 + 2^6, in units of 1.
+static int64_t sumOfLargest(Matrix matrix, Engine engine) {
+  Format format = Format::power(4, {{{8, 2, 2, 2}}, {{6, 0, 0, 0}}});
+  matrix.input = {Memory::Neuron, 0, OperandFormat::byte()};
+  matrix.weights = {Memory::Weight, 0, OperandFormat::of(format)};
+  matrix.accumulators = {Memory::Accumulator};
+  Program program;
+  program.constants = {{0, 0, {8, 2, 2, 2, 6, 0, 0, 0}},
+                       {0, 8, std::vector<uint8_t>(matrix.channels, 255)}};
+  program.instructions = {
+      {Load{bytes(8, Memory::Dram, 0, Memory::Table, 0)}},
+      {Load{bytes(matrix.channels, Memory::Dram, 8, Memory::Neuron, 0)}},
+      {matrix}};
+  HostArray row{HostType::Int64, {}, {}};
+  auto read = [&](size_t, const MemoryView &view) {
+    row.bytes = view.read(0, Memory::Accumulator, 0, 1);
+  };
+  cantFail(emulate(program, {.engine = engine}).run({}, {.executed = read}));
+  return row.values<int64_t>()[0];
+}
+
+TEST_P(EachEngine, SumsPassThirtyTwoBits) {
+  // Around the depths at which both terms, and then one, fill an int32.
+  for (int64_t depth : {26316, 26320, 131584, 131588}) {
+    Matrix matrix;
+    matrix.channels = matrix.depth = depth;
+    EXPECT_EQ(sumOfLargest(matrix, GetParam()), depth * 255 * 320);
+  }
+}
+
+TEST_P(EachEngine, AWindowMayBeFarLargerThanAnyMemory) {
+  // The last weight of one row of taps and the first of the next.
+  Matrix matrix;
+  matrix.window.y = {.input = 2, .kernel = 2};
+  matrix.window.x = {.kernel = 65535, .dilation = 65535};
+  matrix.channels = 60000;
+  matrix.first = matrix.window.x.kernel * matrix.channels - 1;
+  matrix.depth = 2;
+  EXPECT_EQ(sumOfLargest(matrix, GetParam()), 255 * 320);
+}
+
 TEST_P(EachEngine, GatherLeavesRowsThatTheSourceLacks) {
   Program program;
   program.inputs = {port("indices", 3, Format::int32(), 100)};
