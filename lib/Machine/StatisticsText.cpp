@@ -66,6 +66,9 @@ void npu::writeJson(const Statistics &statistics, llvm::raw_ostream &out,
     json.attribute("timing_only", statistics.timingOnly);
     if (top1)
       json.attribute("top1", *top1);
+    json.attribute("units", statistics.target.units);
+    json.attribute("lanes", statistics.target.lanes);
+    json.attribute("dram_bytes_per_cycle", statistics.target.dramBytesPerCycle);
     json.attribute("clock_mhz", statistics.target.clockMhz);
     json.attribute("interval_cycles", statistics.intervalCycles);
     write(json, statistics);

@@ -100,16 +100,16 @@ private:
 
 } // namespace
 
-/// Empty for anything but a scalar.
+/// Empty for anything but a scalar, and cut where no key or value is that long.
 static std::string textOf(yaml::Node *node) {
   llvm::SmallString<32> storage;
   auto *scalar = llvm::dyn_cast_or_null<yaml::ScalarNode>(node);
-  return scalar ? scalar->getValue(storage).str() : "";
+  return scalar ? scalar->getValue(storage).take_front(80).str() : "";
 }
 
 bool TargetReader::failUnknownKey(yaml::Node *key,
                                   llvm::ArrayRef<Entry> entries) {
-  std::string text = textOf(key).substr(0, 64);
+  std::string text = textOf(key);
   auto distance = [&](StringRef known) {
     return known.edit_distance_insensitive(text);
   };

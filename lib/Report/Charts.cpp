@@ -58,16 +58,21 @@ struct Row {
   std::string label;
   llvm::StringRef colour;
   Profile profile;
+  bool showsPeak = false;
 };
 
 } // namespace
 
 static void drawRow(raw_ostream &out, const Row &row, int top, int height) {
+  std::vector<double> means = row.profile.means();
   drawText(out, left - 8, top + height / 2.0 + 4, "end", row.label);
+  if (row.showsPeak)
+    drawText(out, left - 8, top + height / 2.0 + 19, "end",
+             formatv("peak {0:P0}", *llvm::max_element(means)).str());
   out << formatv(R"(<rect class="well" x="{0}" y="{1}" width="{2}" )"
                  R"(height="{3}"/><path class="{4}" d="M{0} {5})",
                  left, top, width, height, row.colour, top + height);
-  for (double mean : row.profile.means())
+  for (double mean : means)
     out << formatv("V{0:F1}h{1}", top + height * (1 - mean), sliceWidth);
   out << formatv("V{0}z\"/>\n", top + height);
 }
@@ -186,7 +191,7 @@ void report::drawBufferUse(const Program &program, const Statistics &statistics,
   const Target &target = program.target;
   auto row = [&](Memory memory, llvm::StringRef colour, std::string label) {
     return Row{std::move(label), colour,
-               occupancy(program, statistics.timeline, memory)};
+               occupancy(program, statistics.timeline, memory), true};
   };
   drawRows(
       out, program, statistics,
@@ -199,17 +204,15 @@ void report::drawBufferUse(const Program &program, const Statistics &statistics,
 
 namespace {
 
-/// Whole decades that cover some values, laid along a side of the plot.
+/// A logarithmic scale that covers some values, along a side of the plot.
 struct LogAxis {
-  int low, high;
+  double low, high;
   double from, to;
 
   LogAxis(llvm::ArrayRef<double> values, double from, double to)
-      : low(static_cast<int>(
-            std::floor(std::log10(*llvm::min_element(values) / 1.2)))),
-        high(static_cast<int>(
-            std::ceil(std::log10(*llvm::max_element(values) * 1.2)))),
-        from(from), to(to) {}
+      : low(std::floor(std::log10(*llvm::min_element(values) / 1.5))),
+        high(std::log10(*llvm::max_element(values) * 1.5)), from(from), to(to) {
+  }
 
   double operator()(double value) const {
     return std::lerp(from, to, (std::log10(value) - low) / (high - low));
@@ -237,12 +240,12 @@ void report::drawRoofline(const Statistics &statistics, raw_ostream &out) {
   constexpr int top = 10, bottom = 290;
   LogAxis x(intensities, left, left + width), y(rates, bottom, top);
   openSvg(out, bottom + 40, "Roofline");
-  for (int decade = x.low; decade <= x.high; ++decade) {
+  for (auto decade = static_cast<int>(x.low); decade <= x.high; ++decade) {
     double value = std::pow(10, decade);
     drawGridLine(out, x(value), top, x(value), bottom);
     drawText(out, x(value), bottom + 17, "middle", countText(value));
   }
-  for (int decade = y.low; decade <= y.high; ++decade) {
+  for (auto decade = static_cast<int>(y.low); decade <= y.high; ++decade) {
     double value = std::pow(10, decade);
     drawGridLine(out, left, y(value), left + width, y(value));
     drawText(out, left - 8, y(value) + 4, "end", countText(value));

@@ -28,14 +28,14 @@ h1 { font-size: 24px; margin: 0; overflow-wrap: anywhere; }
 h2 { font-size: 17px; margin: 30px 0 0; }
 p { color: var(--faint); margin: 2px 0 10px; }
 .notice { color: var(--ink); border-left: 4px solid #e69f00; padding: 6px 10px; background: var(--well); }
-.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(165px, 1fr)); gap: 10px; }
+.tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(140px, 1fr)); gap: 10px; }
 .tiles div { background: var(--well); border-radius: 6px; padding: 10px 12px; color: var(--faint); font-size: 12px; }
 .tiles b { display: block; font-size: 21px; color: var(--ink); }
 .scroll { overflow-x: auto; }
 table { border-collapse: collapse; width: 100%; font-size: 13px; font-variant-numeric: tabular-nums; }
 th, td { padding: 3px 8px; text-align: right; white-space: nowrap; border-bottom: 1px solid var(--line); }
 th { color: var(--faint); font-weight: 500; white-space: normal; vertical-align: bottom; }
-.name { text-align: left; white-space: normal; overflow-wrap: anywhere; min-width: 150px; }
+.name { text-align: left; max-width: 280px; overflow: hidden; text-overflow: ellipsis; }
 td[style] { background: linear-gradient(to left, #2f7fd140 var(--share), transparent 0); min-width: 90px; }
 i { display: inline-block; width: 9px; height: 9px; border-radius: 50%; margin-left: 6px; background: var(--hue); }
 svg { width: 100%; font-size: 12px; }
@@ -97,12 +97,12 @@ static void writeHeadline(const ReportInput &input, raw_ostream &out) {
   tile("Cycles", formatv("{0:N}", s.cycles), timeText(s.seconds()));
   if (s.intervalCycles != s.cycles)
     tile("Interval", formatv("{0:N}", s.intervalCycles),
-         "cycles between streamed results");
+         "cycles, when streaming");
   tile("Utilization", formatv("{0:P1}", s.utilization),
        formatv("{0:F2} passes a MAC", s.passesPerMac));
   if (input.accuracy)
     tile("Signal to noise", decibelText(input.accuracy->db),
-         "worst output, against float");
+         "of the worst output");
   tile("Weights", bytesText(s.weightBytes), formatv("{0:N} MACs", s.macs));
   tile("DRAM traffic", bytesText(s.dramBytes),
        formatv("{0:N} instructions", s.instructions));
@@ -142,15 +142,16 @@ static void writeLayerError(const ReportAccuracy &accuracy, StringRef name,
 }
 
 static void writeLayers(const ReportInput &input, raw_ostream &out) {
-  writeHeading(
-      out, "Layers",
-      "Layers overlap in time, so each cycle counts for the layer on "
-      "the foremost unit at work, the matrix unit first. A layer is "
-      "bound by what it keeps busiest, and hidden if others cover it.");
+  writeHeading(out, "Layers",
+               "Layers overlap in time, so each cycle counts for the layer on "
+               "the foremost unit at work, the matrix unit first. A layer is "
+               "bound by what it keeps busiest, and hidden if others cover it. "
+               "SNR is the ratio of signal to noise against float: on exact "
+               "inputs, and after the layers before.");
   std::vector<StringRef> columns = {"", "layer", "weights", "neurons",
                                     "passes"};
   if (input.accuracy)
-    llvm::append_values(columns, "signal to noise, alone", "accumulated");
+    llvm::append_values(columns, "SNR alone", "SNR so far");
   llvm::append_values(columns, "cycles", "utilization", "DRAM", "energy",
                       "with int8", "bound");
   const auto &layers = input.statistics.layers;
@@ -163,7 +164,8 @@ static void writeLayers(const ReportInput &input, raw_ostream &out) {
         return layer.macs > 0 ? text : "";
       };
       out << formatv("\n"
-                     R"(<tr><td>{0}<td class="name">{1}<td>{2}<td>{3}<td>{4})",
+                     R"(<tr><td>{0}<td class="name" title="{1}">{1})"
+                     "<td>{2}<td>{3}<td>{4}",
                      index + 1, escaped(layer.name),
                      llvm::join(formats.weights, ", "),
                      llvm::join(formats.neurons, ", "),
