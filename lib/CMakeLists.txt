@@ -23,6 +23,7 @@ add_subdirectory(Import)
 add_subdirectory(Transforms/Simplify)
 
 add_subdirectory(Transforms/Quantize)
+add_subdirectory(Transforms/Dump)
 
 add_subdirectory(Transforms/Tile)
 add_subdirectory(Transforms/Allocate)

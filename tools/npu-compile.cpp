@@ -76,6 +76,9 @@ struct Flags {
   cl::opt<bool> printLayers{
       "print-layers", cl::cat(results),
       cl::desc("Print each layer's formats, error and cycles")};
+  Texts dumpedLayers{
+      "dump-layer", cl::cat(results), Value("NAME"),
+      cl::desc("Make this layer's result an output too; or `all`")};
   Text accuracy{"accuracy", cl::cat(results), Value("FILE.json"),
                 cl::desc("Write each layer's formats and error")};
   Text report{"report", cl::cat(results), Value("FILE.html"),
@@ -117,6 +120,7 @@ Error readOptions(const Flags &flags, CompileOptions &options) {
   if (options.emitMlir && !flags.report.empty())
     return makeError("--report describes a binary, so leave out --emit");
 
+  options.dumpedLayers = listOf(flags.dumpedLayers);
   options.outputs = listOf(flags.outputs);
   for (StringRef shape : flags.shapes) {
     auto [name, sizes] = shape.rsplit('=');
@@ -178,7 +182,8 @@ Error writeFiles(const Flags &flags, const Compilation &result) {
 
 Error run(const Flags &flags) {
   if (flags.model.empty() || flags.output.empty())
-    return makeError("name a model and an output, as in: npu-compile model.onnx --calib calib.npz -o model.npu");
+    return makeError("name a model and an output, as in: npu-compile "
+                     "model.onnx --calib calib.npz -o model.npu");
   for (const Flags::Text *path :
        {&flags.output, &flags.accuracy, &flags.report})
     if (Error error = checkWritable(*path))

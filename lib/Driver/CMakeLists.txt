@@ -6,6 +6,7 @@ npu_library(NpuDriver . MLIR LINK
   NpuSimplify
   NpuPartition
   NpuQuantize
+  NpuDump
   NpuTile
   NpuAllocate
   NpuSchedule

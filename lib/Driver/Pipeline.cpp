@@ -3,6 +3,7 @@
 #include "npu/Dialect/Isa/Isa.h"
 #include "npu/Import/Tosa.h"
 #include "npu/Support/Error.h"
+#include "npu/Transforms/Dump.h"
 #include "npu/Transforms/Simplify.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -115,6 +116,10 @@ FailureOr<PipelineResult> runPipeline(ModuleOp module,
   if (first > options.last)
     return module.emitError() << "cannot go back from " << nameOf(first)
                               << " to " << nameOf(options.last);
+  if (!options.dumpedLayers.empty() &&
+      (first == Stage::Isa || options.last == Stage::Float))
+    return module.emitError("--dump-layer acts on the quantized model, which "
+                            "this compilation does not pass through");
   if (first > Stage::Float && options.calibration)
     module.emitWarning("the model is quantized already, so --calib and the "
                        "choice of formats have no effect");
@@ -135,7 +140,10 @@ FailureOr<PipelineResult> runPipeline(ModuleOp module,
       return failure();
   }
   if (first <= Stage::Quantized) {
-    if (failed(checkOverflow(module)))
+    if (failed(checkOverflow(module)) || failed(run([&](OpPassManager &passes) {
+          passes.addPass(createDumpLayers(
+              {llvm::to_vector_of<std::string>(options.dumpedLayers)}));
+        })))
       return failure();
     if (options.last == Stage::Quantized)
       return result;

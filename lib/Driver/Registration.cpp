@@ -4,6 +4,7 @@
 #include "npu/Dialect/Npu/Npu.h"
 #include "npu/Driver/Pipeline.h"
 #include "npu/Import/Tosa.h"
+#include "npu/Transforms/Dump.h"
 #include "npu/Transforms/Simplify.h"
 
 #include "mlir/Transforms/Passes.h"
@@ -23,6 +24,7 @@ void registerPasses() {
   registerSimplifyPasses();
   registerPartitionPasses();
   registerQuantizePasses();
+  registerDumpPasses();
   registerBackendPasses();
   registerDriverPasses();
 }

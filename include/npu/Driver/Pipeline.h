@@ -31,6 +31,8 @@ struct PipelineOptions {
   QuantizeOptions quantize;
   /// Needed only to quantize.
   std::shared_ptr<const Dataset> calibration;
+  /// Layers whose results become outputs, once the formats are chosen.
+  std::vector<std::string> dumpedLayers;
   Stage last = Stage::Isa;
 
   /// From a path, or `random`. Empty text gives none.

@@ -1,0 +1,18 @@
+// Looking inside a model.
+include "mlir/Pass/PassBase.td"
+
+def DumpLayers : Pass<"npu-dump-layers", "::mlir::ModuleOp"> {
+  let summary = "Makes the results of source layers outputs of the model";
+  let description = [{
+    Each new output has its layer's name, and the shape and format that the tensor
+    has on the device. Run after quantizing, it changes no bit of any other output.
+
+    ```mlir
+    %features = npu.conv %image, ... loc("conv1")
+    return %scores, %features
+    ```
+  }];
+  let options = [
+    ListOption<"layers", "layers", "std::string", "The layers' names, or `all`">,
+  ];
+}

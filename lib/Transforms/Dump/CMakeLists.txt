@@ -1,0 +1,1 @@
+npu_library(NpuDump . MLIR LINK NpuDialect MLIRPass)
