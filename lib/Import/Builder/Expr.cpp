@@ -73,7 +73,8 @@ Expr Expr::reshape(ArrayRef<int64_t> shape) const {
 
 Expr Expr::transpose(ArrayRef<int64_t> permutation) const {
   Shape axes = identityOrder(rank());
-  if (!std::is_permutation(permutation.begin(), permutation.end(), axes.begin(),
+  if (permutation.size() != axes.size() ||
+      !std::is_permutation(permutation.begin(), permutation.end(), axes.begin(),
                            axes.end()))
     refuse("{0} is no permutation of {1} axes", str(permutation), rank());
   if (llvm::is_sorted(permutation))

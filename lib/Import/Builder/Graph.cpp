@@ -83,14 +83,14 @@ static int64_t workOf(Operation *op) {
 Tensor Graph::fold(ArrayRef<Expr> operands, Type type, Create create) {
   Block scratch;
   SmallVector<Expr> plain;
-  std::deque<Tensor> reshaped;
+  std::deque<Tensor> copies;
   SmallVector<const Tensor *> inputs;
   for (const Expr &operand : operands) {
-    const Tensor *input =
-        &*plain.emplace_back(operand.packed()).storage->constant;
-    if (input->shape != operand.shape())
-      input = &reshaped.emplace_back(
-          Tensor{operand.shape(), input->format, input->words});
+    Tensor *input = &*plain.emplace_back(operand.packed()).storage->constant;
+    // Views share their storage, which takes the shape of each in turn.
+    if (input->shape != operand.shape() && llvm::is_contained(inputs, input))
+      input = &copies.emplace_back(*input);
+    input->shape = operand.shape();
     inputs.push_back(input);
     scratch.addArgument(
         tensorType(builder.getContext(), input->shape, input->format),

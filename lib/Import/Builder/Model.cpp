@@ -27,8 +27,7 @@ static HostType hostTypeOf(Scalar type, StringRef port) {
 
 Expr ModelBuilder::addInput(StringRef name, Scalar type,
                             ArrayRef<int64_t> shape) {
-  if (std::ssize(shape) > limits::rank)
-    refuse("{0} axes are past the limit of {1}", shape.size(), limits::rank);
+  checkRank(std::ssize(shape));
   if (checkedCount(shape) == 0)
     return body.full(shape, 0, type);
   inputs.push_back({name.str(), hostTypeOf(type, name), Shape(shape),

@@ -13,6 +13,7 @@ Shape join(std::initializer_list<ArrayRef<int64_t>> shapes) {
 }
 
 Shape normalizedAxes(ArrayRef<int64_t> axes, int64_t rank) {
+  checkRank(std::ssize(axes));
   Shape result;
   for (int64_t axis : axes) {
     if (axis < -rank || axis >= rank)

@@ -3,6 +3,17 @@
 
 namespace npu::frontend {
 
+std::string str(llvm::ArrayRef<int64_t> shape) {
+  llvm::ArrayRef<int64_t> shown = shape.take_front(limits::rank);
+  return llvm::formatv("[{0}{1}]", llvm::iterator_range(shown),
+                       shown.size() < shape.size() ? ", ..." : "");
+}
+
+void checkRank(int64_t rank) {
+  if (rank > limits::rank)
+    refuse("a tensor of {0} axes is past the limit of {1}", rank, limits::rank);
+}
+
 int64_t checkedCount(llvm::ArrayRef<int64_t> shape) {
   // Empty axes count as 1, so that no product of some of the sizes overflows.
   int64_t count = 1;

@@ -18,13 +18,12 @@ template <typename... Args>
   throw Refusal{llvm::formatv(format, std::forward<Args>(args)...).str()};
 }
 
-inline std::string str(llvm::ArrayRef<int64_t> shape) {
-  return llvm::formatv("[{0}]", llvm::make_range(shape.begin(), shape.end()));
-}
+/// For a message, so a long list is cut short.
+std::string str(llvm::ArrayRef<int64_t> shape);
 
 /// docs/limits.md states these.
 namespace limits {
-inline constexpr int64_t elements = int64_t{1} << 29;
+inline constexpr int64_t elements = int64_t{1} << 28;
 inline constexpr int64_t rank = 12;
 /// Source nodes, once functions and loops are expanded.
 inline constexpr int64_t nodes = 200'000;
@@ -40,6 +39,9 @@ inline constexpr int64_t frozenElements = 256;
 
 /// The number of elements; refuses negative sizes and too many.
 int64_t checkedCount(llvm::ArrayRef<int64_t> shape);
+
+/// For a source's tensor. Decompositions may use more axes than that.
+void checkRank(int64_t rank);
 
 /// Refuses to unroll more than the limit.
 void checkSteps(int64_t steps);

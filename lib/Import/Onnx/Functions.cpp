@@ -57,32 +57,43 @@ const Functions::Function *Functions::find(const onnx::NodeProto &node) const {
   return found == functions.end() ? nullptr : &found->second;
 }
 
-void Functions::collect(const onnx::NodeProto &node, StringRef name,
-                        int64_t depth, DenseSet<const Function *> &seen,
-                        Missing &missing) const {
+void checkNodes(int64_t nodes) {
+  if (nodes > limits::nodes)
+    refuse("with its functions and loops expanded, the model is past the limit "
+           "of {0} nodes",
+           limits::nodes);
+}
+
+int64_t Functions::visit(const onnx::NodeProto &node, StringRef name,
+                         int64_t depth, Survey &survey) const {
   const Function *function = find(node);
   if (!function && !findOperator(operatorName(node)))
-    missing[operatorName(node)].push_back(name);
-  if (function && depth < limits::nesting && seen.insert(function).second)
+    survey.missing[operatorName(node)].push_back(name);
+  if (function && depth <= limits::nesting &&
+      survey.sizes.try_emplace(function, 0).second) {
+    int64_t size = 0;
     for (const onnx::NodeProto &inner : function->proto->node())
-      collect(inner, name, depth + 1, seen, missing);
+      size += visit(inner, name, depth + 1, survey);
+    survey.sizes[function] = std::min(size, limits::nodes);
+  }
+  return 1 + survey.sizes.lookup(function);
 }
 
 bool Functions::isSupported(const onnx::NodeProto &node) const {
-  DenseSet<const Function *> seen;
-  Missing missing;
-  collect(node, "", 0, seen, missing);
-  return missing.empty();
+  Survey survey;
+  visit(node, "", 0, survey);
+  return survey.missing.empty();
 }
 
 void Functions::checkSupported(const Plan &plan) const {
   constexpr size_t mostNames = 3;
-  DenseSet<const Function *> seen;
-  Missing missing;
+  Survey survey;
+  int64_t nodes = 0;
   for (const Step &step : plan.steps)
-    collect(*step.node, step.name, 0, seen, missing);
+    nodes += visit(*step.node, step.name, 0, survey);
+  checkNodes(nodes);
   SmallVector<std::string> entries;
-  for (auto &[type, names] : missing) {
+  for (auto &[type, names] : survey.missing) {
     std::string entry =
         formatv("{0} (node{1} '{2}'", type, names.size() > 1 ? "s" : "",
                 llvm::join(ArrayRef(names).take_front(mostNames), "', '"));

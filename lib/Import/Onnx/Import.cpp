@@ -37,9 +37,7 @@ static onnx::ModelProto parse(StringRef bytes) {
   if (!model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
       !model.has_graph())
     refuse("this is not an ONNX model, or it is truncated or damaged");
-  if (model.graph().node_size() > limits::nodes)
-    refuse("{0} nodes are past the limit of {1}", model.graph().node_size(),
-           limits::nodes);
+  checkNodes(model.graph().node_size());
   return model;
 }
 
@@ -177,6 +175,15 @@ std::optional<Refusal> Importer::freeze(ArrayRef<Port> ports,
   return std::nullopt;
 }
 
+/// Quotes a model's own names where need be, so that they are safe to paste.
+static std::string shellWord(StringRef text) {
+  if (llvm::all_of(text, [](char c) {
+        return llvm::isAlnum(c) || StringRef("_-+.,/:").contains(c);
+      }))
+    return text.str();
+  return "'" + llvm::join(llvm::split(text, '\''), R"('\'')") + "'";
+}
+
 /// Adds the node at fault, and the outputs of the graph before it.
 void Importer::refuseAt(ArrayRef<Step> path, StringRef cause) const {
   std::string message;
@@ -194,7 +201,7 @@ void Importer::refuseAt(ArrayRef<Step> path, StringRef cause) const {
       inputs);
   if (!cut.empty())
     message += "; to compile the graph up to there, pass --outputs " +
-               llvm::join(cut, ",");
+               shellWord(llvm::join(cut, ","));
   throw Refusal{message};
 }
 

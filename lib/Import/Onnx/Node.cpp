@@ -67,6 +67,8 @@ double Node::scalar(size_t input) {
   return values[0];
 }
 
+int64_t Node::integer(size_t input) { return saturated(scalar(input)); }
+
 Shape Node::ints(size_t input) {
   return llvm::map_to_vector<4>(constant(input), saturated);
 }

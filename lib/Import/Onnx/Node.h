@@ -37,6 +37,7 @@ public:
   /// input decides it in turn, that is frozen.
   std::vector<double> constant(size_t input);
   double scalar(size_t input);
+  int64_t integer(size_t input);
   Shape ints(size_t input);
 
   bool hasAttribute(StringRef name) const;
@@ -107,6 +108,7 @@ Family recurrentOperators();
 Family reductionOperators();
 Family resamplingOperators();
 Family shapeOperators();
+Family signalOperators();
 Family windowOperators();
 
 /// Null for an unknown name.

@@ -62,9 +62,7 @@ Exprs Scope::run(const Plan &plan) {
         continue;
       if (n >= results.size() || !results[n])
         refuse("output {0}, '{1}', is not supported", n, name);
-      if (results[n].rank() > limits::rank)
-        refuse("a tensor of {0} axes is past the limit of {1}",
-               results[n].rank(), limits::rank);
+      checkRank(results[n].rank());
       define(name, results[n]);
     }
     for (StringRef name : step.reads)
@@ -86,10 +84,7 @@ Exprs Scope::runNested(const Repeated<onnx::NodeProto> &nodes,
     refuse("subgraphs and functions are nested past the limit of {0}",
            limits::nesting);
   session.nodes += 1 + nodes.size();
-  if (session.nodes > limits::nodes)
-    refuse("with its functions and loops expanded, the model is past the limit "
-           "of {0} nodes",
-           limits::nodes);
+  checkNodes(session.nodes);
   return run(Plan(nodes, outputs));
 }
 

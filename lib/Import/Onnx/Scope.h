@@ -32,9 +32,15 @@ public:
   bool isSupported(const onnx::NodeProto &node) const;
 
 private:
-  using Missing = std::map<std::string, SmallVector<StringRef>>;
-  void collect(const onnx::NodeProto &node, StringRef name, int64_t depth,
-               llvm::DenseSet<const Function *> &seen, Missing &missing) const;
+  struct Survey {
+    /// The nodes that use each unknown operator.
+    std::map<std::string, SmallVector<StringRef>> missing;
+    /// The nodes that each function expands to.
+    llvm::DenseMap<const Function *, int64_t> sizes;
+  };
+  /// Gives the nodes that this one expands to, or a number past the limit.
+  int64_t visit(const onnx::NodeProto &node, StringRef name, int64_t depth,
+                Survey &survey) const;
 
   llvm::StringMap<Function> functions;
 };
@@ -53,6 +59,7 @@ struct Session {
 /// The version of the standard domain, or `fallback` if it is not listed.
 int64_t standardOpset(const Repeated<onnx::OperatorSetIdProto> &imports,
                       int64_t fallback);
+void checkNodes(int64_t nodes);
 /// The operator's name in the table.
 std::string operatorName(const onnx::NodeProto &node);
 

@@ -10,11 +10,11 @@ using namespace npu::frontend;
 
 static ArrayRef<Family> families() {
   static const std::array all{
-      productOperators(),   windowOperators(),        attentionOperators(),
-      recurrentOperators(), activationOperators(),    arithmeticOperators(),
-      reductionOperators(), normalizationOperators(), shapeOperators(),
-      indexingOperators(),  resamplingOperators(),    quantizationOperators(),
-      controlOperators()};
+      productOperators(),      windowOperators(),        attentionOperators(),
+      recurrentOperators(),    activationOperators(),    arithmeticOperators(),
+      reductionOperators(),    normalizationOperators(), shapeOperators(),
+      indexingOperators(),     resamplingOperators(),    signalOperators(),
+      quantizationOperators(), controlOperators()};
   return all;
 }
 

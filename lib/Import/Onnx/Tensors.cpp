@@ -116,6 +116,7 @@ static std::string packFields(const TensorProto &tensor, Scalar type) {
 Expr readTensor(Graph &graph, const TensorProto &tensor,
                 const std::optional<std::string> &folder) {
   Scalar type = scalarOf(tensor.data_type());
+  checkRank(tensor.dims_size());
   Shape shape(tensor.dims().begin(), tensor.dims().end());
   int64_t count = checkedCount(shape);
   uint64_t expected = bytesFor(count, type);

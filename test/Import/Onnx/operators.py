@@ -251,6 +251,29 @@ def attention(g):
 
 
 @recipe
+def linear_attention(g):
+    g.opset, heads = 27, {"q_num_heads": 4, "kv_num_heads": 2}
+    query, key, value = g.input(1, 3, 12), g.input(1, 3, 6), g.input(1, 3, 4)
+    gated = (g.input(1, 2, 3, 2), g.input(1, 3, 6), g.input(1, 3, 1))
+    return [
+        *g.LinearAttention(query, key, value, *gated, outputs=2, **heads),
+        *g.LinearAttention(query, key, value, update_rule="linear", outputs=2, **heads),
+    ]
+
+
+@recipe
+def signals(g):
+    real, pairs = g.input(2, 40, 1), g.input(2, 6, 3, 2)
+    windows = [g.op(f"{kind}Window", np.int64(16)) for kind in ("Blackman", "Hamming", "Hann")]
+    return [
+        *(g.STFT(real, np.int64(5), window) for window in windows),
+        g.DFT(real, np.int64(48), onesided=1),
+        g.DFT(pairs, "", np.int64(1), inverse=1),
+        g.Mul(real, g.HannWindow(np.int64(5), periodic=0)),
+    ]
+
+
+@recipe
 def recurrent(g):
     x, state, lengths = g.input(5, 3, 2), g.input(2, 3, 4), g.integers(1, 6, 3, dtype=np.int32)
     both = {"direction": "bidirectional", "hidden_size": 4}

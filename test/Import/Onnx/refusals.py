@@ -44,6 +44,13 @@ def data_dependent(g):
     return g.NonZero(g.Relu(g.input(4)))
 
 
+# CHECK: pass --outputs 'it'\''s $(a)'{{$}}
+@refused
+def names_are_quoted(g):
+    g.nodes.append(helper.make_node("Relu", [g.input(2, 2)], ["it's $(a)"]))
+    return g.Det("it's $(a)")
+
+
 # CHECK: node 't0_0' (Reshape): 'x1' must be a constant, but depends on the input 'x1',
 # CHECK-SAME: which varies between calibration samples
 @refused
@@ -112,7 +119,7 @@ def cycle(g):
     return g.Relu(g.Add(g.input(2), "t1_0"))
 
 
-# CHECK: a tensor of shape [65536, 65536] is past the limit of 536870912 elements
+# CHECK: a tensor of shape [65536, 65536] is past the limit of 268435456 elements
 @refused
 def huge_tensor(g):
     return g.Expand(g.input(1), ints(65536, 65536))

@@ -117,9 +117,63 @@ static Expr rotaryEmbedding(Node &n) {
   return n[0].rank() == 3 ? joinHeads(y) : y;
 }
 
+namespace {
+enum class UpdateRule : uint8_t { GatedDelta, Gated, Delta, Linear };
+constexpr auto enumNames(UpdateRule) {
+  return std::array{"gated_delta", "gated", "delta", "linear"};
+}
+} // namespace
+
+static Expr repeatHeads(const Expr &x, int64_t heads) {
+  if (heads % x.size(1) != 0)
+    refuse("{0} heads cannot share {1}", heads, x.size(1));
+  return repeat(x, {1, heads / x.size(1), 1, 1});
+}
+
+/// Each head's state is kept as `[value, key]`, so that it is read by rows.
+static Exprs linearAttention(Node &n) {
+  n.ignore({"chunk_size"});
+  int64_t keyHeads = n.getInt("kv_num_heads"),
+          heads = n.getInt("v_num_heads", 0);
+  heads = heads == 0 ? keyHeads : heads;
+  Expr query = splitHeads(n[0], n.getInt("q_num_heads"));
+  query = repeatHeads(query, std::max(heads, query.size(1)));
+  Expr key = repeatHeads(splitHeads(n[1], keyHeads), heads);
+  Expr value = splitHeads(n[2], heads), decay, rate;
+  auto rule = n.getEnum<UpdateRule>("update_rule");
+  if (rule == UpdateRule::GatedDelta || rule == UpdateRule::Gated)
+    decay = exp(splitHeads(n[4], heads));
+  if (rule == UpdateRule::GatedDelta || rule == UpdateRule::Delta)
+    rate = splitHeads(n[5], n[5].size(-1));
+  Expr state =
+      n.has(3)
+          ? moveAxis(n[3], 2, 3)
+          : n.graph().full({value.size(0), heads, value.size(3), key.size(3)},
+                           0, query.type());
+  checkSteps(query.size(2));
+  Exprs outputs;
+  for (int64_t time = 0; time < query.size(2); ++time) {
+    auto now = [&](const Expr &x) { return slice(x, 2, {time, 1}); };
+    if (decay)
+      state = state * now(decay);
+    Expr update = now(value);
+    if (rate)
+      update = (update - contract(now(key), state)) * now(rate);
+    state = state + moveAxis(update, 2, 3) * now(key);
+    outputs.push_back(contractGrouped(now(query), state));
+  }
+  double scale = n.getFloat("scale", 0);
+  return {joinHeads(concat(outputs, 2) *
+                    (scale == 0 ? 1 / std::sqrt(key.size(3)) : scale)),
+          moveAxis(state, 2, 3)};
+}
+
 Family attentionOperators() {
   return {"Attention",
-          {{"Attention", attention}, {"RotaryEmbedding", rotaryEmbedding}}};
+          {{"Attention", attention},
+           {"LinearAttention", linearAttention,
+            "Unrolled. Without the state after each token."},
+           {"RotaryEmbedding", rotaryEmbedding}}};
 }
 
 } // namespace npu::frontend

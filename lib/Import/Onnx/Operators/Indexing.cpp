@@ -176,7 +176,7 @@ static Expr reverseSequence(Node &n) {
 }
 
 static Expr oneHot(Node &n) {
-  int64_t depth = static_cast<int32_t>(toWord(n.scalar(1), int32));
+  int64_t depth = n.integer(1);
   int64_t axis = n.getInt("axis", -1);
   Expr index = unsqueeze(convert(n[0], int32), axis);
   Expr isHot = equal(where(index < 0, index + depth, index),

@@ -44,7 +44,7 @@ static Expr position(Node &n) {
 template <VectorOp op>
 static Expr cumulative(Node &n) {
   Expr x = n[0];
-  int64_t axis = x.axis(n.ints(1).size() == 1 ? n.ints(1)[0] : x.rank());
+  int64_t axis = x.axis(n.integer(1));
   int64_t direction = n.getFlag("reverse") ? -1 : 1;
   auto shifted = [&](int64_t distance) {
     return pad(x, axis, distance * direction, -distance * direction,
@@ -59,10 +59,10 @@ static Expr cumulative(Node &n) {
 
 static Exprs topK(Node &n) {
   int64_t axis = n[0].axis(n.getInt("axis", -1)), size = n[0].size(axis);
-  double count = n.opset() < 10 ? n.getInt("k") : n.scalar(1);
-  if (!(count >= 1 && count <= size))
-    refuse("expected k from 1 to {0}, got {1:f0}", size, count);
-  checkSteps(static_cast<int64_t>(count));
+  int64_t count = n.opset() < 10 ? n.getInt("k") : n.integer(1);
+  if (count < 1 || count > size)
+    refuse("expected k from 1 to {0}, got {1}", size, count);
+  checkSteps(count);
   n.ignore({"sorted"});
   ReduceKind kind =
       n.getFlag("largest", true) ? ReduceKind::Max : ReduceKind::Min;

@@ -272,6 +272,7 @@ Family shapeOperators() {
            {"Dropout", dropout, "Inference only."},
            {"Expand",
             [](Node &n) {
+              checkRank(n[1].count());
               return broadcast(n[0], broadcastShapes(n[0].shape(), n.ints(1)));
             }},
            {"EyeLike", eyeLike},
