@@ -132,6 +132,7 @@ private:
 
 } // namespace
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's signature.
 NB_MODULE(_native, module) {
   module.attr("__version__") = NPU_VERSION;
   nb::exception<UserError>(module, "Error").doc() =
