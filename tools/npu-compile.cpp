@@ -5,6 +5,7 @@
 #include "npu/Support/Tool.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -185,9 +186,13 @@ Error run(const Flags &flags) {
     return makeError("name a model and an output, as in: npu-compile "
                      "model.onnx --calib calib.npz -o model.npu");
   for (const Flags::Text *path :
-       {&flags.output, &flags.accuracy, &flags.report})
+       {&flags.output, &flags.accuracy, &flags.report}) {
     if (Error error = checkWritable(*path))
       return error;
+    if (sys::fs::equivalent(*path, flags.model) ||
+        sys::fs::equivalent(*path, flags.calib))
+      return makeError("cannot write {0}: it is an input", path->getValue());
+  }
   CompileOptions options;
   if (Error error = readOptions(flags, options))
     return error;

@@ -1,10 +1,9 @@
 // Runs passes on MLIR, one by one.
+#include "npu/Driver/Input.h"
 #include "npu/Driver/Registration.h"
 #include "npu/Support/Tool.h"
 
-#include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 constexpr const char *overview = R"(Runs the compiler's passes on MLIR.
 
@@ -18,18 +17,23 @@ int main(int argc, char **argv) {
   npu::registerPasses();
   std::string header = mlir::registerCLIOptions(overview, registry);
   npu::setVersionPrinter();
-  npu::showOnlyOptions({"mlir-print-debuginfo", "mlir-print-ir-after", "mlir-elide-resource",
-                        "pass-pipeline", "split-input-file", "verify-diagnostics"});
+  npu::showOnlyOptions({"mlir-print-debuginfo", "mlir-print-ir-after",
+                        "mlir-elide-resource", "pass-pipeline",
+                        "split-input-file", "verify-diagnostics"});
   auto [input, output] = mlir::parseCLIOptions(argc, argv, header);
 
-  std::string text;
-  std::unique_ptr<llvm::MemoryBuffer> file = mlir::openInputFile(input, &text);
+  auto file = npu::readInput(input);
   if (!file)
-    return npu::exitStatus(llvm::createStringError(text));
+    return npu::exitStatus(file.takeError());
   // Written only at the end, so that a failure leaves an earlier file whole.
+  std::string text;
   llvm::raw_string_ostream buffer(text);
-  if (failed(mlir::MlirOptMain(output == "-" ? static_cast<llvm::raw_ostream &>(llvm::outs()) : buffer, std::move(file), registry,
-                               mlir::MlirOptMainConfig::createFromCLOptions())))
+  if (failed(mlir::MlirOptMain(
+          output == "-" ? static_cast<llvm::raw_ostream &>(llvm::outs())
+                        : buffer,
+          std::move(*file), registry,
+          mlir::MlirOptMainConfig::createFromCLOptions())))
     return 1;
-  return npu::exitStatus(npu::writeFile(output, [&](llvm::raw_ostream &os) { os << text; }));
+  return npu::exitStatus(
+      npu::writeFile(output, [&](llvm::raw_ostream &os) { os << text; }));
 }

@@ -1,11 +1,11 @@
 // Translates between MLIR and the formats at either end of the compiler.
+#include "npu/Driver/Input.h"
 #include "npu/Driver/Registration.h"
 #include "npu/Export/Binary.h"
 #include "npu/Import/Onnx.h"
 #include "npu/Support/Tool.h"
 
 #include "mlir/IR/AsmState.h"
-#include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-translate/Translation.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -38,19 +38,18 @@ int main(int argc, char **argv) {
     return npu::exitStatus(llvm::createStringError(
         "give --import-onnx, --to-binary, --from-binary or --list-operators"));
 
-  std::string text;
-  std::unique_ptr<llvm::MemoryBuffer> file = mlir::openInputFile(input, &text);
+  auto file = npu::readInput(input);
   if (!file)
-    return npu::exitStatus(llvm::createStringError(text));
+    return npu::exitStatus(file.takeError());
   auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(std::move(file), llvm::SMLoc());
+  sources->AddNewSourceBuffer(std::move(*file), llvm::SMLoc());
 
   mlir::DialectRegistry registry;
   npu::registerDialects(registry);
   mlir::MLIRContext context(registry);
-  context.printOpOnDiagnostic(false);
   mlir::SourceMgrDiagnosticHandler handler(*sources, &context);
   // Written only at the end, so that a failure leaves an earlier file whole.
+  std::string text;
   llvm::raw_string_ostream buffer(text);
   if (failed((*translation.getValue())(sources, buffer, &context)))
     return 1;

@@ -1,9 +1,9 @@
 // Import before the pipeline, export after it, and diagnostics as messages.
 #include "npu/Driver/Compiler.h"
+#include "npu/Driver/Input.h"
 #include "npu/Driver/Registration.h"
 #include "npu/Export/Binary.h"
 #include "npu/Import/Onnx.h"
-#include "npu/Support/Error.h"
 
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
@@ -98,15 +98,14 @@ static LogicalResult compileModule(ModuleOp module,
 
 llvm::Expected<Compilation> compile(StringRef path,
                                     const CompileOptions &options) {
-  auto file = llvm::MemoryBuffer::getFile(path);
+  auto file = readInput(path);
   if (!file)
-    return makeError("{0}: {1}", path, file.getError().message());
+    return file.takeError();
 
   DialectRegistry registry;
   registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   context.loadAllAvailableDialects();
-  context.printOpOnDiagnostic(false);
 
   Compilation compilation;
   std::optional<std::string> firstError;

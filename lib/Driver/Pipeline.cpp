@@ -68,6 +68,14 @@ static Stage stageOf(ModuleOp module) {
   return stage;
 }
 
+static bool asksToQuantize(const PipelineOptions &options) {
+  const QuantizeOptions &asked = options.quantize;
+  return options.calibration || asked.formats.weights ||
+         asked.formats.activations || asked.formats.terms ||
+         !asked.layers.empty() || asked.rounding || asked.minDb ||
+         asked.maxPasses;
+}
+
 static LogicalResult chooseTarget(ModuleOp module, const TargetChoice &choice) {
   FailureOr<Target> recorded = getTarget(module);
   if (failed(recorded))
@@ -120,7 +128,7 @@ FailureOr<PipelineResult> runPipeline(ModuleOp module,
       (first == Stage::Isa || options.last == Stage::Float))
     return module.emitError("--dump-layer acts on the quantized model, which "
                             "this compilation does not pass through");
-  if (first > Stage::Float && options.calibration)
+  if (first > Stage::Float && asksToQuantize(options))
     module.emitWarning("the model is quantized already, so --calib and the "
                        "choice of formats have no effect");
   if (failed(chooseTarget(module, options.target)))

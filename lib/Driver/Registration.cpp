@@ -7,6 +7,7 @@
 #include "npu/Transforms/Dump.h"
 #include "npu/Transforms/Simplify.h"
 
+#include "mlir/IR/BuiltinDialect.h"
 #include "mlir/Transforms/Passes.h"
 
 namespace npu {
@@ -15,6 +16,11 @@ void registerDialects(mlir::DialectRegistry &registry) {
   registry.insert<mlir::func::FuncDialect>();
   registry.insert<NpuDialect, Isa::IsaDialect>();
   registerTosaInput(registry);
+  // An error about a module would otherwise print all of it, weights included.
+  registry.addExtension(
+      +[](mlir::MLIRContext *context, mlir::BuiltinDialect *) {
+        context->printOpOnDiagnostic(false);
+      });
 }
 
 void registerPasses() {

@@ -26,6 +26,7 @@ rejects("unknown key `lane`; did you mean `lanes`?", "--set=lane=8")
 rejects("--set: expected KEY=VALUE, not 'lanes'", "--set=lanes")
 rejects("error: --devices: ", "--devices=0")
 rejects("cannot write absent/report.html: No such file", "--report=absent/report.html")
+rejects("cannot write ./model.onnx: it is an input", "--accuracy=./model.onnx")
 
 np.savez("zeros.npz", x=0 * data)
 rejects("error: zeros.npz: the calibration data is nothing but zeros", "--calib=zeros.npz")
@@ -38,8 +39,15 @@ rejects("error: nan.npz: input 'x', sample 17: NaN in calibration data", "--cali
 Path("bad.mlir").write_text("func.func @main() {\n  npu.nothing\n}\n")
 rejects("error: bad.mlir:2:3: ", model="bad.mlir")
 rejects("--shape and --outputs are for ONNX models", "--outputs=y", model="bad.mlir")
-for tool in [["npu-opt"], ["npu-translate", "--to-binary"]]:
+Path("deep.mlir").write_text("module attributes {a.b = " + "[" * 100_000)
+huge = "tensor<4294967296x4294967297xf32>"
+Path("huge.mlir").write_text(f"func.func @main(%x: {huge}) -> {huge} {{ return %x : {huge} }}")
+rejects(f"{huge}' is past the limit of 268435456 elements", "--calib=random", model="huge.mlir")
+for tool in [["npu-compile"], ["npu-opt"], ["npu-translate", "--to-binary"]]:
     refuses("bad.mlir:2:3", *tool, "bad.mlir", "-o", "out")
+    refuses(
+        "deep.mlir: brackets are nested past the limit of 1000", *tool, "deep.mlir", "-o", "out"
+    )
     assert Path("out").read_text() == "earlier"
 
 files = set(Path().iterdir())

@@ -48,6 +48,6 @@ binary("quantized.mlir", "--target=server", "--devices=2", "--split=latency", "-
 assert (stats()["clock_mhz"], len(stats()["devices"])) == (5, 2)
 assert_array_equal(outputs("model.npu", "calib.npz")["y"], expected)
 
-again = succeeds("npu-compile", "quantized.mlir", *calibrate, "-o", "model.npu")
+again = succeeds("npu-compile", "quantized.mlir", "--terms=3", "-o", "model.npu")
 assert "warning: quantized.mlir" in again.stderr and "quantized already" in again.stderr
 refuses("cannot go back from isa to float", "npu-compile", "isa.mlir", "--emit=float", "-o", "-")

@@ -32,6 +32,7 @@ def refuses(message, *words, **options):
     done = call(*words, **options)
     assert done.returncode == 1, (words, done.returncode, done.stderr)
     assert done.stderr.count("error:") == 1, done.stderr
+    assert "see current operation" not in done.stderr, done.stderr
     assert message in done.stderr, (message, done.stderr)
 
 

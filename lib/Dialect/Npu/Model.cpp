@@ -1,9 +1,23 @@
 #include "npu/Dialect/Npu/Model.h"
+#include "npu/Dialect/Npu/Limits.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace npu;
+
+static LogicalResult verifySize(Value value) {
+  auto tensor = dyn_cast<RankedTensorType>(value.getType());
+  if (!tensor || !tensor.hasStaticShape())
+    return success();
+  uint64_t count = 1;
+  for (uint64_t size : tensor.getShape())
+    count = llvm::SaturatingMultiply(count, size);
+  if (count <= maxTensorElements)
+    return success();
+  return emitError(value.getLoc()) << tensor << " is past the limit of "
+                                   << maxTensorElements << " elements";
+}
 
 static LogicalResult verifyPort(func::FuncOp model, Type type, PortAttr port) {
   auto tensor = dyn_cast<RankedTensorType>(type);
@@ -31,6 +45,12 @@ FailureOr<func::FuncOp> npu::getModel(ModuleOp module) {
     if (!isa_and_present<NpuDialect>(op.getDialect()) &&
         !isa<func::ReturnOp>(op))
       return op.emitOpError("is not an operator of the npu dialect");
+  SmallVector<Value> values(model.getArguments());
+  for (Operation &op : model.front())
+    llvm::append_range(values, op.getResults());
+  if (llvm::any_of(values,
+                   [](Value value) { return failed(verifySize(value)); }))
+    return failure();
   for (auto [n, type] : llvm::enumerate(model.getArgumentTypes()))
     if (failed(verifyPort(model, type,
                           model.getArgAttrOfType<PortAttr>(n, portAttrName))))

@@ -1,6 +1,7 @@
 // How a front end gives up on a model, and the limits past which it does.
 #pragma once
 
+#include "npu/Dialect/Npu/Limits.h"
 #include "npu/Numerics/HostArray.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -23,7 +24,7 @@ std::string str(llvm::ArrayRef<int64_t> shape);
 
 /// docs/limits.md states these.
 namespace limits {
-inline constexpr int64_t elements = int64_t{1} << 28;
+inline constexpr int64_t elements = maxTensorElements;
 inline constexpr int64_t rank = 12;
 /// Source nodes, once functions and loops are expanded.
 inline constexpr int64_t nodes = 200'000;
