@@ -3,7 +3,7 @@
 import json
 import tempfile
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
@@ -32,6 +32,7 @@ class Options(TypedDict, total=False):
     layer: Mapping[str, Mapping[str, int | str]]
     emit: Literal["float", "quantized", "isa"]
     report: StrPath
+    dump_layer: str | Sequence[str]
     image_size: int | str
     image_crop: float
     image_range: float
@@ -55,14 +56,17 @@ class CompiledModel:
 
 
 def flag_values(name: str, value: Any) -> Iterator[str]:
-    if not isinstance(value, Mapping):
-        yield ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-        return
-    for key, item in value.items():
-        if name == "layer":
-            yield f"{key}:{','.join(flag_values('set', item))}"
-        else:
-            yield f"{key}={'x'.join(map(str, item)) if name == 'shape' else item}"
+    """The text of a flag, each time that it is given."""
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            if name == "layer":
+                yield f"{key}:{','.join(flag_values('set', item))}"
+            else:
+                yield f"{key}={'x'.join(map(str, item)) if name == 'shape' else item}"
+    elif isinstance(value, Iterable) and not isinstance(value, str):
+        yield from map(str, value)
+    else:
+        yield str(value)
 
 
 def flags(options: Mapping[str, Any]) -> Iterator[str]:
