@@ -49,7 +49,9 @@ Expected<std::unique_ptr<Dataset>> openDataset(StringRef path,
                                                const ImageOptions &images) {
   bool isFolder = sys::fs::is_directory(path);
   if (!isFolder && sys::fs::exists(path) && images != ImageOptions())
-    return makeError("{0}: the --image options are for a folder of images; arrays are taken as they are", path);
+    return makeError("{0}: the --image options are for a folder of images; "
+                     "arrays are taken as they are",
+                     path);
   auto dataset = isFolder ? openImages(path, images) : openArrays(path);
   if (!dataset)
     return within(path, dataset.takeError());

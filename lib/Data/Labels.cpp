@@ -40,7 +40,8 @@ Expected<std::vector<int64_t>> parseText(StringRef text) {
   text.split(lines, text.contains('\n') ? '\n' : '\r');
   for (auto [index, whole] : enumerate(lines)) {
     StringRef line = whole.split('#').first.trim(separators);
-    bool isHeading = index == 0 && line.find_first_of("0123456789.") == StringRef::npos;
+    bool isHeading =
+        index == 0 && line.find_first_of("0123456789.") == StringRef::npos;
     if (line.empty() || isHeading)
       continue;
     size_t start = line.find_last_of(separators) + 1;
@@ -65,9 +66,9 @@ Expected<std::vector<int64_t>> parseText(StringRef text) {
     return makeError("the file has no labels");
   // Named labels take the order that their images are read in.
   if (!rows.front().first.empty())
- sort(rows, [](const auto &a, const auto &b) {
-    return a.first.compare_numeric(b.first) < 0;
-  });
+    sort(rows, [](const auto &a, const auto &b) {
+      return a.first.compare_numeric(b.first) < 0;
+    });
   auto labels = make_second_range(rows);
   return std::vector<int64_t>(labels.begin(), labels.end());
 }

@@ -25,7 +25,9 @@ struct PipelinePass : impl::PipelinePassBase<PipelinePass> {
 
   llvm::Error read(PipelineOptions &options) {
     options.target = {target, ifSet(devices), keys};
-    QuantizeFlags formats{weights, activations, table, rounding, ifSet(terms), ifSet(minDb), ifSet(maxPasses), layers};
+    QuantizeFlags formats{weights,          activations,  table,
+                          rounding,         ifSet(terms), ifSet(minDb),
+                          ifSet(maxPasses), layers};
     if (llvm::Error error = formats.parse().moveInto(options.quantize))
       return error;
     if (llvm::Error error = parseFlag("split", split, options.split))
@@ -40,7 +42,9 @@ struct PipelinePass : impl::PipelinePassBase<PipelinePass> {
       module.emitError(toString(std::move(error)));
       return signalPassFailure();
     }
-    auto runPasses = [&](OpPassManager &passes) { return runPipeline(passes, module); };
+    auto runPasses = [&](OpPassManager &passes) {
+      return runPipeline(passes, module);
+    };
     if (failed(npu::runPipeline(module, options, runPasses)))
       signalPassFailure();
   }

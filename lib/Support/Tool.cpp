@@ -19,8 +19,11 @@ void setVersionPrinter() {
 void showOnlyOptions(ArrayRef<StringRef> prefixes) {
   for (auto &[name, option] : cl::getRegisteredOptions()) {
     // The list of passes is one option with no name of its own.
-    bool isShown = option->ArgStr.empty() || is_contained({"o", "help", "version"}, name) ||
-        any_of(prefixes, [&](StringRef prefix) { return name.starts_with(prefix); });
+    bool isShown = option->ArgStr.empty() ||
+                   is_contained({"o", "help", "version"}, name) ||
+                   any_of(prefixes, [&](StringRef prefix) {
+                     return name.starts_with(prefix);
+                   });
     if (!isShown)
       option->setHiddenFlag(cl::Hidden);
   }

@@ -15,6 +15,7 @@ void printLayerCosts(const Statistics &statistics, llvm::raw_ostream &os);
 void writeAccuracy(const Compilation &compilation, llvm::raw_ostream &os);
 
 /// The page of `npu-compile --report`, for a compilation that has a binary.
-void writeReport(llvm::StringRef title, const Compilation &compilation, llvm::raw_ostream &os);
+void writeReport(llvm::StringRef title, const Compilation &compilation,
+                 llvm::raw_ostream &os);
 
 } // namespace npu

@@ -57,7 +57,8 @@ TEST(Dataset, FindsAnInputThatNeverVaries) {
   auto valueOf = [&](const char *name) {
     return cantFail(constantValue(*data, {name, HostType::Int64, {}, {}}));
   };
-  EXPECT_EQ(valueOf("same"), HostArray::from<int64_t>(HostType::Int64, {}, {4}));
+  EXPECT_EQ(valueOf("same"),
+            HostArray::from<int64_t>(HostType::Int64, {}, {4}));
   EXPECT_EQ(valueOf("varied"), std::nullopt);
 }
 
