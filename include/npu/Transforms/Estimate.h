@@ -12,7 +12,9 @@ inline constexpr double trafficCharge = 0.2;
 /// Operators that the tiler runs together, tile by tile.
 struct GroupEstimate {
   llvm::SmallVector<mlir::Operation *, 2> ops;
+  /// With the charge for `busCycles`.
   double cycles;
+  double busCycles;
   /// The same, if all but its constants were on chip.
   double cyclesOnChip;
   /// Whether the last result goes to DRAM for want of room on chip.

@@ -93,10 +93,13 @@ private:
     int64_t bands = 1, rows = INT64_MAX, halos = 0;
     for (size_t index = begin; index < end; ++index) {
       Operation *head = groups[index].ops.front();
-      if (std::optional<WindowAxis> window = rowWindowOf(head))
-        halos += 2 * sharedBytes(
-                         head->getOperand(0), {},
-                         {rowAxis, 0, (window->kernel - 1) * window->dilation});
+      std::optional<WindowAxis> window = rowWindowOf(head);
+      if (window && isInside(head->getOperand(0), begin, end)) {
+        // The rows that neighbouring windows share.
+        Part shared = {rowAxis, window->stride,
+                       (window->kernel - 1) * window->dilation + 1};
+        halos += 2 * sharedBytes(head->getOperand(0), {}, shared);
+      }
       rows = std::min(rows, rowsOf(resultOf(groups[index])));
     }
     if (halos >= room)

@@ -1,13 +1,9 @@
-// The passes: each tries its choices on copies of the model, and keeps the
-// best.
+// The two passes, and the choice of how many devices to use.
 #include "npu/Transforms/Partition.h"
 
 #include "Strategies.h"
+#include "Trial.h"
 #include "npu/Dialect/Isa/Isa.h"
-#include "npu/Machine/Timeline.h"
-#include "npu/Transforms/Backend.h"
-
-#include "mlir/IR/IRMapping.h"
 
 namespace npu {
 #define GEN_PASS_DEF_FUSEBANDS
@@ -18,88 +14,6 @@ namespace npu {
 using namespace mlir;
 using namespace npu;
 using namespace npu::partition;
-
-namespace {
-/// What the timing model says of a compiled module.
-struct Outcome {
-  int64_t cycles = 0;
-  int64_t interval = 0;
-  int64_t busCycles = 0;
-
-  double cost() const {
-    return static_cast<double>(cycles) +
-           trafficCharge * static_cast<double>(busCycles);
-  }
-};
-} // namespace
-
-static llvm::Expected<Outcome> outcomeOf(ArrayRef<Instruction> instructions,
-                                         const Target &target) {
-  llvm::Expected<Timeline> timeline = simulate(instructions, target);
-  if (!timeline)
-    return timeline.takeError();
-  Outcome outcome{timeline->cycles};
-  for (const Timing &timing : timeline->timings)
-    outcome.busCycles += timing.cost.dramBytes > 0 ? timing.cost.cycles : 0;
-  if (llvm::Error error = findInterval(instructions, target, *timeline)
-                              .moveInto(outcome.interval))
-    return error;
-  return outcome;
-}
-
-/// Changes a copy of the module, compiles it, and times it.
-static FailureOr<Outcome>
-tryOut(ModuleOp module, const Target &target,
-       function_ref<LogicalResult(func::FuncOp, IRMapping &)> change) {
-  IRMapping copies;
-  OwningOpRef<ModuleOp> trial = cast<ModuleOp>(module->clone(copies));
-  PassManager passes(module->getName());
-  passes.enableVerifier(false);
-  addBackendPasses(passes);
-  if (failed(change(*trial->getOps<func::FuncOp>().begin(), copies)) ||
-      failed(passes.run(*trial)))
-    return failure();
-  FailureOr<Isa::Listing> listing =
-      Isa::getListing(*trial->getOps<Isa::ProgramOp>().begin(), target);
-  if (failed(listing))
-    return failure();
-  llvm::Expected<Outcome> outcome = outcomeOf(listing->instructions, target);
-  if (!outcome)
-    return emitError(module.getLoc(), toString(outcome.takeError()));
-  return *outcome;
-}
-
-static LogicalResult fuseBands(func::FuncOp model, const Target &target) {
-  FailureOr<std::vector<GroupEstimate>> groups = estimateGroups(model, target);
-  if (failed(groups))
-    return failure();
-  std::vector<std::vector<Chain>> choices = {{}};
-  for (int64_t share : {2, 3})
-    if (auto chains = findChains(*groups, target, target.neuronBuffer / share);
-        !llvm::is_contained(choices, chains))
-      choices.push_back(chains);
-  if (choices.size() == 1)
-    return success();
-
-  std::pair<double, size_t> best = {INFINITY, 0};
-  for (auto [index, chains] : llvm::enumerate(choices)) {
-    FailureOr<Outcome> outcome =
-        tryOut(model->getParentOfType<ModuleOp>(), target,
-               [&](func::FuncOp copy, IRMapping &copies) {
-                 std::vector<GroupEstimate> copied = *groups;
-                 for (GroupEstimate &group : copied)
-                   for (Operation *&op : group.ops)
-                     op = copies.lookup(op);
-                 fuseInBands(copy, copied, chains);
-                 return success();
-               });
-    if (failed(outcome))
-      return failure();
-    best = std::min(best, {outcome->cost(), index});
-  }
-  fuseInBands(model, *groups, choices[best.second]);
-  return success();
-}
 
 static LogicalResult spread(func::FuncOp model, const Target &target,
                             Split split, int64_t devices) {
@@ -122,7 +36,7 @@ static FailureOr<int64_t> bestCount(ModuleOp module, const Target &target,
   for (int64_t power = 1; power < 2 * target.devices; power *= 2) {
     int64_t count = std::min(power, target.devices);
     FailureOr<Outcome> outcome =
-        tryOut(module, target, [&](func::FuncOp copy, IRMapping &) {
+        tryOut(module, target, [&](func::FuncOp copy, const IRMapping &) {
           return failure(failed(spread(copy, target, split, count)) ||
                          failed(fuseBands(copy, target)));
         });

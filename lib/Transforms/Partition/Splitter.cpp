@@ -47,6 +47,10 @@ Value Splitter::bring(Value tensor, const Piece &piece, Part part,
   if (piece.part.axis)
     offsets[*piece.part.axis] -= piece.part.begin;
   Value value = piece.value;
+  // Messages keep their order, so each is sent as soon as there is one.
+  OpBuilder::InsertionGuard guard(builder);
+  if (deviceOf(value) != device)
+    builder.setInsertionPointAfterValue(value);
   auto type = cast<RankedTensorType>(tensor.getType()).clone(sizes);
   if (type != value.getType())
     value = onDevice(SliceOp::create(builder, location, type, value, offsets,

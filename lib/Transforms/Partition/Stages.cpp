@@ -1,14 +1,16 @@
 // A pipeline: each device has a run of layers, and the slowest sets the pace.
 #include "Strategies.h"
 
-#include <numeric>
-
 using namespace mlir;
 using namespace npu;
 using namespace npu::partition;
 
-/// For each group, the cycles to send on what later groups need of it and of
-/// earlier ones.
+static double timeOf(const GroupEstimate &group) {
+  return group.cycles - trafficCharge * group.busCycles;
+}
+
+/// For each group, how long after it a stage that ends there is still sending.
+/// A tensor can start to leave about halfway through the group that makes it.
 static std::vector<double> cutCycles(func::FuncOp model,
                                      ArrayRef<GroupEstimate> groups,
                                      const Target &target) {
@@ -30,20 +32,38 @@ static std::vector<double> cutCycles(func::FuncOp model,
   auto bandwidth = static_cast<double>(target.dram == Sharing::Shared
                                            ? target.dramBytesPerCycle
                                            : target.linkBytesPerCycle);
-  std::vector<double> cycles(groups.size() + 1);
+  struct Crossing {
+    size_t first, last;
+    double cycles;
+  };
+  std::vector<std::vector<Crossing>> born(groups.size());
   auto addTensor = [&](Value value) {
     size_t first = groupOfValue(value), last = first;
     for (Operation *user : value.getUsers())
       last = std::max(last, groupOf.lookup(user));
-    double time = static_cast<double>(sharedBytes(value, {}, {})) / bandwidth;
-    cycles[first] += time;
-    cycles[last] -= time;
+    born[first].push_back(
+        {first, last,
+         static_cast<double>(sharedBytes(value, {}, {})) / bandwidth});
   };
   llvm::for_each(model.getArguments(), addTensor);
   for (Operation &op : model.front().without_terminator())
     if (!isa<ConstantOp>(op))
       addTensor(op.getResult(0));
-  std::partial_sum(cycles.begin(), cycles.end(), cycles.begin());
+
+  std::vector<double> halfway, cycles;
+  std::vector<Crossing> live;
+  double now = 0;
+  for (size_t index = 0; index < groups.size(); ++index) {
+    halfway.push_back(now + timeOf(groups[index]) / 2);
+    now += timeOf(groups[index]);
+    llvm::append_range(live, born[index]);
+    llvm::erase_if(
+        live, [&](const Crossing &tensor) { return tensor.last <= index; });
+    double sent = 0;
+    for (const Crossing &tensor : live)
+      sent = std::max(sent, halfway[tensor.first]) + tensor.cycles;
+    cycles.push_back(std::max(sent - now, 0.0));
+  }
   return cycles;
 }
 
@@ -57,7 +77,7 @@ cutWithin(double limit, ArrayRef<GroupEstimate> groups, ArrayRef<double> cuts) {
     double cycles = 0;
     for (size_t index = begin; index < groups.size() && cycles <= limit;
          ++index) {
-      cycles += groups[index].cycles;
+      cycles += timeOf(groups[index]);
       if (cycles + cuts[index] <= limit)
         end = index + 1;
     }

@@ -21,7 +21,7 @@ struct Chain {
   size_t end = 0;
   int64_t bands = 1;
 
-  bool operator==(const Chain &) const = default;
+  auto operator<=>(const Chain &) const = default;
 };
 
 /// The chains that promise to save cycles, if a band may take `room` bytes.
@@ -29,5 +29,8 @@ std::vector<Chain> findChains(llvm::ArrayRef<GroupEstimate> groups,
                               const Target &target, int64_t room);
 void fuseInBands(mlir::func::FuncOp model, llvm::ArrayRef<GroupEstimate> groups,
                  llvm::ArrayRef<Chain> chains);
+
+/// Fuses those chains that make the compiled program better.
+mlir::LogicalResult fuseBands(mlir::func::FuncOp model, const Target &target);
 
 } // namespace npu::partition

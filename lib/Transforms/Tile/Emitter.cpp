@@ -1,8 +1,8 @@
 #include "Emitter.h"
 
 #include "npu/Machine/Cost.h"
+#include "npu/Numerics/Permutation.h"
 
-#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace llvm;
@@ -166,7 +166,7 @@ void Emitter::copy(const View &from, const View &to) {
 /// last two, as the transposer wants.
 static bool prepareTranspose(MutableArrayRef<View> views) {
   View &source = views.front(), &result = views.back();
-  Shape order = to_vector<4>(seq<int64_t>(std::ssize(source.shape)));
+  Shape order = identityOrder(source.rank());
   int64_t run = source.memoryOrder().back();
   if (source.format.isPower() || source.hasRuns() || !result.hasRuns() ||
       source.strides[run] != bytesOf({}, source.format))
@@ -220,10 +220,9 @@ View Frame::stage(const View &view) {
   if (view.memory != Memory::Dram)
     return view;
   // The copy keeps the order of the axes in memory, so that runs stay whole.
-  Shape order = view.memoryOrder(), inverse = order;
-  for (auto [position, axis] : enumerate(order))
-    inverse[axis] = static_cast<int64_t>(position);
-  View staged = take(view.permute(order).shape, view.format).permute(inverse);
+  Shape order = view.memoryOrder();
+  View staged =
+      take(view.permute(order).shape, view.format).permute(inverted(order));
   emitter.copy(view, staged);
   return staged;
 }

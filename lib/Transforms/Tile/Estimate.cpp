@@ -20,7 +20,7 @@ npu::estimateGroups(func::FuncOp model, const Target &target) {
   for (auto [group, plan] : llvm::zip(graph->groups, *plans)) {
     const Root &root =
         graph->roots[graph->placeOf(group.ops.back()->getResult(0))->buffer];
-    estimates.push_back({group.ops, plan.cycles, plan.cycles,
+    estimates.push_back({group.ops, plan.cycles, plan.busCycles, plan.cycles,
                          !root.address && !root.needsDram});
   }
 

@@ -79,16 +79,24 @@ public:
   }
 
 private:
+  /// A tensor leaves in several messages, the first while the rest is computed.
   void emitTransfer(TileWriter &writer, TransferOp op) {
+    constexpr int64_t longestMessage = 8192;
     int64_t receiver = emitter.device, sender = deviceOf(op.getInput());
-    View remote = writer.viewOf(op);
-    int64_t bytes = bytesOf(remote.shape, remote.format);
+    View bytes = View::bytes(bytesOf(shapeOf(op), formatOf(op)));
+    View remote = bytes.at(writer.viewOf(op));
     emitter.device = sender;
-    View source = writer.viewOf(op.getInput());
-    emitter.add(Send{receiver, bytes, emitter.address(source),
-                     emitter.address(remote)});
-    emitter.device = receiver;
-    emitter.add(Receive{sender, bytes, emitter.address(remote)});
+    View source = bytes.at(writer.viewOf(op.getInput()));
+    forEachTile(bytes.shape, evenPart(bytes.shape[0], longestMessage),
+                [&](const Box &part) {
+                  emitter.device = sender;
+                  emitter.add(Send{receiver, part.sizes[0],
+                                   emitter.address(source.slice(part)),
+                                   emitter.address(remote.slice(part))});
+                  emitter.device = receiver;
+                  emitter.add(Receive{sender, part.sizes[0],
+                                      emitter.address(remote.slice(part))});
+                });
   }
 
   /// Declares a buffer just before its first use.

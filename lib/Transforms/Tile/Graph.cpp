@@ -43,7 +43,7 @@ FailureOr<Graph> Graph::build(func::FuncOp model, Target target) {
   graph.formGroups(model);
   graph.placeTensors(model);
   graph.findUsers();
-  graph.workInPlace();
+  graph.findOverwrites();
   return graph;
 }
 
@@ -109,35 +109,29 @@ void Graph::findUsers() {
   for (auto [index, group] : llvm::enumerate(groups))
     for (Operation *op : group.ops)
       for (Value value :
-           llvm::concat<Value>(op->getOperands(), op->getResults())) {
-        const View *view = placeOf(value);
-        if (!view || llvm::is_contained(group.roots, view->buffer))
-          continue;
-        group.roots.push_back(view->buffer);
-        roots[view->buffer].users.push_back(index);
-      }
+           llvm::concat<Value>(op->getOperands(), op->getResults()))
+        if (const View *view = placeOf(value))
+          if (auto &users = roots[view->buffer].users;
+              users.empty() || users.back() != index)
+            users.push_back(index);
 }
 
-/// Lets the last result of a group overwrite an operand that dies there, such
-/// as the skip branch of a residual sum.
-void Graph::workInPlace() {
-  auto mergedInto = llvm::to_vector(llvm::seq(roots.size()));
+/// The last result of a group may overwrite an operand that dies there, such as
+/// the skip branch of a residual sum.
+void Graph::findOverwrites() {
   auto rootOf = [&](Value value) {
     const View *view = placeOf(value);
-    return view ? mergedInto[view->buffer] : roots.size();
+    return view ? &roots[view->buffer] : nullptr;
   };
   for (auto [index, group] : llvm::enumerate(groups)) {
     Value result = group.ops.back()->getResult(0);
-    size_t late = rootOf(result);
-    if (!isa<ElementwiseOp>(group.ops.back()) || roots[late].value != result ||
-        roots[late].needsDram)
+    Root *late = rootOf(result);
+    if (!isa<ElementwiseOp>(group.ops.back()) || late->value != result)
       continue;
-    auto diesHere = [&, index = index, &group = group](Value operand) {
-      size_t early = rootOf(operand);
-      if (early == roots.size() || roots[early].needsDram ||
-          roots[early].users.back() != index ||
-          roots[early].users.front() == index ||
-          roots[early].bytes != roots[late].bytes ||
+    auto diesHere = [&](Value operand) {
+      const Root *early = rootOf(operand);
+      if (!early || early->users.back() != index ||
+          early->users.front() == index || early->bytes != late->bytes ||
           shapeOf(operand) != shapeOf(result) ||
           formatOf(operand).elementBits() != formatOf(result).elementBits())
         return false;
@@ -150,16 +144,8 @@ void Graph::workInPlace() {
       });
     };
     OperandRange operands = group.ops.back()->getOperands();
-    auto operand = llvm::find_if(operands, diesHere);
-    if (operand == operands.end())
-      continue;
-    size_t early = mergedInto[late] = rootOf(*operand);
-    llvm::append_range(roots[early].users, llvm::drop_begin(roots[late].users));
-    roots[late].users.clear();
+    if (auto operand = llvm::find_if(operands, diesHere);
+        operand != operands.end())
+      late->overwrites = placeOf(*operand)->buffer;
   }
-  for (View &view : llvm::make_second_range(places))
-    view.buffer = mergedInto[view.buffer];
-  for (Group &group : groups)
-    for (size_t &root : group.roots)
-      root = mergedInto[root];
 }

@@ -15,8 +15,6 @@ struct Group {
   Shape shape;
   /// Whether a reduction needs each tile to be a run of whole rows.
   bool wholeRows = false;
-  /// The roots that it reads or writes.
-  llvm::SmallVector<size_t, 4> roots = {};
 
   mlir::Operation *head() const { return ops.front(); }
 };
@@ -31,6 +29,8 @@ struct Root {
   bool needsDram = false;
   /// The groups that use it, in order.
   llvm::SmallVector<size_t, 4> users = {};
+  /// A root that dies as this one is written, and whose address it may take.
+  std::optional<size_t> overwrites = {};
   /// Where it lies in the neuron buffer, if it is kept on chip.
   std::optional<int64_t> address = {};
 };
@@ -57,7 +57,7 @@ private:
   void placeTensors(mlir::func::FuncOp model);
   View place(mlir::Value value);
   void findUsers();
-  void workInPlace();
+  void findOverwrites();
 
   llvm::DenseMap<mlir::Operation *, size_t> groupOf;
   llvm::DenseMap<mlir::Value, View> places;

@@ -3,6 +3,7 @@
 #include "Legalize.h"
 
 #include "View.h"
+#include "npu/Numerics/Permutation.h"
 
 #include "mlir/IR/Builders.h"
 
@@ -69,6 +70,9 @@ public:
       }
     for (PadOp pad : llvm::make_early_inc_range(body.getOps<PadOp>()))
       expand(pad);
+    for (auto transpose :
+         llvm::make_early_inc_range(body.getOps<TransposeOp>()))
+      joinAxes(transpose);
     for (Operation &op : llvm::make_early_inc_range(body))
       alignPowerData(&op);
     for (ConvOp conv : body.getOps<ConvOp>())
@@ -127,6 +131,35 @@ private:
     pad.erase();
     if (filling.use_empty())
       filling.getDefiningOp()->erase();
+  }
+
+  /// Axes that stay neighbours become one, which can be cut into whole squares
+  /// of the transposer (T7). That is free where a reshape follows anyway.
+  void joinAxes(TransposeOp op) {
+    if (!llvm::all_of(op->getUsers(), llvm::IsaPred<ReshapeOp>) ||
+        op.getInput().getDefiningOp<SliceOp>())
+      return;
+    ArrayRef<int64_t> order = op.getPermutation();
+    Shape firstAxes, shape;
+    for (auto [index, axis] : llvm::enumerate(order)) {
+      if (index == 0 || order[index - 1] + 1 != axis) {
+        firstAxes.push_back(axis);
+        shape.push_back(1);
+      }
+      shape.back() *= shapeOf(op)[index];
+    }
+    if (shape.size() == order.size())
+      return;
+    Shape joined = llvm::map_to_vector<4>(firstAxes, [&](int64_t axis) {
+      return llvm::count_if(firstAxes,
+                            [&](int64_t other) { return other < axis; });
+    });
+    builder.setInsertionPoint(op);
+    op.getInputMutable().assign(create<ReshapeOp>(
+        op, op.getType().clone(permuted(shape, inverted(joined))),
+        op.getInput()));
+    op.setPermutation(joined);
+    op.getResult().setType(op.getType().clone(shape));
   }
 
   /// Packed runs start on a byte, and have no stride that could broadcast.

@@ -41,11 +41,18 @@ struct Plan {
   Frames frames = {};
   /// The interval of the neuron buffer in which the frames lie.
   std::array<int64_t, 2> scratch = {};
+  /// What is minimised, which includes the charge for `busCycles`.
   double cycles = 0;
+  double busCycles = 0;
 
   mlir::DictionaryAttr toAttribute(mlir::MLIRContext *context) const;
   static std::optional<Plan> fromAttribute(mlir::Attribute attribute);
 };
+
+/// A group's first and last tiles overlap only with other groups. Where those
+/// can start on rows that are done early, about this much of a tile is still
+/// exposed.
+inline constexpr double exposedShare = 0.25;
 
 /// The cycles that some instructions ask of each part of the machine.
 struct Demand {

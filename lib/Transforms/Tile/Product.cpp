@@ -100,8 +100,25 @@ int64_t tile::leastWeightBuffer(ProductOpInterface op, const Target &target) {
          bytesOf({lanes, alignmentOf(format)}, format);
 }
 
-Matrix Product::matrix(Emitter &emitter, const Patch &patch,
-                       const View &weights, const View &accumulators) const {
+bool Product::slidesDown(ArrayRef<int64_t> block) const {
+  auto tapsRead = [&](int64_t lines, int64_t length, const WindowAxis &along) {
+    int64_t fresh = along.stride % along.dilation == 0
+                        ? std::min(along.stride / along.dilation, along.kernel)
+                        : along.kernel;
+    return lines * (along.kernel + (length - 1) * fresh) *
+           (window.taps() / along.kernel);
+  };
+  return depthwise && tapsRead(block[1], block[0], window.y) <
+                          tapsRead(block[0], block[1], window.x);
+}
+
+Matrix Product::matrix(TileWriter &writer, Patch patch, const View &weights,
+                       const View &accumulators) const {
+  Emitter &emitter = writer.emitter;
+  if (slidesDown(writer.plan.tile)) {
+    std::swap(patch.window.y, patch.window.x);
+    patch.input = patch.input.permute({0, 2, 1, 3});
+  }
   Matrix matrix;
   matrix.window = patch.window;
   matrix.channels = depthwise ? 1 : patch.input.shape.back();

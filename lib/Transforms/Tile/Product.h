@@ -65,8 +65,13 @@ public:
     return count * 2 * int64_t{sizeof(float)};
   }
 
+  /// Whether depthwise windows share more when they slide down the columns of a
+  /// data block than along its rows (T5). The instructions then see it
+  /// transposed.
+  bool slidesDown(llvm::ArrayRef<int64_t> block) const;
+
   /// The instruction for `weights`, `[slave, depth]`, over a patch.
-  Matrix matrix(Emitter &emitter, const Patch &patch, const View &weights,
+  Matrix matrix(TileWriter &writer, Patch patch, const View &weights,
                 const View &accumulators) const;
 
 private:

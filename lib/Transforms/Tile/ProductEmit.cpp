@@ -59,6 +59,8 @@ private:
       box.sizes[3] = chunk.size();
       Tile tile(writer, product.asResult(box));
       View result = product.asImages(tile.resultOf(product.op));
+      if (product.slidesDown(writer.plan.tile))
+        result = result.permute({0, 2, 1, 3});
       auto resultOf = [&](Range filters) {
         return result.slice(3, filters.begin - chunk.begin, filters.size());
       };
@@ -104,7 +106,7 @@ private:
       LoadedWeights loaded = weights.load({product.weightsPerImage ? image : 0,
                                            filters, channels, run, isLast});
       Matrix matrix =
-          product.matrix(emitter, patch, loaded.weights, accumulators);
+          product.matrix(writer, patch, loaded.weights, accumulators);
       matrix.first = run.begin;
       matrix.skip = loaded.skip;
       matrix.accumulate = run.begin > 0 || channels.begin > needed.begin;

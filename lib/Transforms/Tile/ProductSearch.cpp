@@ -140,7 +140,7 @@ private:
       View weights = View::dense({std::min(product.filters, target.lanes), run},
                                  product.weightFormat);
       weights.memory = Memory::Weight;
-      Matrix matrix = product.matrix(writer.emitter, patch, weights, weights);
+      Matrix matrix = product.matrix(writer, patch, weights, weights);
       writer.emitter.steps.clear();
       writer.emitter.add(matrix);
     });
@@ -228,11 +228,13 @@ private:
       total.matrix +=
           real(groups) * std::max(0.0, weights / bandwidth - oneGroup.matrix);
 
-    // The first block's input and the last one's results overlap with nothing,
-    // and the next group can start early only on rows that are whole.
-    candidate.cycles = total.overlapped() * (passes > 1 ? 1.002 : 1) +
-                       patch.demand.serial + real(positions) +
-                       epilogue.demand.serial;
+    // With several passes, no row is done before the last.
+    double exposed = passes > 1 || blocks == 1 ? 1 : exposedShare;
+    double ends =
+        patch.demand.serial + real(positions) + epilogue.demand.serial;
+    candidate.cycles =
+        total.overlapped() * (passes > 1 ? 1.002 : 1) + ends * exposed;
+    candidate.busCycles = total.bus;
   }
 
   /// A part of the accumulators is held from its first product to its drain.

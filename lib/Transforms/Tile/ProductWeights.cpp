@@ -8,6 +8,16 @@ static Tensor tensorOf(Value constant) {
   return constant.getDefiningOp<ConstantOp>().getTensor();
 }
 
+/// Of a depthwise convolution, which have one weight for each tap.
+static void transposeFilters(std::vector<Word> &words, const Window &window) {
+  std::vector<Word> source = words;
+  const Word *word = source.data();
+  for (size_t filter = 0; filter < words.size(); filter += window.taps())
+    for (int64_t y = 0; y < window.y.kernel; ++y)
+      for (int64_t x = 0; x < window.x.kernel; ++x)
+        words[filter + x * window.y.kernel + y] = *word++;
+}
+
 ProductWeights::ProductWeights(const Product &product, TileWriter &writer)
     : product(product), writer(writer), codec(product.weightFormat) {
   ProductOpInterface op = product.op;
@@ -20,6 +30,8 @@ ProductWeights::ProductWeights(const Product &product, TileWriter &writer)
     return;
 
   constants = tensorOf(op.getWeights()).words;
+  if (product.slidesDown(writer.plan.tile))
+    transposeFilters(constants, product.window);
   const Format &format = product.weightFormat;
   for (auto [term, table] : llvm::enumerate(format.tables))
     for (auto [byte, live] : llvm::enumerate(isLive[term]))

@@ -84,10 +84,10 @@ public:
       if (!graph.roots[root].needsDram && !graph.roots[root].users.empty())
         tryOnChip(graph.roots[root]);
 
-    for (auto [plan, taken] : llvm::zip(plans, residents)) {
+    for (auto [plan, roots] : llvm::zip(plans, residents)) {
       // Tensors fill the buffer from below, so neighbouring groups are least in
       // the way at the top.
-      auto [begin, end] = largestGap(taken);
+      auto [begin, end] = largestGap(takenBy(roots), size);
       int64_t wanted = std::max(4 * plan.frames.scratch(), (end - begin) / 2);
       plan.scratch = {std::max(begin, end - wanted), end};
     }
@@ -95,51 +95,90 @@ public:
   }
 
 private:
-  Interval largestGap(const SmallVector<Interval> &taken) const {
+  static Interval placeOf(const Root &root) {
+    return {*root.address, *root.address + root.bytes};
+  }
+
+  static SmallVector<Interval> takenBy(ArrayRef<const Root *> roots) {
+    return llvm::map_to_vector(roots,
+                               [](const Root *root) { return placeOf(*root); });
+  }
+
+  static Interval largestGap(SmallVector<Interval> taken, int64_t size) {
     Interval largest = {0, 0};
-    for (Interval gap : gapsBetween(taken, size))
+    for (Interval gap : gapsBetween(std::move(taken), size))
       if (lengthOf(gap) >= lengthOf(largest))
         largest = gap;
     return largest;
   }
 
-  /// Keeps a root at the lowest free address, if the groups that run meanwhile
-  /// are no slower for it.
+  bool mayOverwrite(const Root &late, const Root &early) const {
+    return late.overwrites && &graph.roots[*late.overwrites] == &early;
+  }
+
+  /// The address of a root that it may share one with, or else the lowest free.
+  std::optional<int64_t> findAddress(const Root &root,
+                                     ArrayRef<const Root *> others) const {
+    auto mayShare = [&](const Root *other) {
+      return mayOverwrite(root, *other) || mayOverwrite(*other, root);
+    };
+    for (const Root *partner : llvm::make_filter_range(others, mayShare)) {
+      Interval place = placeOf(*partner);
+      if (llvm::all_of(others, [&](const Root *other) {
+            auto [begin, end] = placeOf(*other);
+            return end <= place[0] || begin >= place[1] ||
+                   (mayShare(other) && begin == place[0]);
+          }))
+        return place[0];
+    }
+    for (Interval gap : gapsBetween(takenBy(others), size))
+      if (lengthOf(gap) >= root.bytes)
+        return gap[0];
+    return std::nullopt;
+  }
+
+  /// Keeps a root on chip if the groups that run meanwhile are no slower for
+  /// it.
   void tryOnChip(Root &root) {
     SmallVector<size_t> meanwhile;
-    SmallVector<Interval> taken;
+    llvm::SetVector<const Root *> others;
     for (size_t index = root.users.front(); index <= root.users.back(); ++index)
       if (deviceOf(graph.groups[index].head()) == root.device) {
         meanwhile.push_back(index);
-        llvm::append_range(taken, residents[index]);
+        others.insert_range(residents[index]);
       }
-    SmallVector<Interval> gaps = gapsBetween(taken, size);
-    const Interval *gap = llvm::find_if(
-        gaps, [&](Interval free) { return lengthOf(free) >= root.bytes; });
-    if (gap == gaps.end())
+    // Groups overlap at their ends unless one overwrites what the one before
+    // reads. Only small tensors keep clear of that, since it takes room.
+    if (size_t first = root.users.front();
+        first > 0 && root.bytes <= size / 16 &&
+        deviceOf(graph.groups[first - 1].head()) == root.device) {
+      llvm::SetVector<const Root *> lately = others;
+      lately.insert_range(residents[first - 1]);
+      root.address = findAddress(root, lately.getArrayRef());
+    }
+    if (!root.address)
+      root.address = findAddress(root, others.getArrayRef());
+    if (!root.address)
       return;
-
-    Interval place = {(*gap)[0], (*gap)[0] + root.bytes};
-    root.address = place[0];
-    std::optional<std::vector<Plan>> changed = replan(root, place, meanwhile);
+    std::optional<std::vector<Plan>> changed = replan(root, meanwhile);
     if (!changed) {
       root.address.reset();
       return;
     }
     for (auto [index, plan] : llvm::zip(meanwhile, *changed)) {
       plans[index] = plan;
-      residents[index].push_back(place);
+      residents[index].push_back(&root);
     }
   }
 
-  std::optional<std::vector<Plan>> replan(const Root &root, Interval place,
+  std::optional<std::vector<Plan>> replan(const Root &root,
                                           ArrayRef<size_t> meanwhile) const {
     std::vector<Plan> changed;
     double gain = 0;
     for (size_t index : meanwhile) {
-      SmallVector<Interval> taken = residents[index];
-      taken.push_back(place);
-      int64_t scratch = lengthOf(largestGap(taken));
+      SmallVector<Interval> taken = takenBy(residents[index]);
+      taken.push_back(placeOf(root));
+      int64_t scratch = lengthOf(largestGap(taken, size));
       std::optional<Plan> plan = plans[index];
       if (llvm::binary_search(root.users, index) ||
           plan->frames.scratch() > scratch)
@@ -174,7 +213,7 @@ private:
   Graph &graph;
   int64_t size;
   /// For each group, what is on chip while it runs.
-  std::vector<SmallVector<Interval>> residents;
+  std::vector<SmallVector<const Root *>> residents;
   std::vector<Plan> plans;
 };
 } // namespace

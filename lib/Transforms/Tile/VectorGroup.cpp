@@ -1,6 +1,8 @@
 // Groups that run on the vector unit alone, and the search for their tiles.
 #include "TileWriter.h"
 
+#include "npu/Numerics/Permutation.h"
+
 #include <numeric>
 
 using namespace mlir;
@@ -89,6 +91,9 @@ class TileSearch {
 public:
   TileSearch(const Graph &graph, const Group &group, int64_t scratch)
       : graph(graph), group(group), scratch(scratch), space(spaceOf(group)) {
+    axes = identityOrder(space.size() - group.wholeRows);
+    if (auto transpose = dyn_cast<TransposeOp>(group.head()))
+      axes = inverted(transpose.getPermutation());
     for (Operation *op : group.ops)
       for (Value value :
            llvm::concat<Value>(op->getOperands(), op->getResults()))
@@ -137,10 +142,10 @@ private:
   }
 
   std::optional<Plan> halve(const Plan &plan) const {
-    // Whole rows are better for the next group, so outer axes win near ties.
+    // Whole rows overlap best with other groups, so outer axes win near ties.
     constexpr double margin = 0.98;
     std::optional<Plan> best;
-    for (size_t axis = 0; axis + group.wholeRows < space.size(); ++axis) {
+    for (size_t axis : axes) {
       Shape tile = plan.tile;
       tile[axis] = halfOf(axis, tile[axis]);
       if (tile[axis] >= plan.tile[axis])
@@ -165,10 +170,12 @@ private:
     for (auto [extent, size] : llvm::zip(space, tile))
       tiles *= static_cast<double>(extent) / static_cast<double>(size);
     Demand one = Demand::of(emitter), all;
+    // The sample starts at a first lane; other tiles straddle one more vector.
+    one.vector += group.wholeRows ? 1 : 0;
     all.add(one, tiles);
-    // One tile's way through the units overlaps with nothing.
     plan.cycles = std::max(all.overlapped(), all.serial / tilesInFlight(plan)) +
-                  one.serial;
+                  one.serial * exposedShare;
+    plan.busCycles = all.bus;
     return plan;
   }
 
@@ -181,6 +188,8 @@ private:
   const Group &group;
   int64_t scratch;
   Shape space;
+  /// Those that may be cut, outermost in the source first.
+  Shape axes;
   int64_t alignment = 1;
 };
 } // namespace

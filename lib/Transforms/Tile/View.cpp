@@ -1,6 +1,7 @@
 #include "View.h"
 
 #include "npu/Numerics/Codec.h"
+#include "npu/Numerics/Permutation.h"
 
 #include "llvm/ADT/Sequence.h"
 
@@ -94,7 +95,7 @@ bool View::hasRuns() const {
 }
 
 Shape View::memoryOrder() const {
-  Shape order = to_vector<4>(seq<int64_t>(std::ssize(shape)));
+  Shape order = identityOrder(rank());
   // An axis of size 1 has no order of its own, and is best out of the way.
   auto rankOf = [&](int64_t axis) {
     return std::pair(shape[axis] == 1 ? INT64_MAX : strides[axis], -axis);

@@ -3,13 +3,13 @@
 // Each device takes half of the rows, and gets one row of halo from the other.
 // CHECK-LABEL: @rows
 // CHECK: %[[TOP:.*]] = npu.conv {{.*}} pads [1, 1, 0, 1] : {{.*}} -> tensor<1x16x32x128x
+// CHECK: %[[ROW:.*]] = npu.slice %[[TOP]] offsets [0, 15, 0, 0] {{.*}} -> tensor<1x1x32x128x
+// CHECK: %[[ABOVE:.*]] = npu.transfer %[[ROW]] {npu.device = 1 : i64}
 // CHECK: %[[BOTTOM:.*]] = npu.conv {{.*}} pads [0, 1, 1, 1] {npu.device = 1 : i64}
-// CHECK: %[[ROW:.*]] = npu.slice %[[BOTTOM]] offsets [0, 0, 0, 0] {{.*}} -> tensor<1x1x32x128x
-// CHECK: %[[HALO:.*]] = npu.transfer %[[ROW]] :
-// CHECK: npu.concat %[[TOP]], %[[HALO]] axis 1
-// CHECK: %[[ROW:.*]] = npu.slice %[[TOP]] offsets [0, 15, 0, 0]
-// CHECK: %[[HALO:.*]] = npu.transfer %[[ROW]] {npu.device = 1 : i64}
-// CHECK: npu.concat %[[HALO]], %[[BOTTOM]] axis 1 {npu.device = 1 : i64}
+// CHECK: %[[ROW:.*]] = npu.slice %[[BOTTOM]] offsets [0, 0, 0, 0]
+// CHECK: %[[BELOW:.*]] = npu.transfer %[[ROW]] :
+// CHECK: npu.concat %[[TOP]], %[[BELOW]] axis 1
+// CHECK: npu.concat %[[ABOVE]], %[[BOTTOM]] axis 1 {npu.device = 1 : i64}
 !w = !npu.power<3, 0, nearest, [zero, 0, 1, 2]>
 !image = tensor<1x32x32x128x!npu.fixed<si8, 0>>
 module attributes {npu.target = "devices: 2"} {
