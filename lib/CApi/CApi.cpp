@@ -30,9 +30,8 @@ struct shiftnpu_device {
 };
 
 /// Runs `body` unless a pointer is null. No exception may reach C.
-static shiftnpu_error *guard(std::initializer_list<const void *> pointers,
-                             auto body) {
-  if (llvm::is_contained(pointers, nullptr))
+static shiftnpu_error *guard(bool hasPointers, auto body) {
+  if (!hasPointers)
     return new shiftnpu_error{"an argument is NULL"};
   try {
     if (Error error = body())
@@ -64,7 +63,7 @@ static shiftnpu_error *load(const void *source, shiftnpu_device **result,
                             llvm::function_ref<Expected<Program>()> read) {
   if (result)
     *result = nullptr;
-  return guard({source, result}, [&]() -> Error {
+  return guard(source && result, [&]() -> Error {
     auto device = std::make_unique<shiftnpu_device>();
     if (Error error = read().moveInto(device->program))
       return error;
@@ -149,7 +148,7 @@ static Expected<HostArray> copyArray(const char *name, const Shape &shape,
 shiftnpu_error *shiftnpu_write(shiftnpu_device *device, const char *name,
                                shiftnpu_type type, const void *values,
                                size_t elements) {
-  return guard({device, name, values}, [&]() -> Error {
+  return guard(device && name && values, [&]() -> Error {
     for (const FrozenInput &frozen : device->program.frozen)
       if (frozen.name == name) {
         auto given =
@@ -166,7 +165,7 @@ shiftnpu_error *shiftnpu_write(shiftnpu_device *device, const char *name,
 }
 
 shiftnpu_error *shiftnpu_run(shiftnpu_device *device) {
-  return guard({device}, [&]() -> Error {
+  return guard(device != nullptr, [&]() -> Error {
     device->last.reset();
     for (auto [port, array] : llvm::zip(device->inputPorts, device->inputs))
       if (array.bytes.empty())
@@ -188,7 +187,7 @@ static Expected<size_t> findResult(const shiftnpu_device &device,
 shiftnpu_error *shiftnpu_read(const shiftnpu_device *device, const char *name,
                               shiftnpu_type type, void *values,
                               size_t elements) {
-  return guard({device, name, values}, [&]() -> Error {
+  return guard(device && name && values, [&]() -> Error {
     auto index = findResult(*device, device->outputPorts, "output", name);
     if (!index)
       return index.takeError();
@@ -205,7 +204,7 @@ shiftnpu_error *shiftnpu_read(const shiftnpu_device *device, const char *name,
 
 shiftnpu_error *shiftnpu_saturated(const shiftnpu_device *device,
                                    const char *name, int64_t *count) {
-  return guard({device, name, count}, [&]() -> Error {
+  return guard(device && name && count, [&]() -> Error {
     auto index = findResult(*device, device->inputPorts, "input", name);
     if (!index)
       return index.takeError();
@@ -217,7 +216,7 @@ shiftnpu_error *shiftnpu_saturated(const shiftnpu_device *device,
 shiftnpu_error *
 shiftnpu_get_statistics(shiftnpu_device *device,
                         const shiftnpu_statistics **statistics) {
-  return guard({device, statistics}, [&]() -> Error {
+  return guard(device && statistics, [&]() -> Error {
     if (!device->statistics) {
       Expected<Statistics> all = measure(device->program);
       if (!all)

@@ -7,8 +7,10 @@
 #include "Step/Step.h"
 #include "npu/Support/Error.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/ThreadPool.h"
 
+#include <cfenv>
 #include <condition_variable>
 #include <map>
 
@@ -90,6 +92,11 @@ Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs,
   }
   Memories &state = *memories;
   state.reset();
+  // A host may flush subnormals or round its own way, and the device does not.
+  std::fenv_t hostMode;
+  std::fegetenv(&hostMode);
+  std::fesetenv(FE_DFL_ENV);
+  llvm::scope_exit restoreMode([&] { std::fesetenv(&hostMode); });
 
   Inference inference;
   for (auto [binding, array] : llvm::zip(program.inputs, inputs))

@@ -6,9 +6,9 @@
 using namespace npu;
 
 int Format::unitExponent() const {
-  std::optional<int> lowest;
+  std::optional<int8_t> lowest;
   for (const CodingTable &table : tables)
-    for (int exponent : table.exponents)
+    for (int8_t exponent : table.exponents)
       if (exponent != CodingTable::zero)
         lowest = std::min(lowest.value_or(exponent), exponent);
   return lowest.value_or(0) - point;

@@ -82,6 +82,7 @@ shiftnpu_error *shiftnpu_saturated(const shiftnpu_device *device,
                                    const char *name, int64_t *count);
 
 /* Of one inference. They come from a model, not from silicon. */
+/* NOLINTBEGIN(readability-identifier-naming) */
 typedef struct shiftnpu_statistics {
   int64_t cycles;
   int64_t interval_cycles;
@@ -96,6 +97,7 @@ typedef struct shiftnpu_statistics {
   /* All that `npu-run --stats` writes: layers, devices and links too. */
   const char *json;
 } shiftnpu_statistics;
+/* NOLINTEND(readability-identifier-naming) */
 
 /* Needs no run. The statistics live as long as the device. */
 shiftnpu_error *shiftnpu_get_statistics(shiftnpu_device *device,

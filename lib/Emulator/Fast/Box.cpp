@@ -115,8 +115,8 @@ uint8_t *ByteStream::takeContiguous(int64_t bytes) {
   return address;
 }
 
-WordStream::WordStream(const Device &device, const Operand &operand,
-                       const Extents &extents)
+ElementStream::ElementStream(const Device &device, const Operand &operand,
+                             const Extents &extents)
     : codec(device.codecOf(operand)), bytes(device, operand, extents),
       fixed(codec.getFormat()),
       runLength(operand.format.isPower() ? extents[3] : 0), run(runLength) {
@@ -124,12 +124,12 @@ WordStream::WordStream(const Device &device, const Operand &operand,
     immediate = static_cast<Word>(operand.address);
 }
 
-uint8_t *WordStream::stage(int64_t count) {
+uint8_t *ElementStream::stage(int64_t count) {
   staged.resize_for_overwrite(count + Memories::slack);
   return staged.data();
 }
 
-void WordStream::read(llvm::MutableArrayRef<Word> words) {
+void ElementStream::read(llvm::MutableArrayRef<Word> words) {
   auto readWhole = [&](llvm::MutableArrayRef<Word> whole) {
     auto size = static_cast<int64_t>(codec.getFormat().bytesFor(whole.size()));
     uint8_t *packed = bytes.takeContiguous(size);
@@ -153,7 +153,7 @@ void WordStream::read(llvm::MutableArrayRef<Word> words) {
   }
 }
 
-void WordStream::write(llvm::ArrayRef<Word> words) {
+void ElementStream::write(llvm::ArrayRef<Word> words) {
   auto writeWhole = [&](llvm::ArrayRef<Word> whole) {
     auto size = static_cast<int64_t>(codec.getFormat().bytesFor(whole.size()));
     if (uint8_t *packed = bytes.takeContiguous(size))
@@ -186,8 +186,8 @@ static void withElement(const Format &format, auto function) {
 template <typename T>
 static void decodeRuns(Simd simd, Runs runs, float unit, float *values) {
   withSimd(simd, [=] {
-    int64_t length = runs.size / sizeof(T);
-    float *to = values + runs.place / sizeof(T);
+    int64_t first = runs.place / sizeof(T), length = runs.size / sizeof(T);
+    float *to = values + first;
     for (int64_t run = 0; run < runs.count; ++run, to += length)
       for (int64_t n = 0; n < length; n += vectorSize) {
         VectorOf<T, vectorSize> elements;
@@ -226,8 +226,9 @@ template <typename T>
 static void encodeRuns(Simd simd, Runs runs, FixedPoint fixed,
                        const float *values) {
   withSimd(simd, [=] {
-    int64_t length = runs.size / sizeof(T), whole = length & -vectorSize;
-    const float *from = values + runs.place / sizeof(T);
+    int64_t first = runs.place / sizeof(T), length = runs.size / sizeof(T);
+    int64_t whole = length & -vectorSize;
+    const float *from = values + first;
     for (int64_t run = 0; run < runs.count; ++run, from += length) {
       uint8_t *to = runs.first + run * runs.stride;
       for (int64_t n = 0; n < whole; n += vectorSize)
@@ -245,11 +246,11 @@ static bool isPlainReal(const Format &format) {
   return format.isFixed() || format.kind == FormatKind::Float32;
 }
 
-bool WordStream::hasLongRuns() const {
+bool ElementStream::hasLongRuns() const {
   return bytes.runSize() * 8 >= vectorSize * codec.getFormat().bits;
 }
 
-void WordStream::read(llvm::MutableArrayRef<float> values) {
+void ElementStream::read(llvm::MutableArrayRef<float> values) {
   const Format &format = codec.getFormat();
   if (immediate)
     return withSimd(codec.getSimd(), [=, value = codec.decode(*immediate)] {
@@ -272,7 +273,7 @@ void WordStream::read(llvm::MutableArrayRef<float> values) {
   });
 }
 
-void WordStream::write(llvm::ArrayRef<float> values) {
+void ElementStream::write(llvm::ArrayRef<float> values) {
   const Format &format = codec.getFormat();
   if (!isPlainReal(format)) {
     converted.resize(values.size());

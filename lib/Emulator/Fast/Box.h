@@ -5,6 +5,9 @@
 
 namespace npu::fast {
 
+/// Elements in a block, which stays in the first cache.
+inline constexpr int64_t blockSize = 1024;
+
 /// Runs of `size` bytes that lie `stride` apart, from `place` in a stream on.
 struct Runs {
   uint8_t *first;
@@ -43,10 +46,10 @@ private:
 };
 
 /// The elements of a box, in order.
-class WordStream {
+class ElementStream {
 public:
-  WordStream(const Device &device, const Operand &operand,
-             const Extents &extents);
+  ElementStream(const Device &device, const Operand &operand,
+                const Extents &extents);
 
   void read(llvm::MutableArrayRef<Word> words);
   void write(llvm::ArrayRef<Word> words);

@@ -20,8 +20,8 @@ powerDigits(const Format &format, int64_t accumulatorBits, uint8_t bias) {
     llvm::ArrayRef<int8_t> exponents = format.tables[term].exponents;
     llvm::SmallVector<int8_t, 16> sorted(exponents);
     std::ranges::sort(sorted);
-    int covered = CodingTable::zero;
-    for (int least : sorted) {
+    int covered = int{CodingTable::zero};
+    for (int8_t least : sorted) {
       if (least <= covered || least - lowest >= accumulatorBits)
         continue;
       covered = least + exponentsPerDigit - 1;
@@ -30,7 +30,7 @@ powerDigits(const Format &format, int64_t accumulatorBits, uint8_t bias) {
                 bias});
       // The lower bits of a wide sign field repeat the table.
       for (unsigned code = 0; code < signBit; ++code) {
-        int exponent = exponents[code & (exponents.size() - 1)];
+        int8_t exponent = exponents[code & (exponents.size() - 1)];
         int magnitude = exponent >= least && exponent <= covered
                             ? 1 << (exponent - least)
                             : 0;

@@ -1,4 +1,4 @@
-// Transfers, the output stage and the vector unit, in blocks.
+// Transfers, the output stage and elementwise operations, in blocks.
 #include "Fast.h"
 
 #include "../Step/Step.h"
@@ -13,10 +13,6 @@ using namespace npu;
 using namespace npu::fast;
 using llvm::ArrayRef;
 using llvm::MutableArrayRef;
-using Inputs = llvm::SmallVector<int64_t>;
-
-/// Elements in a block, which stays in the first cache.
-static constexpr int64_t blockSize = 1024;
 
 /// Whether each element is written where it was read.
 static bool isInPlace(const Operand &input, const Operand &result) {
@@ -42,8 +38,9 @@ static void copyBits(ByteStream source, ByteStream result, Scratch &scratch) {
 }
 
 static void computeWords(const Vector &vector,
-                         MutableArrayRef<WordStream> inputs, WordStream &result,
-                         size_t count, Scratch &scratch) {
+                         MutableArrayRef<ElementStream> inputs,
+                         ElementStream &result, size_t count,
+                         Scratch &scratch) {
   Word *words = scratch.words.reserve(inputs.size() * count);
   llvm::SmallVector<VectorInput, 3> runs;
   for (auto [n, input] : llvm::enumerate(inputs)) {
@@ -56,8 +53,9 @@ static void computeWords(const Vector &vector,
 }
 
 static void computeFloats(const Vector &vector,
-                          MutableArrayRef<WordStream> inputs,
-                          WordStream &result, size_t count, Scratch &scratch) {
+                          MutableArrayRef<ElementStream> inputs,
+                          ElementStream &result, size_t count,
+                          Scratch &scratch) {
   size_t pitch = llvm::alignTo(count, vectorSize) + vectorSize;
   float *values = scratch.values.reserve(3 * pitch);
   for (auto [n, input] : llvm::enumerate(inputs))
@@ -77,9 +75,9 @@ static void run(const Device &device, const Vector &vector, Scratch &scratch) {
                     {device, vector.result, extents}, scratch);
 
   int64_t total = elementCount(extents), block = blockSize;
-  WordStream result(device, vector.result, extents);
+  ElementStream result(device, vector.result, extents);
   std::array operands = {&vector.a, &vector.b, &vector.c};
-  llvm::SmallVector<WordStream, 3> inputs;
+  llvm::SmallVector<ElementStream, 3> inputs;
   bool allInteger = true;
   for (const Operand *input : ArrayRef(operands).take_front(arity(vector.op))) {
     allInteger &= input->format.kind == FormatKind::Int32;
@@ -124,8 +122,8 @@ static void run(const Device &device, const Output &output, Scratch &scratch) {
     std::memcpy(biases + lane, pairs + 8 * lane + 4, sizeof(float));
   }
 
-  WordStream result(device, withFourStrides(output.result),
-                    {1, output.height, output.width, lanes});
+  ElementStream result(device, withFourStrides(output.result),
+                       {1, output.height, output.width, lanes});
   int64_t total = output.height * output.width;
   int64_t block = llvm::divideCeilSigned(blockSize, lanes);
   float *values = scratch.results.reserve(block * lanes + vectorSize);
@@ -140,73 +138,6 @@ static void run(const Device &device, const Output &output, Scratch &scratch) {
                       biases + lane, clamp, values + row * lanes + lane);
     });
     result.write(ArrayRef(values, rows * lanes));
-  }
-}
-
-/// One row of positions, whose taps read `rows` of the input and, for each
-/// position, those `columns` that are not padding.
-template <ReduceKind Kind, bool IsFixed>
-static void poolRow(Simd simd, const Pool &pool, const float *input,
-                    ArrayRef<int64_t> rows, ArrayRef<Inputs> columns,
-                    float *results) {
-  // Fixed-point numbers have no NaN or minus zero to look out for.
-  auto take = [scale = pool.scale](float pooled, float tap) NPU_INLINE {
-    if (IsFixed && Kind != ReduceKind::Sum)
-      return Kind == ReduceKind::Max ? std::max(pooled, tap)
-                                     : std::min(pooled, tap);
-    return poolTap(Kind, pooled, tap, scale);
-  };
-  withSimd(simd, [=, channels = pool.channels, width = pool.window.x.input,
-                  start = identity<float>(Kind)] {
-    for (size_t x = 0; x < columns.size(); ++x)
-      for (int64_t channel = 0; channel < channels; channel += vectorSize) {
-        Floats pooled = start;
-        for (int64_t row : rows)
-          for (int64_t column : columns[x]) {
-            const float *taps =
-                input + (row * width + column) * channels + channel;
-#pragma unroll
-            for (int64_t n = 0; n < vectorSize; ++n)
-              pooled[n] = take(pooled[n], taps[n]);
-          }
-        std::memcpy(results + x * channels + channel, &pooled, sizeof(pooled));
-      }
-  });
-}
-
-template <bool IsFixed>
-static constexpr std::array rowPoolers = {poolRow<ReduceKind::Sum, false>,
-                                          poolRow<ReduceKind::Max, IsFixed>,
-                                          poolRow<ReduceKind::Min, IsFixed>};
-
-static void run(const Device &device, const Pool &pool, Scratch &scratch) {
-  const auto &[down, across] = pool.window;
-  if (down.input * across.input > scratchLimit / 4 / pool.channels ||
-      across.output * across.kernel > scratchLimit / 8)
-    return step::execute(device, pool);
-  int64_t total = down.input * across.input * pool.channels;
-  float *input = scratch.values.reserve(total + pool.channels);
-  WordStream source(device, withFourStrides(pool.input),
-                    {1, down.input, across.input, pool.channels});
-  for (int64_t first = 0; first < total; first += blockSize)
-    source.read(
-        MutableArrayRef(input + first, std::min(blockSize, total - first)));
-
-  WordStream result(device, withFourStrides(pool.result),
-                    {1, down.output, across.output, pool.channels});
-  size_t rowSize = across.output * pool.channels;
-  float *row = scratch.results.reserve(rowSize + vectorSize);
-  auto pooler = (source.codec.getFormat().isFixed()
-                     ? rowPoolers<true>
-                     : rowPoolers<false>)[static_cast<size_t>(pool.kind)];
-  llvm::SmallVector<Inputs, 32> columns;
-  for (int64_t x = 0; x < across.output; ++x)
-    columns.push_back(step::inputsOf(across, x));
-  for (int64_t y = 0; y < down.output; ++y) {
-    pooler(device.simd, pool, input, step::inputsOf(down, y), columns, row);
-    applyInPlace(device.simd, VectorOp::Copy, {row, rowSize}, nullptr, nullptr,
-                 pool.clamp);
-    result.write(ArrayRef(row, rowSize));
   }
 }
 

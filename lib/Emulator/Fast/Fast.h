@@ -48,5 +48,6 @@ inline constexpr int64_t scratchLimit = int64_t{64} << 20;
 void execute(const Device &device, const InstructionBody &body,
              Scratch &scratch);
 void run(const Device &device, const Matrix &matrix, Scratch &scratch);
+void run(const Device &device, const Pool &pool, Scratch &scratch);
 
 } // namespace npu::fast

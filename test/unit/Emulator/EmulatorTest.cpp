@@ -5,6 +5,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cfenv>
 #include <set>
 
 using namespace npu;
@@ -145,6 +146,16 @@ TEST(Emulator, NoSampleSeesAnEarlierOne) {
   Emulator emulator = emulate(program);
   for (int sample = 0; sample < 2; ++sample)
     EXPECT_EQ(infer(emulator, {1.5F, -2, 0.25F}), (Floats{0.5F, 8.8125F}));
+}
+
+TEST(Emulator, TheHostsRoundingModeChangesNothing) {
+  Program program = twoNeurons();
+  Emulator emulator = emulate(program);
+  std::fesetround(FE_UPWARD);
+  Floats y = infer(emulator, {0.01F, 0, 0});
+  EXPECT_EQ(std::fegetround(), FE_UPWARD);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(y, (Floats{1, 0}));
 }
 
 TEST(Emulator, AReceiveWaitsForALaterSend) {

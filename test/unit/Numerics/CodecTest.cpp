@@ -97,8 +97,9 @@ TEST(Power, EachTermTakesWhatIsLeftOver) {
 }
 
 TEST(Fixed, RoundsHalfToEvenAndSaturates) {
-  auto integers = [](const Format &format, std::vector<float> values) {
+  auto integers = [](const Format &format, llvm::ArrayRef<float> values) {
     std::vector<int64_t> results;
+    results.reserve(values.size());
     for (Codec codec(format); float value : values)
       results.push_back(codec.toInteger(codec.encode(value)));
     return results;

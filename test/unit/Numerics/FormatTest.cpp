@@ -9,7 +9,7 @@ using namespace npu;
 using Exponents = std::vector<int>;
 using Bytes = std::vector<uint8_t>;
 
-static constexpr int z = CodingTable::zero;
+static constexpr int8_t z = CodingTable::zero;
 
 static Exponents named(TableName name, unsigned codeBits,
                        std::optional<int> offset = {}, int step = 1) {
@@ -148,7 +148,7 @@ TEST(Packing, UnpackingUndoesItFromAnyElement) {
 }
 
 TEST(HostArray, ConvertsAndSaturates) {
-  auto through = [](HostType type, std::vector<double> values) {
+  auto through = [](HostType type, const std::vector<double> &values) {
     return HostArray::from<double>(type, {std::ssize(values)}, values)
         .values<double>();
   };

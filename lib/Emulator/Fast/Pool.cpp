@@ -1,0 +1,79 @@
+// Pooling, on a copy of the whole input in float32.
+#include "../Step/Step.h"
+#include "Box.h"
+#include "npu/Numerics/FloatBlock.h"
+
+#include <cstring>
+
+using namespace npu;
+using namespace npu::fast;
+using llvm::ArrayRef;
+using llvm::MutableArrayRef;
+using Inputs = llvm::SmallVector<int64_t>;
+
+/// One row of positions, whose taps read `rows` of the input and, for each
+/// position, those `columns` that are not padding.
+template <ReduceKind Kind, bool IsFixed>
+static void poolRow(Simd simd, const Pool &pool, const float *input,
+                    ArrayRef<int64_t> rows, ArrayRef<Inputs> columns,
+                    float *results) {
+  // Fixed-point numbers have no NaN or minus zero to look out for.
+  auto take = [scale = pool.scale](float pooled, float tap) NPU_INLINE {
+    if (IsFixed && Kind != ReduceKind::Sum)
+      return Kind == ReduceKind::Max ? std::max(pooled, tap)
+                                     : std::min(pooled, tap);
+    return poolTap(Kind, pooled, tap, scale);
+  };
+  withSimd(simd, [=, channels = pool.channels, width = pool.window.x.input,
+                  start = identity<float>(Kind)] {
+    for (size_t x = 0; x < columns.size(); ++x)
+      for (int64_t channel = 0; channel < channels; channel += vectorSize) {
+        Floats pooled = start;
+        for (int64_t row : rows)
+          for (int64_t column : columns[x]) {
+            const float *taps =
+                input + (row * width + column) * channels + channel;
+#pragma unroll
+            for (int64_t n = 0; n < vectorSize; ++n)
+              pooled[n] = take(pooled[n], taps[n]);
+          }
+        std::memcpy(results + x * channels + channel, &pooled, sizeof(pooled));
+      }
+  });
+}
+
+template <bool IsFixed>
+static constexpr std::array rowPoolers = {poolRow<ReduceKind::Sum, false>,
+                                          poolRow<ReduceKind::Max, IsFixed>,
+                                          poolRow<ReduceKind::Min, IsFixed>};
+
+void fast::run(const Device &device, const Pool &pool, Scratch &scratch) {
+  const auto &[down, across] = pool.window;
+  if (down.input * across.input > scratchLimit / 4 / pool.channels ||
+      across.output * across.kernel > scratchLimit / 8)
+    return step::execute(device, pool);
+  int64_t total = down.input * across.input * pool.channels;
+  float *input = scratch.values.reserve(total + pool.channels);
+  ElementStream source(device, withFourStrides(pool.input),
+                       {1, down.input, across.input, pool.channels});
+  for (int64_t first = 0; first < total; first += blockSize)
+    source.read(
+        MutableArrayRef(input + first, std::min(blockSize, total - first)));
+
+  ElementStream result(device, withFourStrides(pool.result),
+                       {1, down.output, across.output, pool.channels});
+  size_t rowSize = across.output * pool.channels;
+  float *row = scratch.results.reserve(rowSize + vectorSize);
+  auto pooler = (source.codec.getFormat().isFixed()
+                     ? rowPoolers<true>
+                     : rowPoolers<false>)[static_cast<size_t>(pool.kind)];
+  llvm::SmallVector<Inputs, 32> columns;
+  for (int64_t x = 0; x < across.output; ++x)
+    columns.push_back(step::inputsOf(across, x));
+  for (int64_t y = 0; y < down.output; ++y) {
+    pooler(device.simd, pool, input, step::inputsOf(down, y), columns, row);
+    applyInPlace(device.simd, VectorOp::Copy, {row, rowSize}, nullptr, nullptr,
+                 pool.clamp);
+    result.write(ArrayRef(row, rowSize));
+  }
+}
