@@ -2,6 +2,7 @@
 #include "Attempt.h"
 
 #include "Fit.h"
+#include "Tail.h"
 
 #include <cmath>
 
@@ -19,7 +20,7 @@ struct Difference {
 class Trial {
 public:
   Trial(const Study &study, Attempt &attempt)
-      : study(study), job(study.job), attempt(attempt),
+      : study(study), job(study.job), attempt(attempt), tail(job.body()),
         reference(job, study.interpreter, study.inputs),
         quantized(job, study.interpreter, study.inputs, attempt.formats) {}
 
@@ -32,11 +33,14 @@ private:
   Attempt::Constants fit(size_t index);
   double aloneDb(ProductOpInterface op, ArrayRef<Tensor> constants);
   void runLayer(size_t index);
+  std::vector<Tensor> withErrors(Value value, size_t shift);
+  DenseMap<Value, double> transplantedNoise();
   void judgeOutputs();
 
   const Study &study;
   const Job &job;
   Attempt &attempt;
+  Tail tail;
   Walk reference, quantized;
   /// The last rounding of each constant that several products share.
   DenseMap<Value, std::shared_ptr<const Tensor>> shared;
@@ -65,6 +69,23 @@ static Difference compare(ArrayRef<const Tensor *> wanted,
   return {sum.signal / samples, sum.noise / samples, equal / elements};
 }
 
+/// Blocks that are all zero are neither passes nor multiply-accumulates.
+static void countPasses(const Tensor &weights, const ProductShape &shape,
+                        const Target &target, LayerResult &result) {
+  BlockGrid grid(shape, target);
+  double live = 0, terms = 0;
+  for (auto [mask, share] :
+       llvm::zip(liveTerms(weights, grid), grid.shares())) {
+    live += mask == 0 ? 0 : share;
+    terms += llvm::popcount(mask) * share;
+  }
+  if (weights.format.isPower())
+    result.passes = live > 0 ? terms / live : 0;
+  auto all =
+      static_cast<double>(shape.positions * shape.channels * shape.depth);
+  result.macs = std::min<int64_t>(result.macs, std::llround(live * all));
+}
+
 Attempt::Constants Trial::fit(size_t index) {
   const Layer &layer = study.layers[index];
   ProductOpInterface op = layer.op;
@@ -75,7 +96,7 @@ Attempt::Constants Trial::fit(size_t index) {
       job, op, layer.filters.value(), attempt.plan.blocks[index],
       {ArrayRef(inputs).take_front(count),
        ArrayRef(references).take_front(count), quantized.format(op.getInput()),
-       study.profile.tensors.at(op->getResult(0)).sumSensitivity});
+       study.profile.tensors.at(op->getResult(0))});
 
   std::vector<float> scales = tensorOf(op.getScale()).toFloats();
   std::vector<float> biases = tensorOf(op.getBias()).toFloats();
@@ -128,15 +149,14 @@ void Trial::runLayer(size_t index) {
   if (study.layers[index].filters) {
     const Attempt::Constants &own = attempt.constants.emplace_back(fit(index));
     result.weights = own.weights->format;
-    result.passes =
-        averagePasses(*own.weights, BlockGrid(ProductShape(op), job.target));
+    countPasses(*own.weights, ProductShape(op), job.target, result);
     // Float sums are quicker than exact ones, and differ far below the noise.
     constants = {convert(*own.weights, Format::float32()), own.scale, own.bias};
   }
   result.passes *= result.activations.passes();
   reference.run(op);
   result.aloneDb = aloneDb(op, constants);
-  reference.release(op);
+  reference.release(op, tail.inputs);
   quantized.run(op, constants);
   Difference difference = compare(measured(reference, op->getResult(0)),
                                   measured(quantized, op->getResult(0)));
@@ -144,7 +164,53 @@ void Trial::runLayer(size_t index) {
   attempt.result.layers.push_back(std::move(result));
 }
 
+/// The float model's tensor in each sample, plus the error of a held-out one.
+std::vector<Tensor> Trial::withErrors(Value value, size_t shift) {
+  std::vector<const Tensor *> wanted = measured(reference, value);
+  std::vector<const Tensor *> got = measured(quantized, value);
+  std::vector<Tensor> tensors;
+  for (const Tensor *own : reference.of(value)) {
+    size_t donor = (tensors.size() + shift) % wanted.size();
+    std::vector<float> values = own->toFloats();
+    for (auto [element, want, have] :
+         llvm::zip(values, wanted[donor]->toFloats(), got[donor]->toFloats()))
+      element += std::isfinite(have - want) ? have - want : 0;
+    tensors.push_back(
+        holdsFloats(value) ? Tensor::fromFloats(own->shape, values) : *own);
+  }
+  return tensors;
+}
+
+/// The noise of each output of the tail, were the held-out samples' errors to
+/// meet it in every sample: those few may all be ones whose errors it hides.
+DenseMap<Value, double> Trial::transplantedNoise() {
+  constexpr size_t enoughElements = 1 << 20, mostRounds = 16;
+  DenseMap<Value, double> noise;
+  if (tail.ops.empty() || !job.compensates())
+    return noise;
+  size_t elements = 1;
+  for (Value value : tail.inputs)
+    elements += sizeOf(value) * study.inputs.size();
+  size_t rounds = std::min(
+      {1 + enoughElements / elements, mostRounds, job.measured.size()});
+  Walk walk(job, study.interpreter, study.inputs);
+  for (size_t round = 0; round < rounds; ++round) {
+    for (Value value : tail.inputs)
+      walk.set(value, withErrors(value, round));
+    for (Operation *op : tail.ops) {
+      walk.run(op);
+      walk.release(op);
+      Value result = op->getResult(0);
+      if (llvm::any_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>))
+        noise[result] += compare(reference.of(result), walk.of(result)).noise /
+                         static_cast<double>(rounds);
+    }
+  }
+  return noise;
+}
+
 void Trial::judgeOutputs() {
+  DenseMap<Value, double> transplanted = transplantedNoise();
   Goal goal(job.options);
   attempt.result.db = INFINITY;
   for (auto [value, port, profile] :
@@ -153,6 +219,10 @@ void Trial::judgeOutputs() {
     Difference difference =
         compare(measured(reference, value), measured(quantized, value));
     double noise = difference.noise;
+    // An error that makes sense only in its own sample may give a NaN in
+    // another.
+    if (double other = transplanted.lookup(value); std::isfinite(other))
+      noise = std::max(noise, other);
     OutputResult output{port.name, decibels(profile.signal, noise), {}, {}};
     if (profile.variation)
       output.gainDb = decibels(*profile.variation, noise);
@@ -175,10 +245,10 @@ void Trial::run() {
       runLayer(next++);
     } else if (!isa<ConstantOp>(op)) {
       reference.run(&op);
-      reference.release(&op);
+      reference.release(&op, tail.inputs);
       quantized.run(&op);
     }
-    quantized.release(&op);
+    quantized.release(&op, tail.inputs);
   }
   job.report("Fitting layers", total, total);
   judgeOutputs();

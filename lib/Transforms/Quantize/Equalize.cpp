@@ -199,12 +199,16 @@ void ChannelClasses::linkMovement(Operation *op) {
 
 /// A channel is amplified until its noise is no more than the others', but
 /// stays under its tensor's peak, by a margin for what the samples did not
-/// show.
+/// show. The whole tensor then grows to just under a power of two, to fill its
+/// format.
 static std::vector<float> chooseGains(const Job &job, const Profile &profile,
                                       const ChannelClasses &classes) {
   constexpr double mostGain = 0x1p20;
-  double margin = 1 + 4 / std::sqrt(static_cast<double>(job.samples.size()));
-  std::vector<double> wanted(classes.size(), 1), room(classes.size(), mostGain);
+  double doubt = 1 / std::sqrt(static_cast<double>(job.samples.size()));
+  struct Bounds {
+    double wanted = 1, room = mostGain, fill = 2;
+  };
+  std::vector<std::optional<Bounds>> bounds(classes.size());
   for (ProductOpInterface op : job.products()) {
     Value input = op.getInput();
     const TensorProfile &tensor = profile.tensors.at(input);
@@ -214,18 +218,24 @@ static std::vector<float> chooseGains(const Job &job, const Profile &profile,
     even /= static_cast<double>(tensor.peaks.size());
     if (!(even > 0))
       continue;
-    for (int64_t channel = 0; channel < channelsOf(input); ++channel) {
-      unsigned n = classes.of(input, channel);
-      if (tensor.peaks[channel] == 0)
-        continue;
-      wanted[n] = std::max(wanted[n],
-                           std::sqrt(2 * tensor.sensitivity[channel] / even));
-      room[n] = std::min(room[n], peak / tensor.peaks[channel] / margin);
+    double range = peak * (1 + 1 * doubt);
+    for (auto [channel, own, sensitivity] :
+         llvm::enumerate(tensor.peaks, tensor.sensitivity)) {
+      std::optional<Bounds> &entry =
+          bounds[classes.of(input, static_cast<int64_t>(channel))];
+      auto &[wanted, room, fill] = entry ? *entry : entry.emplace();
+      fill = std::min(fill, std::ldexp(2.0, std::ilogb(range)) / range);
+      if (own > 0) {
+        wanted = std::max(wanted, std::sqrt(2 * sensitivity / even));
+        room = std::min(room, peak / own / (1 + 4 * doubt));
+      }
     }
   }
   std::vector<float> gains(classes.size(), 1);
-  for (unsigned n = 1; n < classes.size(); ++n)
-    gains[n] = static_cast<float>(std::max(1.0, std::min(wanted[n], room[n])));
+  for (auto [gain, own] : llvm::drop_begin(llvm::zip(gains, bounds)))
+    if (own)
+      gain = static_cast<float>(
+          own->fill * std::max(1.0, std::min(own->wanted, own->room)));
   return gains;
 }
 

@@ -17,12 +17,21 @@ public:
   Fitter(const Job &job, ProductOpInterface op, const Filters &filters,
          ArrayRef<uint8_t> blocks, const FitInputs &inputs)
       : job(job), shape(op), filters(filters), blocks(blocks), inputs(inputs),
-        tensor(tensorOf(op.getWeights())), weights(tensor.toFloats()) {}
+        tensor(tensorOf(op.getWeights())), weights(tensor.toFloats()),
+        grid(shape, job.target), live(liveTerms(tensor, grid)) {
+    if (inputs.quantized.empty())
+      return;
+    quantized.emplace(shape, inputs.quantized);
+    reference.emplace(shape, inputs.reference);
+  }
 
   FittedFilters fit(const Format &format) const;
 
 private:
+  /// Blocks that are zero in the model stay so, for the tiler to skip.
   uint8_t termsAt(int64_t channel, int64_t k) const {
+    if (live[grid.of(channel, k)] == 0)
+      return 0;
     return filters.formats[blocks[filters.grid.of(channel, k)]].terms();
   }
   MatrixView<const float> weightsOf(int64_t group) const {
@@ -46,6 +55,9 @@ private:
   const FitInputs &inputs;
   Tensor tensor;
   std::vector<float> weights;
+  BlockGrid grid;
+  std::vector<uint8_t> live;
+  std::optional<LayerInputs> quantized, reference;
 };
 } // namespace
 
@@ -75,10 +87,10 @@ RoundedWeights Fitter::convertPlainly(const Format &format) const {
 
 /// How much rounding error each place of a group's filters will have.
 std::vector<float> Fitter::urgency(int64_t group) const {
-  constexpr std::array<double, maxTerms> errorLeft = {1, 0.05, 0.003, 0.0002};
-  int64_t first = group * shape.filters(), units = filters.grid.units;
+  constexpr std::array errorLeft = {0.0, 1.0, 0.05, 0.003, 0.0002};
+  int64_t first = group * shape.filters(), units = grid.units;
   ArrayRef<double> sensitivity =
-      inputs.sensitivity.slice(first, shape.filters());
+      ArrayRef(inputs.result.sumSensitivity).slice(first, shape.filters());
   double most = *llvm::max_element(sensitivity) + 1e-300;
   MatrixView<const float> own = weightsOf(group);
   std::vector<float> sums(shape.depth);
@@ -86,7 +98,7 @@ std::vector<float> Fitter::urgency(int64_t group) const {
     for (int64_t block = 0; block < shape.depth; block += units) {
       auto share =
           static_cast<float>((sensitivity[filter] / most + 1e-6) *
-                             errorLeft[termsAt(first + filter, block) - 1]);
+                             errorLeft[termsAt(first + filter, block)]);
       for (int64_t k = block; k < std::min(block + units, shape.depth); ++k)
         sums[k] += share * own(filter, k) * own(filter, k);
     }
@@ -124,8 +136,7 @@ void Fitter::roundGroup(int64_t group, const Rounder &rounder,
   std::vector<int64_t> starts;
   for (int64_t filter = 0; filter < shape.filters(); ++filter)
     if (filter == 0 || filter - starts.back() == longest ||
-        filters.grid.of(base + filter, 0) !=
-            filters.grid.of(base + filter - 1, 0))
+        grid.of(base + filter, 0) != grid.of(base + filter - 1, 0))
       starts.push_back(filter);
   starts.push_back(shape.filters());
 
@@ -151,12 +162,13 @@ void Fitter::fitGroup(int64_t group, const Rounder &rounder,
                       FittedFilters &result) const {
   int64_t depth = shape.depth;
   MatrixView<const float> own = weightsOf(group);
-  if (inputs.quantized.empty())
+  if (!quantized || !reference)
     return roundGroup(group, rounder, Metric::plain(depth),
                       ArrayRef(own.data, own.rows * depth), result.weights);
 
-  Moments moments = measureMoments(
-      {shape, group, inputs.quantized, inputs.reference, own}, true);
+  double coherence = inputs.result.coherence(group * own.rows, own.rows);
+  Moments moments =
+      measureMoments({*quantized, group, coherence, &*reference, own}, true);
   Metric metric = Metric::fromMoments(moments, urgency(group));
   roundGroup(group, rounder, metric, targets(group, moments, metric),
              result.weights);

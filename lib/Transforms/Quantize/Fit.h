@@ -10,8 +10,7 @@ struct FitInputs {
   /// give it and as the float model does. Empty for plain rounding.
   llvm::ArrayRef<const Tensor *> quantized, reference;
   Format format;
-  /// Of each filter's sum.
-  llvm::ArrayRef<double> sensitivity;
+  const TensorProfile &result;
 };
 
 struct FittedFilters {

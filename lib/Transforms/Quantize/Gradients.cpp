@@ -12,9 +12,8 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
-Gradients::Gradients(const Job &job, const Interpreter &interpreter,
-                     Inputs inputs)
-    : job(job), interpreter(interpreter) {
+Gradients::Gradients(const Interpreter &interpreter, Inputs inputs)
+    : interpreter(interpreter) {
   interpreter.run(std::move(inputs), [&](Value value, const Tensor &tensor) {
     tensors[value] = tensor;
   });
@@ -57,14 +56,12 @@ Gradients::Floats Gradients::finish(Value value) {
   return gradient;
 }
 
-void Gradients::propagate() {
-  for (Operation &op : llvm::reverse(job.body().without_terminator())) {
-    Floats gradient = finish(op.getResult(0));
-    if (!gradient.empty() && !isa<ConstantOp>(op))
-      through(&op, std::move(gradient));
-  }
-  for (Value argument : job.body().getArguments())
-    finish(argument);
+void Gradients::propagate(ArrayRef<Operation *> ops) {
+  for (Operation *op : llvm::reverse(ops))
+    if (Floats gradient = finish(op->getResult(0)); !gradient.empty())
+      through(op, std::move(gradient));
+  for (Value value : llvm::to_vector(llvm::make_first_range(gradients)))
+    finish(value);
 }
 
 void Gradients::through(Operation *op, Floats gradient) {
@@ -168,6 +165,12 @@ void Gradients::throughProduct(ProductOpInterface op, Floats gradient) {
        row += shape.channels)
     std::transform(scales.begin(), scales.end(), row, row, std::multiplies());
   addSquares(gradient, shape.channels, squares.sums[op->getResult(0)]);
+  Floats totals(shape.channels);
+  for (auto row = gradient.begin(); row != gradient.end();
+       row += shape.channels)
+    std::transform(totals.begin(), totals.end(), row, totals.begin(),
+                   std::plus());
+  addSquares(totals, shape.channels, squares.totals[op->getResult(0)]);
   MatrixView<const float> sums{gradient.data(), shape.positions,
                                shape.channels};
   addInputGradient(shape, sums, valuesOf(op.getWeights()).data(),

@@ -12,15 +12,17 @@ public:
   /// For each channel, the sum of the squares of all gradients so far.
   struct Squares {
     llvm::DenseMap<mlir::Value, std::vector<double>> tensors, sums;
+    /// The same for the total over the positions of a product's sums.
+    llvm::DenseMap<mlir::Value, std::vector<double>> totals;
   };
 
   /// Runs the sample forward.
-  Gradients(const Job &job, const Interpreter &interpreter, Inputs inputs);
+  Gradients(const Interpreter &interpreter, Inputs inputs);
 
   /// Zeros until something is added.
   llvm::MutableArrayRef<float> of(mlir::Value value);
-  /// Takes the gradients back to the arguments, and clears them.
-  void propagate();
+  /// Takes the gradients back through `ops`, last first, and clears them.
+  void propagate(llvm::ArrayRef<mlir::Operation *> ops);
   Squares takeSquares() { return std::move(squares); }
 
 private:
@@ -38,7 +40,6 @@ private:
                         const Floats &gradient);
   void throughMovement(mlir::Operation *op, const Floats &gradient);
 
-  const Job &job;
   const Interpreter &interpreter;
   llvm::DenseMap<mlir::Value, Tensor> tensors;
   llvm::DenseMap<mlir::Value, Floats> gradients;

@@ -27,6 +27,11 @@ private:
   static bool isLayer(Operation *op) {
     return isa<ProductOpInterface, PoolOp>(op);
   }
+  static bool isGlobalPool(Operation *op) {
+    auto reduce = dyn_cast<ReduceOp>(op);
+    return reduce && reduce.getKind() == ReduceKind::Sum &&
+           isMovement(reduce.getInput().getDefiningOp());
+  }
   bool isFused(Value value) const;
 
   /// The layer in whose chain of elementwise operators a tensor is made.
@@ -58,7 +63,8 @@ Layout::Layout(Block &body) {
     heads[result] = head;
   }
   for (Operation &op : llvm::reverse(body.without_terminator()))
-    if (isLayer(&op) || feedsLayer.contains(op.getResult(0)))
+    if (isLayer(&op) || isGlobalPool(&op) ||
+        feedsLayer.contains(op.getResult(0)))
       feedsLayer.insert_range(op.getOperands());
 }
 

@@ -7,6 +7,7 @@
 #include "Walk.h"
 
 #include <cmath>
+#include <numeric>
 
 using namespace mlir;
 using namespace npu;
@@ -30,28 +31,24 @@ std::vector<double> BlockGrid::shares() const {
   return all;
 }
 
-double quantizer::averagePasses(const Tensor &weights, const BlockGrid &grid) {
-  if (weights.format.isFixed())
-    return weights.format.passes();
-  Codec codec(weights.format);
-  std::vector<unsigned> used(grid.size());
+std::vector<uint8_t> quantizer::liveTerms(const Tensor &weights,
+                                          const BlockGrid &grid) {
+  const Format &format = weights.format;
+  Codec codec(format);
+  std::vector<uint8_t> masks(grid.size());
   for (int64_t channel = 0; channel < grid.channels; ++channel)
     for (int64_t k = 0; k < grid.depth; k += grid.units) {
-      ArrayRef<Word> words =
-          ArrayRef(weights.words)
-              .slice(channel * grid.depth + k)
-              .take_front(std::min(grid.units, grid.depth - k));
-      unsigned &mask = used[grid.of(channel, k)];
-      for (unsigned term = 0; term < weights.format.terms(); ++term)
+      ArrayRef<Word> words(&weights.words[channel * grid.depth + k],
+                           std::min(grid.units, grid.depth - k));
+      uint8_t &mask = masks[grid.of(channel, k)];
+      for (unsigned term = 0; term < format.terms(); ++term)
         if ((mask >> term & 1) == 0 && !llvm::all_of(words, [&](Word word) {
-              return codec.isZeroTerm(word, term);
+              return format.isPower() ? codec.isZeroTerm(word, term)
+                                      : codec.decode(word) == 0;
             }))
           mask |= 1U << term;
     }
-  double passes = 0;
-  for (auto [mask, share] : llvm::zip_equal(used, grid.shares()))
-    passes += llvm::popcount(mask) * share;
-  return passes;
+  return masks;
 }
 
 namespace {
@@ -60,7 +57,7 @@ namespace {
 class Survey {
 public:
   Survey(const Job &job, ProductOpInterface op, ArrayRef<const Tensor *> inputs,
-         ArrayRef<double> sensitivity);
+         const TensorProfile &result);
   Filters filters() const;
 
 private:
@@ -81,22 +78,27 @@ private:
 } // namespace
 
 Survey::Survey(const Job &job, ProductOpInterface op,
-               ArrayRef<const Tensor *> inputs, ArrayRef<double> sensitivity)
+               ArrayRef<const Tensor *> inputs, const TensorProfile &result)
     : job(job), op(op), requirement(job.requirementsOf(op).weights), shape(op),
-      sensitivity(sensitivity), tensor(tensorOf(op.getWeights())),
+      sensitivity(result.sumSensitivity), tensor(tensorOf(op.getWeights())),
       weights(tensor.toFloats()), costs(shape.groups * shape.depth) {
   bool fitted = isFitted(job, op);
   bool hasChoice = requirement.isPower() && !requirement.terms;
+  LayerInputs windows(shape, inputs);
   inParallel(shape.groups, [&](int64_t group) {
+    double coherence =
+        result.coherence(group * shape.filters(), shape.filters());
     Moments moments =
-        measureMoments({shape, group, inputs}, fitted && hasChoice);
+        measureMoments({windows, group, coherence}, fitted && hasChoice);
     Metric metric =
         Metric::fromMoments(moments, std::vector<float>(shape.depth, 1));
     // A fit also moves the mean error into the bias.
     for (auto [place, k] : llvm::enumerate(metric.order))
       costs[group * shape.depth + k] =
           metric.residualCost(static_cast<int64_t>(place)) +
-          (fitted ? 0 : moments.means[k] * moments.means[k]);
+          (fitted ? 0
+                  : static_cast<float>(1 + coherence) * moments.means[k] *
+                        moments.means[k]);
   });
 }
 
@@ -172,6 +174,12 @@ Filters Survey::filters() const {
       !job.options.rounding && llvm::all_of(filters.formats, hasZeroCodes))
     filters.grid = BlockGrid(shape, job.target);
   filters.shares = filters.grid.shares();
+  // Blocks of zeros cost nothing, and the model's MACs are all in the others.
+  std::vector<uint8_t> live = liveTerms(tensor, filters.grid);
+  double liveShare = std::transform_reduce(live.begin(), live.end(),
+                                           filters.shares.begin(), 0.0);
+  for (auto [share, isLive] : llvm::zip(filters.shares, live))
+    share = isLive == 0 ? 0 : share / liveShare;
   filters.noise.resize(filters.shares.size());
   inParallel(std::ssize(filters.formats) - (exact ? 1 : 0), [&](int64_t n) {
     for (auto [block, noise] :
@@ -200,10 +208,9 @@ std::vector<Layer> quantizer::surveyLayers(const Job &job,
       job.report("Surveying layers", layers.size(), total);
       Layer layer{product, groupOf.at(product.getInput())};
       if (hasFilters(product))
-        layer.filters =
-            Survey(job, product, walk.of(product.getInput()),
-                   profile.tensors.at(op.getResult(0)).sumSensitivity)
-                .filters();
+        layer.filters = Survey(job, product, walk.of(product.getInput()),
+                               profile.tensors.at(op.getResult(0)))
+                            .filters();
       else
         layer.weights = groupOf.at(product.getWeights());
       layers.push_back(std::move(layer));

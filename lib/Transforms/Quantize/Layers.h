@@ -62,7 +62,7 @@ std::vector<Layer> surveyLayers(const Job &job, const Interpreter &interpreter,
                                 const Profile &profile,
                                 llvm::ArrayRef<Group> groups);
 
-/// The terms of blocks that are not all zero, averaged over the weights.
-double averagePasses(const Tensor &weights, const BlockGrid &grid);
+/// The terms that the tiler cannot skip in each block: a bit for each.
+std::vector<uint8_t> liveTerms(const Tensor &weights, const BlockGrid &grid);
 
 } // namespace npu::quantizer

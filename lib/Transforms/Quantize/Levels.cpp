@@ -14,19 +14,20 @@ using namespace npu::quantizer;
 /// A bin is a float's exponent and the top bits of its fraction.
 static constexpr unsigned binShift = 20, binCount = 1U << (31 - binShift);
 /// Saturation strikes the strongest features, and all in one direction.
-static constexpr double saturationWeight = 4;
+static constexpr double saturationWeight = 2;
 
 namespace {
 /// The magnitudes of a group in one sample or more, each counted by its
 /// channel's sensitivity.
 struct Histogram {
   std::vector<double> bins = std::vector<double>(binCount);
-  /// Of each sample that was not all zeros.
-  double logPeaks = 0, samples = 0;
+  /// The highest of the samples' peaks, highest first.
+  SmallVector<float> peaks = {};
   float peak = 0;
 
   void add(ArrayRef<float> values, ArrayRef<double> sensitivity);
   void addSample(const Histogram &sample);
+  double tailScale() const;
 };
 
 /// Chooses among the formats for one group.
@@ -60,7 +61,7 @@ void Histogram::add(ArrayRef<float> values, ArrayRef<double> sensitivity) {
   // The floor keeps in range what the samples' gradients happened to miss.
   size_t channels = sensitivity.size();
   double floor =
-      1e-30 + 1e-3 * llvm::sum_of(sensitivity) / static_cast<double>(channels);
+      1e-30 + 0.03 * llvm::sum_of(sensitivity) / static_cast<double>(channels);
   double share =
       static_cast<double>(channels) / static_cast<double>(values.size());
   for (const float *row = values.begin(); row != values.end(); row += channels)
@@ -79,8 +80,20 @@ void Histogram::addSample(const Histogram &sample) {
   for (auto [bin, theirs] : llvm::zip(bins, sample.bins))
     bin += theirs;
   peak = std::max(peak, sample.peak);
-  logPeaks += std::log(sample.peak);
-  ++samples;
+  constexpr size_t kept = 9;
+  peaks.insert(llvm::upper_bound(peaks, sample.peak, std::greater()),
+               sample.peak);
+  peaks.truncate(std::min(peaks.size(), kept));
+}
+
+/// The logarithm by which a peak typically passes the next (Hill's estimator).
+double Histogram::tailScale() const {
+  double sum = 0;
+  for (float each : peaks)
+    sum += std::log(each / peaks.back());
+  // The constant is a guess, for where the samples are too few to tell.
+  auto count = static_cast<double>(peaks.size());
+  return std::min((sum + 0.3 / count) / count, 0.4);
 }
 
 Chooser::Chooser(const Job &job, const Profile &profile, const Group &group,
@@ -103,19 +116,15 @@ Chooser::Chooser(const Job &job, const Profile &profile, const Group &group,
       }
   }
   peak = std::max(peak, constantPeak);
-  if (histogram.samples == 0)
+  if (histogram.peaks.empty())
     return;
-  // A new sample may well pass the peak, the more so the more that the samples'
-  // peaks differ. Ever rarer copies of the histogram, ever larger, stand for
-  // it.
-  auto samples = static_cast<double>(job.samples.size());
-  double spread =
-      std::log(histogram.peak) - histogram.logPeaks / histogram.samples;
-  spread = std::min(spread / 2 + 0.3 / samples, 0.4);
-  addProbes(histogram, 1, 1 / samples);
-  for (int step = 1; step <= 4; ++step)
-    addProbes(histogram, static_cast<float>(std::exp(step * spread)),
-              std::exp(-1.5 * step) / (samples * std::sqrt(samples)));
+  // A new sample may pass the peak. Ever larger and rarer copies of the
+  // histogram stand for such samples.
+  double share = 1 / static_cast<double>(job.samples.size());
+  for (int step = 0; step <= 4; ++step)
+    addProbes(histogram,
+              static_cast<float>(std::exp(step * histogram.tailScale())),
+              share * std::exp(-1.5 * step));
 }
 
 void Chooser::addProbes(const Histogram &histogram, float growth,

@@ -90,17 +90,15 @@ Metric Metric::plain(int64_t depth) {
 /// The variances, raised towards what new samples may show.
 static std::vector<float> dampedVariances(const Moments &moments) {
   auto depth = static_cast<double>(moments.means.size());
-  double variance = 0, power = 0;
-  for (auto [mean, own] : llvm::zip(moments.means, moments.variances)) {
-    variance += own / depth;
-    power += (own + double{mean} * mean) / depth;
-  }
-  double scarcity = depth / static_cast<double>(moments.windows);
-  double own = 0.002 + 0.1 * scarcity;
-  double shared = (0.001 + 0.05 * scarcity) * variance + 1e-4 * power;
+  double variance = llvm::sum_of(moments.variances, 0.0) / depth;
+  double doubt = llvm::sum_of(moments.doubts, 0.0) / depth, power = variance;
+  for (double mean : moments.means)
+    power += mean * mean / depth;
+  double shared = 0.001 * variance + 0.05 * doubt + 1e-4 * power;
   std::vector<float> damped;
-  for (float each : moments.variances)
-    damped.push_back(static_cast<float>(each * (1 + own) + shared));
+  for (auto [own, ownDoubt] : llvm::zip(moments.variances, moments.doubts))
+    damped.push_back(
+        static_cast<float>(own + 0.002 * own + 0.1 * ownDoubt + shared));
   return damped;
 }
 

@@ -1,6 +1,8 @@
 // Gathers windows, and multiplies them out.
 #include "Moments.h"
 
+#include "npu/Interpreter/Strides.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -10,50 +12,59 @@ using namespace npu::quantizer;
 static constexpr int64_t deepestCovariance = 6144;
 static constexpr int64_t chunkWindows = 1024;
 
-namespace {
-/// An even, scattered share of all windows, a chunk at a time.
-class WindowReader {
-public:
-  explicit WindowReader(const WindowSource &source)
-      : source(source),
-        total(std::ssize(source.inputs) * source.shape.positions) {
-    int64_t depth = source.shape.depth;
-    count = std::min({total, 512 * depth, std::max<int64_t>(16384, 8 * depth)});
-  }
+LayerInputs::LayerInputs(const ProductShape &shape,
+                         ArrayRef<const Tensor *> tensors)
+    : shape(shape), tensors(tensors), codec(tensors[0]->format),
+      means(tensors.size() * shape.depth * shape.groups) {
+  inParallel(samples(), [&](int64_t sample) {
+    std::vector<float> values = tensors[sample]->toFloats();
+    withSimd(bestSimd(), [&shape, input = values.data(),
+                          sums = &means[sample * shape.depth * shape.groups]] {
+      int64_t channels = shape.inputChannels;
+      float share = 1 / static_cast<float>(shape.positions);
+      for (int64_t position = 0; position < shape.positions; ++position)
+        forEachTap(shape.window, position, [&](int64_t tap, int64_t pixel) {
+          for (int64_t n = 0; n < channels; ++n)
+            sums[tap * channels + n] += share * input[pixel * channels + n];
+        });
+    });
+  });
+}
 
-  /// Rows are padded so that a column does not fall in one set of the cache.
-  MatrixView<float> read(ArrayRef<const Tensor *> tensors, int64_t first,
-                         std::vector<float> &storage) const {
-    const ProductShape &shape = source.shape;
-    int64_t rows = std::min(chunkWindows, count - first);
-    int64_t stride = shape.depth + (shape.depth % 64 == 0 ? 16 : 0);
-    Codec codec(tensors[0]->format);
-    std::vector<Word> words(rows * stride, codec.encode(0));
-    for (int64_t row = 0; row < rows; ++row) {
-      int64_t window = pick(first + row);
-      shape.gather(tensors[window / shape.positions]->words.data(),
-                   source.group, window % shape.positions,
-                   &words[row * stride]);
-    }
-    storage.resize(words.size());
-    codec.decode(words, storage);
-    return {storage.data(), rows, shape.depth, stride};
-  }
+MatrixView<float> LayerInputs::windows(int64_t group, ArrayRef<int64_t> numbers,
+                                       std::vector<float> &storage) const {
+  int64_t stride = shape.depth + (shape.depth % 64 == 0 ? 16 : 0);
+  std::vector<Word> words(numbers.size() * stride, codec.encode(0));
+  for (auto [row, number] : llvm::enumerate(numbers))
+    shape.gather(tensors[number / shape.positions]->words.data(), group,
+                 number % shape.positions, &words[row * stride]);
+  storage.resize(words.size());
+  codec.decode(words, storage);
+  return {storage.data(), std::ssize(numbers), shape.depth, stride};
+}
 
-  int64_t size() const { return count; }
+MatrixView<float> LayerInputs::meanWindows(int64_t group,
+                                           std::vector<float> &storage) const {
+  int64_t run = shape.groupInputs();
+  storage = readBox(&means[group * run], {samples() * shape.depth / run, run},
+                    {shape.inputChannels, 1});
+  return {storage.data(), samples(), shape.depth};
+}
 
-private:
-  /// One from each of `count` equal runs.
-  int64_t pick(int64_t n) const {
+/// One window from each of some equal runs, at a place that varies.
+static std::vector<int64_t> pickWindows(const LayerInputs &inputs) {
+  int64_t depth = inputs.shape.depth;
+  int64_t total = inputs.samples() * inputs.shape.positions;
+  int64_t count =
+      std::min({total, 512 * depth, std::max<int64_t>(16384, 8 * depth)});
+  std::vector<int64_t> numbers(count);
+  for (int64_t n = 0; n < count; ++n) {
     int64_t first = n * total / count, run = (n + 1) * total / count - first;
     uint32_t fraction = static_cast<uint32_t>(n) * 0x9e3779b9U;
-    return first + (run * fraction >> 32);
+    numbers[n] = first + (run * fraction >> 32);
   }
-
-  const WindowSource &source;
-  int64_t total, count;
-};
-} // namespace
+  return numbers;
+}
 
 static void forEachElement(MatrixView<float> matrix, auto visit) {
   withSimd(bestSimd(), [=] {
@@ -63,24 +74,14 @@ static void forEachElement(MatrixView<float> matrix, auto visit) {
   });
 }
 
-static void measureMeans(const WindowSource &source, const WindowReader &reader,
-                         Moments &moments) {
-  std::vector<double> sums(source.shape.depth), squares(sums);
-  std::vector<float> storage;
-  for (int64_t first = 0; first < reader.size(); first += chunkWindows)
-    forEachElement(reader.read(source.inputs, first, storage),
-                   [sum = sums.data(),
-                    square = squares.data()](double value, int64_t, int64_t k) {
-                     sum[k] += value;
-                     square[k] += value * value;
-                   });
-  auto count = static_cast<double>(reader.size());
-  for (auto [sum, square] : llvm::zip(sums, squares)) {
-    double mean = sum / count;
-    moments.means.push_back(static_cast<float>(mean));
-    moments.variances.push_back(
-        static_cast<float>(std::max(square / count - mean * mean, 0.0)));
-  }
+static std::vector<float> columnMeans(MatrixView<float> matrix) {
+  std::vector<float> means(matrix.columns);
+  forEachElement(matrix,
+                 [share = 1 / static_cast<float>(matrix.rows),
+                  sums = means.data()](float value, int64_t, int64_t k) {
+                   sums[k] += share * value;
+                 });
+  return means;
 }
 
 /// `sums += left * right`, a band of rows to each task.
@@ -119,48 +120,66 @@ static std::vector<float> losses(const WindowSource &source,
   return lost;
 }
 
+/// Adds some of `count` observations, which together have the given weight.
+static void observe(MatrixView<float> windows, MutableArrayRef<float> lost,
+                    int64_t count, double weight, Moments &moments) {
+  int64_t depth = windows.columns, filters = std::ssize(moments.lossMeans);
+  auto root =
+      static_cast<float>(std::sqrt(weight / static_cast<double>(count)));
+  // Past a point more damping would only drown what the others tell.
+  float scarcity = std::min<float>(float(depth) / float(count), 30);
+  forEachElement(
+      windows,
+      [=, means = moments.means.data(), variances = moments.variances.data(),
+       doubts = moments.doubts.data()](float &value, int64_t, int64_t k) {
+        value = (value - means[k]) * root;
+        variances[k] += value * value;
+        doubts[k] += scarcity * value * value;
+      });
+  if (moments.covariance.empty())
+    return;
+  MatrixView<float> losses{lost.data(), windows.rows, filters};
+  forEachElement(losses, [=, means = moments.lossMeans.data()](
+                             float &value, int64_t, int64_t n) {
+    value = (value - means[n]) * root;
+  });
+  multiplyInBands({moments.covariance.data(), depth, depth},
+                  windows.transposed(), windows, true);
+  multiplyInBands({moments.lossCovariance.data(), depth, filters},
+                  windows.transposed(), losses, false);
+}
+
 Moments quantizer::measureMoments(const WindowSource &source,
                                   bool withCovariance) {
-  WindowReader reader(source);
+  const auto &[inputs, group, coherence, references, weights] = source;
+  int64_t depth = inputs.shape.depth;
   Moments moments;
-  moments.windows = reader.size();
-  measureMeans(source, reader, moments);
-  int64_t depth = source.shape.depth, filters = source.weights.rows;
-  withCovariance &= depth <= deepestCovariance;
-  moments.lossMeans.resize(filters);
-  if (withCovariance) {
+  moments.variances.resize(depth);
+  moments.doubts.resize(depth);
+  if (withCovariance && depth <= deepestCovariance) {
     moments.covariance.resize(depth * depth);
-    moments.lossCovariance.resize(depth * filters);
-  } else if (filters == 0) {
-    return moments;
+    moments.lossCovariance.resize(depth * weights.rows);
   }
 
-  std::vector<float> storage, referenceStorage, lost;
-  for (int64_t first = 0; first < reader.size(); first += chunkWindows) {
-    MatrixView<float> windows = reader.read(source.inputs, first, storage);
-    if (filters > 0)
-      lost = losses(source, windows,
-                    reader.read(source.references, first, referenceStorage));
-    MatrixView<float> lostSums{lost.data(), windows.rows, filters};
-    forEachElement(lostSums,
-                   [sums = moments.lossMeans.data()](
-                       float value, int64_t, int64_t n) { sums[n] += value; });
-    if (!withCovariance)
-      continue;
-    forEachElement(windows, [means = moments.means.data()](float &value,
-                                                           int64_t, int64_t k) {
-      value -= means[k];
-    });
-    multiplyInBands({moments.covariance.data(), depth, depth},
-                    windows.transposed(), windows, true);
-    multiplyInBands({moments.lossCovariance.data(), depth, filters},
-                    windows.transposed(), lostSums, false);
+  std::vector<float> storage, other, lost;
+  MatrixView<float> means = inputs.meanWindows(group, storage);
+  if (references)
+    lost = losses(source, means, references->meanWindows(group, other));
+  moments.means = columnMeans(means);
+  moments.lossMeans = columnMeans({lost.data(), means.rows, weights.rows});
+  if (coherence > 0)
+    observe(means, lost, means.rows, coherence, moments);
+
+  std::vector<int64_t> numbers = pickWindows(inputs);
+  for (size_t first = 0; first < numbers.size(); first += chunkWindows) {
+    ArrayRef<int64_t> chunk =
+        ArrayRef(numbers).slice(first).take_front(chunkWindows);
+    MatrixView<float> windows = inputs.windows(group, chunk, storage);
+    if (references && !moments.covariance.empty())
+      lost = losses(source, windows, references->windows(group, chunk, other));
+    observe(windows, lost, std::ssize(numbers), 1, moments);
   }
-  if (withCovariance)
+  if (!moments.covariance.empty())
     mirror({moments.covariance.data(), depth, depth});
-  for (std::vector<float> *sums :
-       {&moments.covariance, &moments.lossCovariance, &moments.lossMeans})
-    for (float &sum : *sums)
-      sum /= static_cast<float>(reader.size());
   return moments;
 }

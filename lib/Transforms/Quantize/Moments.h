@@ -7,20 +7,49 @@
 
 namespace npu::quantizer {
 
-/// One group of a product, with its input in each sample.
-struct WindowSource {
+/// The input of a product in each sample.
+class LayerInputs {
+public:
+  LayerInputs(const ProductShape &shape,
+              llvm::ArrayRef<const Tensor *> tensors);
+
+  int64_t samples() const { return std::ssize(tensors); }
+  /// Some of a group's windows, numbered through all samples, as rows. Rows are
+  /// padded, so that a column does not fall in one set of the cache.
+  MatrixView<float> windows(int64_t group, llvm::ArrayRef<int64_t> numbers,
+                            std::vector<float> &storage) const;
+  /// Each sample's mean window, as a row.
+  MatrixView<float> meanWindows(int64_t group,
+                                std::vector<float> &storage) const;
+
   const ProductShape &shape;
+
+private:
+  std::vector<const Tensor *> tensors;
+  Codec codec;
+  /// [samples, taps, input channels].
+  std::vector<float> means;
+};
+
+/// One group of a product.
+struct WindowSource {
+  const LayerInputs &inputs;
   int64_t group;
-  llvm::ArrayRef<const Tensor *> inputs;
+  /// How much more an error costs where it is the same all over a sample, as it
+  /// does before a global pool.
+  double coherence;
   /// The float model's inputs, if the above are not those, and its weights
   /// [filters, depth].
-  llvm::ArrayRef<const Tensor *> references = {};
+  const LayerInputs *references = nullptr;
   MatrixView<const float> weights = {};
 };
 
+/// Second moments are those of all windows, plus `coherence` times those of the
+/// samples' mean windows.
 struct Moments {
-  int64_t windows = 0;
   std::vector<float> means, variances;
+  /// Each variance times the weights for each observation behind it.
+  std::vector<float> doubts;
   /// [depth, depth], or empty.
   std::vector<float> covariance;
   /// The sums that the float weights lose by reading these inputs for the float

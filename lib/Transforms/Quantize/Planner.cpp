@@ -172,7 +172,7 @@ void Planner::spendRest(Plan &plan, double passesPerMac) const {
     if (const std::optional<Filters> &filters = layer.filters)
       for (auto [choice, noise, share] :
            llvm::zip(plan.blocks[index], filters->noise, filters->shares))
-        if (choice + 1U < filters->formats.size()) {
+        if (share > 0 && choice + 1U < filters->formats.size()) {
           double cost = share * tensorCost(plan, index);
           steps.push_back(
               {(noise[choice] - noise[choice + 1]) / cost, cost, &choice});

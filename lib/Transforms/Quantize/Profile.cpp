@@ -1,12 +1,7 @@
 // Measures ranges, signal powers and sensitivities.
 #include "Profile.h"
 
-#include "Gradients.h"
-
-#include "llvm/ADT/SetVector.h"
-
 #include <cmath>
-#include <random>
 
 using namespace mlir;
 using namespace npu;
@@ -39,6 +34,14 @@ void TensorProfile::merge(const TensorProfile &other) {
   hasNegatives |= other.hasNegatives;
   isWhole &= other.isWhole;
   isFinite &= other.isFinite;
+}
+
+double TensorProfile::coherence(int64_t first, int64_t count) const {
+  double ratio =
+      llvm::sum_of(ArrayRef(coherentSensitivity).slice(first, count)) /
+      llvm::sum_of(ArrayRef(sumSensitivity).slice(first, count));
+  // Gradients that are unrelated give a ratio of 1, give or take chance.
+  return ratio > 1.5 ? 1 * (ratio - 1) : 0;
 }
 
 std::vector<Tensor> quantizer::observeFloats(
@@ -87,8 +90,6 @@ struct SampleRanges {
   std::vector<Tensor> outputs;
 };
 
-/// A tensor from which gradients start, and the deviation of their noise.
-using Seed = std::pair<Value, float>;
 } // namespace
 
 static llvm::Error measureRanges(const Job &job, const Interpreter &interpreter,
@@ -120,79 +121,9 @@ static llvm::Error measureRanges(const Job &job, const Interpreter &interpreter,
   for (auto &[value, tensor] : profile.tensors) {
     tensor.sensitivity.resize(tensor.peaks.size());
     if (value.getDefiningOp<ProductOpInterface>())
-      tensor.sumSensitivity.resize(tensor.peaks.size());
+      tensor.sumSensitivity = tensor.coherentSensitivity = tensor.sensitivity;
   }
   return llvm::Error::success();
-}
-
-/// Integers have no gradient, so the floats that decide them stand in.
-static std::vector<Seed> findSeeds(const Job &job, const Profile &profile) {
-  constexpr double decidingNoise = 1e-5, leastNoise = 1e-12;
-  Goal goal(job.options);
-  std::vector<Seed> seeds;
-  auto seed = [&](Value value, double allowed) {
-    if (allowed > 0 && !isConstant(value))
-      seeds.emplace_back(value, 1 / std::sqrt(allowed));
-  };
-  llvm::SetVector<Value> deciding;
-  for (auto [value, output] :
-       llvm::zip(job.body().getTerminator()->getOperands(), profile.outputs))
-    if (holdsFloats(value) && !output.isDiscrete)
-      seed(value,
-           std::max(goal.allowedNoise(output), leastNoise * output.signal));
-    else
-      deciding.insert(value);
-  for (size_t next = 0; next < deciding.size(); ++next) {
-    Value value = deciding[next];
-    if (auto found = profile.tensors.find(value);
-        found != profile.tensors.end())
-      seed(value, decidingNoise * std::pow(found->second.peak(), 2) *
-                      static_cast<double>(sizeOf(value)));
-    else if (Operation *op = value.getDefiningOp())
-      deciding.insert_range(op->getOperands());
-  }
-  return seeds;
-}
-
-/// The mean square of the gradients of random signs at the outputs is the sum
-/// of the squares of the outputs' derivatives.
-static llvm::Error measureSensitivities(const Job &job,
-                                        const Interpreter &interpreter,
-                                        Profile &profile) {
-  constexpr double affordableWork = 1.5e11;
-  auto passes =
-      static_cast<size_t>(std::clamp(affordableWork / job.work(), 8.0, 256.0));
-  std::vector<size_t> samples =
-      spread(job.planned(), job.options.timingOnly ? 1 : passes);
-  size_t probes = job.options.timingOnly
-                      ? 1
-                      : std::clamp<size_t>(passes / samples.size(), 1, 4);
-  std::vector<Seed> seeds = findSeeds(job, profile);
-
-  auto measure = [&](size_t sample, Inputs inputs) {
-    Gradients gradients(job, interpreter, std::move(inputs));
-    std::mt19937 random(sample);
-    for (size_t probe = 0; probe < probes; ++probe) {
-      for (auto [value, deviation] : seeds)
-        for (float &element : gradients.of(value))
-          element += random() % 2 == 0 ? deviation : -deviation;
-      gradients.propagate();
-    }
-    return gradients.takeSquares();
-  };
-  auto count = static_cast<double>(samples.size() * probes);
-  auto merge = [&](const Gradients::Squares &squares) {
-    auto add = [&](std::vector<double> &total, ArrayRef<double> part) {
-      for (auto [sum, square] : llvm::zip(total, part))
-        sum += square / count;
-    };
-    for (auto &[value, tensor] : profile.tensors) {
-      add(tensor.sensitivity, squares.tensors.lookup(value));
-      add(tensor.sumSensitivity, squares.sums.lookup(value));
-    }
-  };
-  return job.forEachSample("Measuring sensitivity", interpreter, samples,
-                           measure, merge);
 }
 
 llvm::Expected<Profile> quantizer::profileModel(const Job &job) {

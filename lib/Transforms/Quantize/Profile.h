@@ -16,9 +16,13 @@ struct TensorProfile {
   std::vector<double> sensitivity = {};
   /// The same for the sums of a product, before its scale and clamp.
   std::vector<double> sumSensitivity = {};
+  /// The same again, for a noise that is equal at all positions of a sample.
+  std::vector<double> coherentSensitivity = {};
 
   static TensorProfile of(llvm::ArrayRef<float> values, int64_t channels);
   void merge(const TensorProfile &other);
+  /// For some of a product's channels: WindowSource::coherence.
+  double coherence(int64_t first, int64_t count) const;
   float peak() const { return *llvm::max_element(peaks); }
 };
 
@@ -32,6 +36,10 @@ struct Profile {
 std::vector<Tensor> observeFloats(
     const Job &job, const Interpreter &interpreter, Inputs inputs,
     llvm::function_ref<void(mlir::Value, std::vector<float>)> observer);
+
+/// Fills in the sensitivities of a profile that has the rest.
+llvm::Error measureSensitivities(const Job &job, const Interpreter &interpreter,
+                                 Profile &profile);
 
 /// Ranges and signal powers over all samples, then sensitivities over some.
 llvm::Expected<Profile> profileModel(const Job &job);

@@ -1,6 +1,7 @@
 // The quantizer's stages, top to bottom.
 #include "Equalize.h"
 #include "Overflow.h"
+#include "Reorder.h"
 #include "Search.h"
 #include "Tables.h"
 
@@ -85,6 +86,8 @@ static FailureOr<Attempt> findFormats(Job &job) {
     return fail(profile.takeError());
   if (job.compensates())
     equalizeChannels(job, *profile);
+  if (job.compensates())
+    reorderChannels(job, *profile);
   std::vector<Group> groups = formGroups(job, *profile);
 
   Interpreter interpreter(job.model, job.target.reducer());

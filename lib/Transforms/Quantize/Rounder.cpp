@@ -55,10 +55,10 @@ Rounder::Tile::Tile(const Rounder &rounder, const FilterRun &run,
 
 void Rounder::Tile::roundRow(int64_t place, MutableArrayRef<float> values) {
   // Terms that add up to twice the top would need one more bit to emulate.
-  float limit = 1.74F * rounder.top;
+  float limit = terms[place] == 0 ? 0 : 1.74F * rounder.top;
   for (float &value : values)
     value = std::min(std::max(value, -limit), limit);
-  const Codec &codec = rounder.codecs[terms[place] - 1];
+  const Codec &codec = rounder.codecs[std::max(terms[place] - 1, 0)];
   MutableArrayRef<Word> row(&words[place * width], width);
   codec.encode(values, row);
   codec.decode(row, values);
@@ -146,7 +146,7 @@ Rounder::Tile::judge(MatrixView<const float> factor) {
   std::vector<std::pair<double, float>> verdicts;
   for (int64_t n = 0; n < width; ++n) {
     double growth = power[n] > 0 ? overlap[n] / power[n] : 0;
-    verdicts.emplace_back(cost[n] - growth * overlap[n], 1 + growth);
+    verdicts.emplace_back(cost[n] - growth * overlap[n], 1 + 1 * growth);
   }
   return verdicts;
 }

@@ -63,6 +63,21 @@ static Attempt reachGoal(const Study &study, const Planner &planner) {
   return std::move(*best);
 }
 
+/// Blocks that round to zero leave the average, which may raise it.
+static Attempt spendPasses(const Study &study, const Planner &planner,
+                           double passes) {
+  Plan plan = planner.withinPasses(passes);
+  for (double margin = 2;; margin *= 2) {
+    Attempt attempt = Attempt::make(study, plan);
+    double excess = attempt.result.passesPerMac - passes;
+    if (excess <= 0)
+      return attempt;
+    plan = planner.withinPasses(plan.passesPerMac - margin * excess);
+    if (plan == attempt.plan)
+      return attempt;
+  }
+}
+
 /// The layers that are predicted to add the most noise.
 static std::string worstLayers(const Study &study, const Planner &planner,
                                const Plan &plan) {
@@ -107,8 +122,7 @@ FailureOr<Attempt> quantizer::search(const Study &study) {
                least);
 
   Attempt attempt =
-      options.maxPasses
-          ? Attempt::make(study, planner.withinPasses(*options.maxPasses))
+      options.maxPasses    ? spendPasses(study, planner, *options.maxPasses)
       : options.timingOnly ? Attempt::make(study, planner.cheapest())
                            : reachGoal(study, planner);
   if (attempt.miss() <= 1)

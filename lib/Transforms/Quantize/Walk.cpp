@@ -47,7 +47,8 @@ void Walk::run(Operation *op, ArrayRef<Tensor> constants) {
   live[op->getResult(0)] = std::move(results);
 }
 
-void Walk::release(Operation *op) {
+void Walk::release(Operation *op, const llvm::SetVector<Value> &kept) {
   for (Value value : interpreter.lastUses(op))
-    live.erase(value);
+    if (!kept.contains(value))
+      live.erase(value);
 }

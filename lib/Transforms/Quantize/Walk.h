@@ -3,6 +3,8 @@
 
 #include "Job.h"
 
+#include "llvm/ADT/SetVector.h"
+
 namespace npu::quantizer {
 
 /// Holds the live tensors of each sample, so that a layer can be fitted to all
@@ -19,11 +21,15 @@ public:
   std::vector<const Tensor *> of(mlir::Value value);
   Format format(mlir::Value value) const;
 
+  void set(mlir::Value value, std::vector<Tensor> tensors) {
+    live[value] = std::move(tensors);
+  }
   /// Gives the operator's result its tensors. `constants`, if any, stand for
   /// its operands after the first.
   void run(mlir::Operation *op, llvm::ArrayRef<Tensor> constants = {});
-  /// Frees the operands that no later operator reads.
-  void release(mlir::Operation *op);
+  /// Frees the operands that no later operator reads, unless they are `kept`.
+  void release(mlir::Operation *op,
+               const llvm::SetVector<mlir::Value> &kept = {});
 
 private:
   const Job &job;
