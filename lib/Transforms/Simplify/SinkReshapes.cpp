@@ -1,4 +1,5 @@
-// Moves reshapes from before elementwise operators to after them.
+// Moves reshapes from before elementwise operators and reductions to after
+// them.
 #include "Rewriting.h"
 #include "npu/Transforms/Simplify.h"
 
@@ -73,6 +74,15 @@ static Value reshaped(Value value, ArrayRef<int64_t> shape, Operation *user) {
       beforeReshapes(value));
 }
 
+/// Its users get a reshape back to the shape that it had.
+static void setShape(Value result, ArrayRef<int64_t> shape) {
+  auto type = cast<RankedTensorType>(result.getType());
+  result.setType(type.clone(shape));
+  OpBuilder builder(result.getDefiningOp()->getNextNode());
+  auto back = ReshapeOp::create(builder, result.getLoc(), type, result);
+  result.replaceAllUsesExcept(back, back);
+}
+
 static void computeInShape(ElementwiseOp op, ArrayRef<int64_t> shape) {
   RankedTensorType type = op.getType();
   SmallVector<Shape> widened;
@@ -88,10 +98,19 @@ static void computeInShape(ElementwiseOp op, ArrayRef<int64_t> shape) {
       value = Constants(op).fold(VectorOp::Copy, value, own);
     operand.set(reshaped(value, *refit(own, type.getShape(), shape), op));
   }
-  op.getResult().setType(type.clone(shape));
-  OpBuilder builder(op->getNextNode());
-  auto back = ReshapeOp::create(builder, op.getLoc(), type, op.getResult());
-  op.getResult().replaceAllUsesExcept(back, back);
+  setShape(op.getResult(), shape);
+}
+
+/// Only a reshape that keeps the rows as they are.
+static void reduceBeforeReshapes(ReduceOp op) {
+  Value source = beforeReshapes(op.getInput());
+  if (source == op.getInput() ||
+      shapeOf(source).take_back() != shapeOf(op.getInput()).take_back())
+    return;
+  op.getInputMutable().assign(source);
+  Shape shape(shapeOf(source));
+  shape.back() = 1;
+  setShape(op.getResult(), shape);
 }
 
 static void sinkReshapes(func::FuncOp model) {
@@ -102,7 +121,12 @@ static void sinkReshapes(func::FuncOp model) {
   auto positionOf = [&](Value value) {
     return positions.lookup_or(value.getDefiningOp(), -1);
   };
-  for (ElementwiseOp op : model.getOps<ElementwiseOp>()) {
+  for (Operation &any : model.front()) {
+    if (auto reduction = dyn_cast<ReduceOp>(any))
+      reduceBeforeReshapes(reduction);
+    auto op = dyn_cast<ElementwiseOp>(any);
+    if (!op)
+      continue;
     Value last;
     for (Value source : llvm::map_range(op.getInputs(), beforeReshapes))
       if (!isConstant(source) &&

@@ -19,8 +19,16 @@ static bool hasRoom(ArrayRef<Operation *> ops, Operation *next, int64_t row,
   return 4 * rows * row * int64_t{sizeof(Word)} <= target.neuronBuffer;
 }
 
-static bool isPointwise(Operation *op) {
-  return isa<ElementwiseOp, TransposeOp>(op);
+/// Whether tiles can be runs of whole rows at little cost. A product must keep
+/// all its weights for that, as attention does before its softmax.
+static bool mayHaveWholeRows(Operation *head, const Target &target) {
+  auto product = dyn_cast<MatMulOp>(head);
+  if (!product)
+    return isa<ElementwiseOp>(head);
+  ArrayRef<int64_t> weights = shapeOf(product.getWeights());
+  return weights[0] == shapeOf(product)[0] && weights[2] <= 4 * target.units &&
+         4 * bytesOf(weights.drop_front(), formatOf(product.getWeights())) <=
+             target.weightBuffer;
 }
 
 bool Graph::mayJoin(const Group &group, Operation *op) const {
@@ -31,10 +39,10 @@ bool Graph::mayJoin(const Group &group, Operation *op) const {
     return false;
 
   bool isProduct = isa<ProductOpInterface>(head);
-  bool hasWindows = isProduct || isa<PoolOp>(head);
-  if (!group.wholeRows && !isPointwise(head) && (!hasWindows || isReduce))
-    return false;
-  if (isReduce && isa<TransposeOp>(head))
+  bool isOpen =
+      isReduce ? mayHaveWholeRows(head, target)
+               : isProduct || isa<ElementwiseOp, TransposeOp, PoolOp>(head);
+  if (!group.wholeRows && !isOpen)
     return false;
 
   Shape rows = group.shape;
@@ -56,6 +64,8 @@ bool Graph::mayJoin(const Group &group, Operation *op) const {
   int64_t row = group.shape.back();
   if (!isReduce && !group.wholeRows)
     row = std::min(row, std::max<int64_t>(target.lanes, 8));
+  else if (isProduct)
+    row = std::max(row, shapeOf(head->getOperand(0)).back());
   return hasRoom(group.ops, op, row, target);
 }
 

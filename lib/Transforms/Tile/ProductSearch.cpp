@@ -151,6 +151,8 @@ private:
   }
 
   void tryLoops(int64_t pass, int64_t chunk) {
+    if (group.wholeRows && chunk < groups)
+      return;
     int64_t room = scratch / 2 - epilogueOf(chunk).bytes;
     if (room < 0)
       return;
