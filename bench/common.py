@@ -45,6 +45,12 @@ class Tools:
         self.call("npu-run", program, "--stats", path, *flags)
         return json.loads(path.read_text())
 
+    def timing(self, case: Path, program: Path, *flags: object) -> Stats:
+        """The figures with one pass. They need no real data, since the formats are named."""
+        model = case / "model.onnx"
+        self.call("npu-compile", model, "--calib=random", *ONE_PASS, "-o", program, *flags)
+        return self.stats(program)
+
     def outputs(self, program: Path, data: Path, *flags: object) -> Arrays:
         path = program.with_suffix(".out.npz")
         self.call("npu-run", program, "--input", data, "-o", path, *flags)
