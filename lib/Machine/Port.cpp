@@ -40,8 +40,7 @@ encodeAll(const Port &port, const Codec &codec, const HostArray &array) {
     return words;
   }
   for (auto [word, value] : llvm::zip(words, array.values<double>())) {
-    if (!(value >= INT32_MIN && value <= INT32_MAX) ||
-        value != std::trunc(value))
+    if (value < INT32_MIN || value > INT32_MAX || value != std::trunc(value))
       return makeError("input '{0}' holds {1}, but the device keeps it as "
                        "32-bit integers",
                        port.name, value);

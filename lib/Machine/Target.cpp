@@ -9,6 +9,7 @@
 #include "llvm/Support/YAMLParser.h"
 
 #include <charconv>
+#include <cmath>
 #include <set>
 
 using namespace npu;
@@ -104,7 +105,8 @@ std::optional<TargetFault> npu::findFault(const Target &target) {
                      "parts of two or more (U7)",
                      target.stages, target.vectorLanes)}};
   for (auto [name, member] : energyKeys)
-    if (double value = target.energy.*member; !(value >= 0 && value <= 1e9))
+    if (double value = target.energy.*member;
+        std::isnan(value) || value < 0 || value > 1e9)
       return {{{"energy"},
                formatv("the energy `{0}` must be from 0 to 1e9 pJ", name)}};
   if (std::optional<std::string> message = findLinkFault(target))

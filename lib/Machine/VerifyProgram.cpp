@@ -5,6 +5,8 @@
 
 #include "llvm/ADT/Sequence.h"
 
+#include <cmath>
+
 using namespace npu;
 using llvm::Error;
 
@@ -71,7 +73,7 @@ static Error verifyPart(const Layer &layer, const Program &) {
   constexpr int64_t most = int64_t{1} << 40;
   if (std::min(layer.macs, layer.weightBytes) < 0 ||
       std::max(layer.macs, layer.weightBytes) > most ||
-      !(layer.passes >= 0 && layer.passes <= most))
+      std::isnan(layer.passes) || layer.passes < 0 || layer.passes > most)
     return makeError("its counts must be from 0 to {0}", most);
   return Error::success();
 }

@@ -13,7 +13,8 @@ using namespace npu;
 using namespace npu::test;
 using Bytes = std::vector<uint8_t>;
 
-static Instruction randomInstruction(std::mt19937_64 &random) {
+static Instruction randomInstruction(int seed) {
+  std::mt19937_64 random(seed);
   Instruction instruction = {bodyWithOpcode(random() % opcodeCount)};
   forEachField(instruction, [&]<typename T>(const Field &field, T &value) {
     uint64_t bits = random() >> (64 - field.bits);
@@ -28,11 +29,10 @@ static Instruction randomInstruction(std::mt19937_64 &random) {
 }
 
 TEST(Encoding, DecodingUndoesEncoding) {
-  std::mt19937_64 random(1);
   std::vector<Instruction> instructions;
   Bytes words;
   for (int i = 0; i < 2000; ++i) {
-    instructions.push_back(randomInstruction(random));
+    instructions.push_back(randomInstruction(i));
     ASSERT_EQ(toString(checkFieldWidths(instructions.back())), "");
     encode(instructions.back(), words);
     ASSERT_EQ(words.size() % 16, 0U);
@@ -127,9 +127,9 @@ TEST(Container, RefusesEveryTruncationAndAlteredByte) {
 
 TEST(Container, ATrueChecksumEarnsNoTrust) {
   Bytes file = serialize(fullProgram());
-  std::mt19937 random(2);
   int refused = 0;
   for (int round = 0; round < 3000; ++round) {
+    std::mt19937 random(round);
     Bytes payload(file.begin() + envelopeBytes, file.end());
     payload[random() % payload.size()] = random();
     llvm::Expected<Program> program = deserialize(seal(payload));

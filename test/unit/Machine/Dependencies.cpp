@@ -71,7 +71,8 @@ TEST(Accesses, CoverEveryOperand) {
 
 static constexpr size_t length = 120;
 
-static std::vector<Instruction> randomStream(std::mt19937 &random) {
+static std::vector<Instruction> randomStream(int seed) {
+  std::mt19937 random(seed);
   auto upTo = [&](int64_t most) {
     return static_cast<int64_t>(random() % most);
   };
@@ -112,14 +113,13 @@ static Conflict conflict(const Instruction &a, const Instruction &b,
 }
 
 TEST(Dependencies, ImplyTheRuleAndNothingElse) {
-  std::mt19937 random(3);
   for (int round = 0; round < 20; ++round) {
     Target machine;
     machine.dependency = static_cast<DependencyRule>(round % 2);
     machine.queueDepth = 1 + round * 2;
     machine.instructionCache = 128 << round % 5;
     machine.dramBurst = 1 << round % 10;
-    auto stream = randomStream(random);
+    auto stream = randomStream(round);
     auto dependencies = llvm::cantFail(findDependencies(stream, machine));
     auto timings = llvm::cantFail(simulate(stream, machine)).timings;
     std::vector<std::bitset<length>> follows(length);
