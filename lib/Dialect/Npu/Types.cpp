@@ -131,14 +131,16 @@ void PowerType::print(AsmPrinter &printer) const {
 Attribute TableAttr::parse(AsmParser &parser, Type) {
   SmallVector<int8_t> exponents;
   auto parseEntry = [&]() -> ParseResult {
-    int exponent = CodingTable::zero;
-    if (failed(parser.parseOptionalKeyword("zero"))) {
-      if (parser.parseInteger(exponent))
-        return failure();
-      if (exponent < -INT8_MAX || exponent > INT8_MAX)
-        return parser.emitError(parser.getCurrentLocation())
-               << "expected an exponent from -127 to 127, got " << exponent;
+    if (succeeded(parser.parseOptionalKeyword("zero"))) {
+      exponents.push_back(CodingTable::zero);
+      return success();
     }
+    int exponent = 0;
+    if (parser.parseInteger(exponent))
+      return failure();
+    if (exponent < -INT8_MAX || exponent > INT8_MAX)
+      return parser.emitError(parser.getCurrentLocation())
+             << "expected an exponent from -127 to 127, got " << exponent;
     exponents.push_back(static_cast<int8_t>(exponent));
     return success();
   };

@@ -39,10 +39,12 @@ public:
     for (size_t end = 1; end <= groups.size(); ++end) {
       best.push_back(
           {best.back().cycles + groups[end - 1].cycles, {end - 1, end, 1}});
-      for (size_t begin = end; begin-- > end - std::min(end, longestChain) &&
-                               isBandable(groups[begin]);) {
+      for (size_t length = 1; length <= std::min(end, longestChain) &&
+                              isBandable(groups[end - length]);
+           ++length) {
+        size_t begin = end - length;
         Chain chain = {begin, end, bandsFor(begin, end)};
-        if (chain.bands < 2 || end - begin < 2)
+        if (chain.bands < 2 || length < 2)
           continue;
         double total = best[begin].cycles + cyclesOf(chain);
         if (total < best.back().cycles)
@@ -134,10 +136,10 @@ private:
     int64_t weights = 0;
     if (auto product = dyn_cast<ProductOpInterface>(groups[index].ops.front()))
       weights = sharedBytes(product.getWeights(), {}, {});
-    auto reloading =
-        static_cast<double>((bands - 1) * weights / target.dramBytesPerCycle);
+    double reloading = static_cast<double>((bands - 1) * weights) /
+                       static_cast<double>(target.dramBytesPerCycle);
     // Each band of each layer has an end that overlaps with little.
-    auto ends = static_cast<double>(bands * target.accumulatorRows / 4);
+    double ends = static_cast<double>(bands * target.accumulatorRows) / 4;
     return std::max(groups[index].cyclesOnChip, reloading) +
            trafficCharge * reloading + ends;
   }

@@ -48,7 +48,7 @@ FailureOr<Graph> Graph::build(func::FuncOp model, Target target) {
 }
 
 /// The place of a part of a concatenation, given the place of the whole.
-static View partOf(View whole, OpOperand &use) {
+static View partOf(const View &whole, OpOperand &use) {
   auto concat = cast<ConcatOp>(use.getOwner());
   size_t axis = concat.getAxis();
   int64_t first = 0;
