@@ -47,11 +47,11 @@ show("residual", "residual/model.onnx", "--devices=4", "--split=latency")
 show("demo", sys.argv[2])
 
 # Cycles, interval and DRAM bytes.
-# CHECK: residual 82869 82869 57760
-# CHECK: separable 8150 8150 41920
-# CHECK: attention 2868 2868 30496
-# CHECK: residual --target=micro 483074 483074 1290960
-# CHECK: residual --target=server 23146 23146 61504
-# CHECK: residual --devices=2 84160 48244 339456
-# CHECK: residual --devices=4 --split=latency 46070 46070 644752
-# CHECK: demo 3614 3614 22480
+# CHECK: residual 78843 78843 63136
+# CHECK: separable 8134 8134 43200
+# CHECK: attention 2896 2896 31200
+# CHECK: residual --target=micro 325505 325505 418704
+# CHECK: residual --target=server 21593 21593 66368
+# CHECK: residual --devices=2 84188 48262 341952
+# CHECK: residual --devices=4 --split=latency 29344 29344 356912
+# CHECK: demo 3680 3680 23536

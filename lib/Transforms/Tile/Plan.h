@@ -52,7 +52,7 @@ struct Plan {
 /// A group's first and last tiles overlap only with other groups. Where those
 /// can start on rows that are done early, about this much of a tile is still
 /// exposed.
-inline constexpr double exposedShare = 0.25;
+inline constexpr double exposedShare = 1.0 / 3;
 
 /// The cycles that some instructions ask of each part of the machine.
 struct Demand {
