@@ -63,7 +63,7 @@ private:
 
 /// Short filters gain the most from a lucky scale, and cost the least.
 int64_t Fitter::trials() const {
-  auto affordable = static_cast<int64_t>(1 * (int64_t{1} << 30));
+  constexpr int64_t affordable = int64_t{1} << 30;
   int64_t each = shape.channels * shape.depth * (shape.depth + 256);
   return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(affordable / each), 1,
                              64);

@@ -153,14 +153,9 @@ static void insertConversions(ArrayRef<Demand> demands, Profile &profile,
       use->set(shared->values[0]);
       continue;
     }
-    OpBuilder builder(source.getContext());
-    builder.setInsertionPointAfterValue(source);
     Location location =
         source.getDefiningOp() ? source.getLoc() : use->getOwner()->getLoc();
-    Value copy = ElementwiseOp::create(builder, location, source.getType(),
-                                       VectorOp::Copy, source, nullptr);
-    TensorProfile same = profile.tensors.at(source);
-    profile.tensors[copy] = std::move(same);
+    Value copy = insertCopy(source, location, profile);
     use->set(copy);
     groups.push_back({{copy}, requirement});
   }

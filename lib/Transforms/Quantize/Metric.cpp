@@ -94,11 +94,12 @@ static std::vector<float> dampedVariances(const Moments &moments) {
   double doubt = llvm::sum_of(moments.doubts, 0.0) / depth, power = variance;
   for (double mean : moments.means)
     power += mean * mean / depth;
+  // The shares did best on the small models of bench/accuracy.py.
   double shared = 0.001 * variance + 0.05 * doubt + 1e-4 * power;
   std::vector<float> damped;
   for (auto [own, ownDoubt] : llvm::zip(moments.variances, moments.doubts))
     damped.push_back(
-        static_cast<float>(own + 0.002 * own + 0.1 * ownDoubt + shared));
+        static_cast<float>(1.004 * own + 0.25 * ownDoubt + shared));
   return damped;
 }
 

@@ -127,7 +127,7 @@ static void observe(MatrixView<float> windows, MutableArrayRef<float> lost,
   auto root =
       static_cast<float>(std::sqrt(weight / static_cast<double>(count)));
   // Past a point more damping would only drown what the others tell.
-  float scarcity = std::min<float>(float(depth) / float(count), 30);
+  float scarcity = std::min(float(depth) / float(count), 30.0F);
   forEachElement(
       windows,
       [=, means = moments.means.data(), variances = moments.variances.data(),

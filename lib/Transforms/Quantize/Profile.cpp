@@ -40,8 +40,21 @@ double TensorProfile::coherence(int64_t first, int64_t count) const {
   double ratio =
       llvm::sum_of(ArrayRef(coherentSensitivity).slice(first, count)) /
       llvm::sum_of(ArrayRef(sumSensitivity).slice(first, count));
-  // Gradients that are unrelated give a ratio of 1, give or take chance.
-  return ratio > 1.5 ? 1 * (ratio - 1) : 0;
+  // Unrelated gradients give a ratio of 1, give or take chance. Each sample has
+  // but one mean window, so a fit that gave them their due would follow chance.
+  constexpr double trust = 0.3;
+  return ratio > 1.5 ? trust * (ratio - 1) : 0;
+}
+
+ElementwiseOp quantizer::insertCopy(Value source, Location location,
+                                    Profile &profile) {
+  OpBuilder builder(source.getContext());
+  builder.setInsertionPointAfterValue(source);
+  auto copy = ElementwiseOp::create(builder, location, source.getType(),
+                                    VectorOp::Copy, source, nullptr);
+  TensorProfile same = profile.tensors.at(source);
+  profile.tensors[copy] = std::move(same);
+  return copy;
 }
 
 std::vector<Tensor> quantizer::observeFloats(

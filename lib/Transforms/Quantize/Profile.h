@@ -32,6 +32,10 @@ struct Profile {
   std::vector<OutputProfile> outputs;
 };
 
+/// A new copy just after `source`, with the same profile and no users.
+ElementwiseOp insertCopy(mlir::Value source, mlir::Location location,
+                         Profile &profile);
+
 /// Runs one sample, and shows `observer` the tensors that a Profile has.
 std::vector<Tensor> observeFloats(
     const Job &job, const Interpreter &interpreter, Inputs inputs,

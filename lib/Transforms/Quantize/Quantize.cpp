@@ -84,10 +84,10 @@ static FailureOr<Attempt> findFormats(Job &job) {
   llvm::Expected<Profile> profile = profileModel(job);
   if (!profile)
     return fail(profile.takeError());
-  if (job.compensates())
+  if (job.compensates()) {
     equalizeChannels(job, *profile);
-  if (job.compensates())
     reorderChannels(job, *profile);
+  }
   std::vector<Group> groups = formGroups(job, *profile);
 
   Interpreter interpreter(job.model, job.target.reducer());

@@ -11,6 +11,9 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
+/// More gain next to nothing.
+static constexpr int sweeps = 2;
+
 /// Each column is one filter at one scale, and each row a place in the order.
 class Rounder::Tile {
 public:
@@ -22,7 +25,7 @@ public:
   /// Rounds each row anew, from last to first, to what best makes up for the
   /// errors of the others.
   void sweep(MatrixView<const float> matrix, bool isUpperTriangle);
-  /// Each column's least cost over all factors on its scale, and that factor.
+  /// Each column's cost, and the factor on its scale that keeps its sums' size.
   std::vector<std::pair<double, float>> judge(MatrixView<const float> factor);
 
   Word word(int64_t place, int64_t column) const;
@@ -145,8 +148,12 @@ Rounder::Tile::judge(MatrixView<const float> factor) {
   }
   std::vector<std::pair<double, float>> verdicts;
   for (int64_t n = 0; n < width; ++n) {
-    double growth = power[n] > 0 ? overlap[n] / power[n] : 0;
-    verdicts.emplace_back(cost[n] - growth * overlap[n], 1 + 1 * growth);
+    // A factor of least squares would shrink the sums a little in each layer.
+    double growth = (overlap[n] + cost[n]) / (power[n] + overlap[n]);
+    if (!(std::abs(growth) < 0.5))
+      growth = 0;
+    verdicts.emplace_back(
+        cost[n] + growth * (growth * power[n] - 2 * overlap[n]), 1 + growth);
   }
   return verdicts;
 }
@@ -202,7 +209,7 @@ void Rounder::round(const FilterRun &run, const Metric &metric) const {
   } else {
     MatrixView<const float> factor{metric.factor.data(), depth, depth};
     tile.sweep(factor, true);
-    for (int sweep = 0; sweep < 2; ++sweep)
+    for (int sweep = 0; sweep < sweeps; ++sweep)
       tile.sweep({metric.covariance.data(), depth, depth}, false);
     verdicts = tile.judge(factor);
   }

@@ -18,15 +18,24 @@ static bool isLenient(const QuantizeOptions &options) {
           options.maxPasses || options.timingOnly);
 }
 
+/// The fewer the held-out samples, the further inside the goal a plan must be.
+static double cautiousMiss(const Attempt &attempt) {
+  const QuantizeResult &result = attempt.result;
+  double doubt = result.fittedSamples == 0
+                     ? 0
+                     : 4 / static_cast<double>(result.measuredSamples);
+  return attempt.miss() * (1 + doubt);
+}
+
 static bool isBetter(const Attempt &next, const Attempt &best) {
-  if (next.miss() > 1 || best.miss() > 1)
+  if (cautiousMiss(next) > 1 || cautiousMiss(best) > 1)
     return next.miss() < best.miss();
   return next.plan.noise > best.plan.noise;
 }
 
 static Attempt reachGoal(const Study &study, const Planner &planner) {
   // Plans aim a little inside the goal, and one this near it is good enough.
-  constexpr double aim = 0.85, nearEnough = 0.6;
+  constexpr double aim = 0.8, nearEnough = 0.5;
   constexpr size_t mostAttempts = 7;
   // Where named formats rule the goal out, the rest is widened only until it
   // adds half a decibel to their noise.
@@ -40,12 +49,13 @@ static Attempt reachGoal(const Study &study, const Planner &planner) {
   std::vector<Plan> tried;
   double noise = std::sqrt(std::ssize(study.profile.outputs)) * aim;
   double passed = 0, failed = INFINITY;
-  while (tried.size() < (passed > 0 ? refinements : mostAttempts)) {
+  while (tried.size() <
+         (best && best->miss() <= 1 ? refinements : mostAttempts)) {
     Plan plan = planner.withinNoise(std::max(noise, floor));
     if (llvm::is_contained(tried, plan))
       break;
     Attempt attempt = Attempt::make(study, tried.emplace_back(std::move(plan)));
-    double miss = attempt.miss(), predicted = attempt.plan.noise;
+    double miss = cautiousMiss(attempt), predicted = attempt.plan.noise;
     if (!best || isBetter(attempt, *best))
       best = std::move(attempt);
     if (miss <= 1 && (miss >= nearEnough || predicted == 0))

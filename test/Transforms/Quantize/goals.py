@@ -46,4 +46,4 @@ net.run("--terms", 1, "--min-db", stderr.split("--min-db ")[1].split()[0])
 
 # With a few samples nothing is fitted, so what is measured on them is still true.
 few = networks.chain(samples=4).run()
-assert abs(few.db - few.report["db"]) < 2 and few.db > 23
+assert few.db > few.report["db"] - 2 > 23
