@@ -75,12 +75,12 @@ static llvm::Expected<Program> compile(ModuleOp source, const Target &target,
       source.getContext(),
       [&](Diagnostic &diagnostic) { message += diagnostic.str(); });
   PassManager passes(source.getContext());
-  // Left to itself, it would keep such small models on one device.
-  if (target.devices > 1)
+  // Left to itself, it would mostly keep such small models on one device; only
+  // with three does it choose.
+  if (target.devices > 1 && target.devices != 3)
     passes.addPass(
         createPartition({split, static_cast<unsigned>(target.devices)}));
-  else
-    addPartitionPasses(passes, split);
+  addPartitionPasses(passes, split);
   addBackendPasses(passes);
   if (succeeded(passes.run(*module)))
     if (FailureOr<Program> program = exportProgram(*module); succeeded(program))
@@ -103,15 +103,22 @@ static llvm::Expected<Program> compileWithRoom(ModuleOp source, Target target,
   return compile(source, target, split);
 }
 
-static void checkGraph(uint64_t seed, bool hasSeveralDevices) {
+static void checkGraph(uint64_t seed, test::Family family,
+                       bool hasSeveralDevices) {
   SCOPED_TRACE("--graphs=1 --show --first=" + std::to_string(seed));
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context.loadDialect<NpuDialect, Isa::IsaDialect, func::FuncDialect>();
   test::Random random(seed);
   Target target = test::randomTarget(random);
+  if (family == test::Family::Chain) {
+    // Bands pay where tensors do not fit on chip, and DRAM is slow.
+    target.neuronBuffer = random.between(4000, 12000);
+    target.dramBytesPerCycle = 1;
+    target.accumulatorRows += 100;
+  }
   if (hasSeveralDevices)
     test::addDevices(random, target);
-  auto [module, inputs] = test::randomGraph(random, target, &context);
+  auto [module, inputs] = test::randomGraph(random, target, family, &context);
   auto split = random.pick<Split>();
   if (show)
     llvm::errs() << "// --split " << nameOf(split) << '\n' << *module << '\n';
@@ -133,12 +140,17 @@ static void checkGraph(uint64_t seed, bool hasSeveralDevices) {
 
 TEST(Differential, OneDevice) {
   for (uint64_t seed = first; seed < first + graphs; ++seed)
-    checkGraph(seed, false);
+    checkGraph(seed, test::Family::Any, false);
 }
 
 TEST(Differential, SeveralDevices) {
   for (uint64_t seed = first; seed < first + graphs; ++seed)
-    checkGraph(seed, true);
+    checkGraph(seed, test::Family::Any, true);
+}
+
+TEST(Differential, Chains) {
+  for (uint64_t seed = first; seed <= first + graphs / 4; ++seed)
+    checkGraph(seed, test::Family::Chain, seed % 4 == 0);
 }
 
 int main(int argc, char **argv) {

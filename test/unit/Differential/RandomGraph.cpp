@@ -54,7 +54,7 @@ public:
   Grower(Random &random, const Target &target, MLIRContext *context)
       : random(random), target(target),
         builder(UnknownLoc::get(context), context) {}
-  test::RandomGraph grow();
+  test::RandomGraph grow(test::Family family);
 
 private:
   int64_t size(int64_t usual, int64_t most) {
@@ -104,6 +104,8 @@ private:
   const Target &target;
   ImplicitLocOpBuilder builder;
   func::FuncOp model;
+  /// Avoids what ends a run of bands: power results, and rows of padding alone.
+  bool isChain = false;
   DenseMap<Value, Tensor> tensors;
   SmallVector<Value> computed;
   std::vector<HostArray> inputs;
@@ -174,6 +176,9 @@ Value Grower::add(Operation *op) {
 /// Gives an operator with a float32 result a format, and maybe a clamp.
 Value Grower::finish(Operation *op, Kinds kinds) {
   Value result = add(op);
+  FormatKind kind = random.pick(kinds);
+  if (isChain && kind == Power && llvm::is_contained(kinds, Fixed))
+    kind = Fixed;
   float largest = 0;
   for (float value : tensors[result].toFloats())
     largest =
@@ -182,8 +187,7 @@ Value Grower::finish(Operation *op, Kinds kinds) {
       clamped && random.oneIn(3))
     clamped.setClamp(random.pick<Clamp>(
         {{.low = 0}, {-largest / 3, largest / 2}, {.high = largest / 4}}));
-  result.setType(
-      typeOf(shapeOf(result), formatFor(random.pick(kinds), largest)));
+  result.setType(typeOf(shapeOf(result), formatFor(kind, largest)));
   return add(op);
 }
 
@@ -205,9 +209,11 @@ Value Grower::reshape(Value value, ArrayRef<int64_t> shape) {
 /// Mostly the latest result. A rank of 0 stands for any.
 Value Grower::operand(Kinds kinds, int64_t rank) {
   Value value;
-  if (!computed.empty() && !random.oneIn(8))
+  if (isChain)
+    value = computed.back();
+  else if (!computed.empty() && !random.oneIn(8))
     value = computed.end()[-size(1, std::ssize(computed))];
-  if (!value || tensors[value].words.size() > 12000) {
+  if (!value || tensors[value].words.size() > 30000) {
     Shape shape = {size(1, 3), size(8, 14), size(8, 14), size(8, 40)};
     value = input(noise(shape, random.pick(kinds)));
   }
@@ -247,9 +253,12 @@ Grower::Windows Grower::windowsOn(ArrayRef<int64_t> shape) {
     int64_t kernel = w.kernel.emplace_back(size(3, 5));
     int64_t stride = w.strides.emplace_back(size(1, 3));
     int64_t dilation = w.dilations.emplace_back(size(1, 3));
-    int64_t before = w.pads[axis] = size(2, 5) - 1;
+    auto pad = [&] {
+      return (isChain ? size(kernel, kernel) : size(2, 5)) - 1;
+    };
+    int64_t before = w.pads[axis] = pad();
     int64_t lacking = (kernel - 1) * dilation + 1 - shape[axis + 1] - before;
-    int64_t after = w.pads[axis + 2] = std::max(size(2, 5) - 1, lacking);
+    int64_t after = w.pads[axis + 2] = std::max(pad(), lacking);
     w.result[axis + 1] =
         windowCount(before + shape[axis + 1] + after, kernel, stride, dilation);
   }
@@ -407,7 +416,7 @@ Value Grower::gather() {
                        random.oneIn(3) ? constant(indices) : input(indices)));
 }
 
-test::RandomGraph Grower::grow() {
+test::RandomGraph Grower::grow(test::Family family) {
   OwningOpRef<ModuleOp> module = ModuleOp::create(builder.getLoc());
   setTarget(*module, target);
   builder.setInsertionPointToEnd(module->getBody());
@@ -416,6 +425,9 @@ test::RandomGraph Grower::grow() {
   builder.setInsertionPointToEnd(model.addEntryBlock());
 
   using G = Grower;
+  isChain = family == test::Family::Chain;
+  if (isChain)
+    input(noise({1, random.between(40, 70), random.between(12, 20), 8}, Fixed));
   for (int64_t layer = 0, count = size(5, 10); layer < count; ++layer) {
     builder.setLoc(NameLoc::get(builder.getStringAttr("layer" + Twine(layer))));
     auto next = random.pick({&G::conv, &G::conv, &G::conv, &G::conv, &G::matmul,
@@ -423,6 +435,8 @@ test::RandomGraph Grower::grow() {
                              &G::elementwise, &G::elementwise, &G::reduce,
                              &G::segmentReduce, &G::transpose, &G::slice,
                              &G::concat, &G::pad, &G::gather});
+    if (isChain)
+      next = random.pick({&G::conv, &G::conv, &G::pool, &G::elementwise});
     computed.push_back((this->*next)());
   }
 
@@ -437,6 +451,6 @@ test::RandomGraph Grower::grow() {
 }
 
 test::RandomGraph test::randomGraph(Random &random, const Target &target,
-                                    MLIRContext *context) {
-  return Grower(random, target, context).grow();
+                                    Family family, MLIRContext *context) {
+  return Grower(random, target, context).grow(family);
 }

@@ -12,10 +12,14 @@ struct RandomGraph {
   std::vector<HostArray> inputs;
 };
 
+/// Any operators, or windows and elementwise ones on a tall image, which the
+/// compiler may fuse in bands of rows.
+enum class Family : uint8_t { Any, Chain };
+
 /// Small, with odd sizes, so that small tensors already take many tiles.
 Target randomTarget(Random &random);
 void addDevices(Random &random, Target &target);
-RandomGraph randomGraph(Random &random, const Target &target,
+RandomGraph randomGraph(Random &random, const Target &target, Family family,
                         mlir::MLIRContext *context);
 
 } // namespace npu::test
