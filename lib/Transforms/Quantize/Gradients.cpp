@@ -66,13 +66,14 @@ void Gradients::propagate(ArrayRef<Operation *> ops) {
 
 void Gradients::through(Operation *op, Floats gradient) {
   auto clamped = dyn_cast<ClampedOpInterface>(op);
-  if (Clamp clamp = clamped ? clamped.getClamp() : Clamp(); clamp != Clamp())
-    withSimd(bestSimd(), [=, all = MutableArrayRef(gradient),
-                          results = valuesOf(op->getResult(0))] {
-      for (size_t n = 0; n < all.size(); ++n)
-        all.data()[n] *=
-            float(results[n] > clamp.low) * float(results[n] < clamp.high);
-    });
+  if (Clamp clamp = clamped ? clamped.getClamp() : Clamp(); clamp != Clamp()) {
+    Floats results = valuesOf(op->getResult(0));
+    withSimd(
+        bestSimd(), [=, all = MutableArrayRef(gradient), y = results.data()] {
+          for (size_t n = 0; n < all.size(); ++n)
+            all.data()[n] *= float(y[n] > clamp.low) * float(y[n] < clamp.high);
+        });
+  }
   if (auto product = dyn_cast<ProductOpInterface>(op))
     return throughProduct(product, std::move(gradient));
   if (auto elementwise = dyn_cast<ElementwiseOp>(op))

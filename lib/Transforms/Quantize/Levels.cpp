@@ -180,6 +180,14 @@ Level Chooser::placePoint(Format format) const {
   for (int point = first + 1; point <= last; ++point)
     if (Level level = at(point); level.noise < best.noise)
       best = level;
+  // Few samples may miss a peak several times theirs, so 16 bits keep up to
+  // four for it while that costs next to nothing.
+  constexpr double negligible = 1e-3;
+  constexpr size_t fewSamples = 32;
+  if (format.isFixed() && format.bits == 16 && job.samples.size() < fewSamples)
+    for (int point = best.format.point - 1; point >= first; --point)
+      if (Level level = at(point); level.noise < negligible)
+        best = level;
   if (isExact)
     best.noise = 0;
   return best;
