@@ -88,6 +88,20 @@ def arithmetic(g, x, shape):
 
 
 @layer
+def chain_of_constants(g, x, shape):
+    """What simplifying merges: numbers, values for each channel, and bounds."""
+    for _ in range(g.pick(2, 3, 4)):
+        small = [g.pick(size, 1, 1) for size in shape]
+        constant = g.pick(0.5, 1.0, -3.0, 0.0, g.weights(*small), g.weights(*small))
+        operands = [x, constant][:: g.pick(1, 1, -1)]
+        x = g.op(g.pick("Add", "Sub", "Mul", "Mul", "Div", "Max", "Min"), *operands)
+    return x
+
+
+layer["more_arithmetic"], layer["another_chain"] = arithmetic, chain_of_constants
+
+
+@layer
 def selection(g, x, shape):
     return g.Where(g.Less(x, g.operand(shape)), g.operand(shape), x)
 
