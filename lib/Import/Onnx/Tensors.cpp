@@ -56,7 +56,9 @@ static SmallString<128> confine(StringRef folder, StringRef location) {
                             sys::path::end(location), isParent);
   if (!leaves) {
     sys::path::append(path, root, location);
-    if (error || (error = sys::fs::real_path(path, real)))
+    if (!error)
+      error = sys::fs::real_path(path, real);
+    if (error)
       refuse("cannot open the external data '{0}': {1}; copy it to the model's "
              "folder",
              location, error.message());

@@ -31,10 +31,13 @@ refit(ArrayRef<int64_t> operand, ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
   Shape result;
   Run *run = runs.begin();
   for (int64_t size : to) {
-    if (size > 1 && run->size % size != 0)
-      return std::nullopt;
     result.push_back(size == 1 || run->isBroadcast ? 1 : size);
-    if (size > 1 && (run->size /= size) == 1)
+    if (size == 1)
+      continue;
+    if (run->size % size != 0)
+      return std::nullopt;
+    run->size /= size;
+    if (run->size == 1)
       ++run;
   }
   return result;
