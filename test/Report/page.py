@@ -7,13 +7,22 @@ from pathlib import Path
 from commands import enter_scratch_folder, save_classifier, succeeds
 
 NAME = '"></title><script>alert(1)</script>&amp;{0}'
+BROWSER = [
+    "chromium",
+    "--headless",
+    "--no-sandbox",
+    "--disable-background-networking",
+    "--user-data-dir=profile",
+]
 
 
 class Page(HTMLParser):
+    """What a browser makes of the file, once any script in it has run."""
+
     def __init__(self, path):
         super().__init__()
         self.tags, self.attributes, self.texts = [], set(), []
-        self.feed(Path(path).read_text())
+        self.feed(succeeds(*BROWSER, "--dump-dom", Path(path).absolute().as_uri()).stdout)
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
