@@ -38,15 +38,14 @@ static std::vector<ElementwiseOp> insertAmplifiers(const Job &job,
   return amplifiers;
 }
 
-/// A channel is amplified until its noise is no more than the others', but
-/// stays under its tensor's peak, by a margin for what the samples did not
-/// show. The whole tensor then grows to just under a power of two, to fill its
-/// format.
-/// Classes that are `costly` take an operation, and must gain much more.
+/// A channel that is rarely active may pass its peak by far, so only very
+/// uneven tensors are equalised, and a channel stays well under its tensor's
+/// peak. The whole tensor then grows to fill its format, unless that is
+/// `costly`.
 static std::vector<float> chooseGains(const Job &job, const Profile &profile,
                                       const ChannelClasses &classes,
                                       const llvm::BitVector &costly) {
-  constexpr double mostGain = 0x1p20, worthAnOperation = 16;
+  constexpr double mostGain = 0x1p20, worthTheRisk = 16;
   double doubt = 1 / std::sqrt(static_cast<double>(job.samples.size()));
   struct Bounds {
     double wanted = 1, room = mostGain, fill = 2;
@@ -60,9 +59,9 @@ static std::vector<float> chooseGains(const Job &job, const Profile &profile,
       even += sensitivity * std::pow(own / peak, 2);
     if (!(even > 0))
       continue;
-    bool isUneven = llvm::sum_of(tensor.sensitivity) > worthAnOperation * even;
+    bool isUneven = llvm::sum_of(tensor.sensitivity) > worthTheRisk * even;
     double share = even / static_cast<double>(tensor.peaks.size()) / 2;
-    double range = peak * (1 + doubt);
+    double range = peak * (1 + 3 * doubt);
     for (auto [channel, own, sensitivity] :
          llvm::enumerate(tensor.peaks, tensor.sensitivity)) {
       unsigned n = classes.of(op.getInput(), static_cast<int64_t>(channel));
@@ -71,8 +70,8 @@ static std::vector<float> chooseGains(const Job &job, const Profile &profile,
       fill = costly[n]
                  ? 1
                  : std::min(fill, std::ldexp(2.0, std::ilogb(range)) / range);
-      room = std::min(room, peak / own / (1 + 4 * doubt));
-      if (own > 0 && (isUneven || !costly[n]))
+      room = std::min(room, peak / own / (1 + 10 * doubt));
+      if (own > 0 && isUneven)
         wanted = std::max(wanted, std::sqrt(sensitivity / share));
     }
   }
