@@ -1,7 +1,10 @@
 // Makes the results of source layers outputs of the model.
+#include "npu/Dialect/Npu/Channels.h"
 #include "npu/Dialect/Npu/Model.h"
+#include "npu/Numerics/Permutation.h"
 #include "npu/Transforms/Dump.h"
 
+#include "mlir/IR/Builders.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace npu {
@@ -21,13 +24,63 @@ static llvm::MapVector<StringRef, Value> findResults(func::FuncOp model) {
   return results;
 }
 
+/// Looks past the conversions that the quantizer added afterwards.
+template <typename Attr>
+static Attr channelAttr(Value value, StringRef name) {
+  while (Operation *op = value.getDefiningOp()) {
+    if (auto attribute = op->getAttrOfType<Attr>(name))
+      return attribute;
+    auto copy = dyn_cast<ElementwiseOp>(op);
+    if (!copy || copy.getKind() != VectorOp::Copy || copy.getBounds())
+      break;
+    value = copy.getInputs().front();
+  }
+  return {};
+}
+
+/// Undoes what the quantizer did to a tensor's channels.
+static Value withSourceChannels(OpBuilder &builder, Value value) {
+  auto order = channelAttr<DenseI64ArrayAttr>(value, channelOrderAttrName);
+  auto gains = channelAttr<DenseF32ArrayAttr>(value, channelGainsAttrName);
+  if (!order && !gains)
+    return value;
+  Location location = value.getLoc();
+  auto type = RankedTensorType::get(shapeOf(value), builder.getF32Type());
+  value = ElementwiseOp::create(builder, location, type, VectorOp::Copy, value,
+                                nullptr);
+  if (order) {
+    int64_t channels = type.getShape().back();
+    auto columns = type.clone({type.getNumElements() / channels, channels, 1});
+    Shape places = inverted(order);
+    Value indices = ConstantOp::create(builder, location,
+                                       Tensor{{std::ssize(places)},
+                                              Format::int32(),
+                                              {places.begin(), places.end()}});
+    value = ReshapeOp::create(builder, location, columns, value);
+    value = GatherOp::create(builder, location, columns, value, indices);
+    value = ReshapeOp::create(builder, location, type, value);
+  }
+  if (gains) {
+    Shape shape(type.getRank(), 1);
+    if (!shape.empty())
+      shape.back() = gains.size();
+    Value divisor =
+        ConstantOp::create(builder, location, Tensor::fromFloats(shape, gains));
+    value = ElementwiseOp::create(builder, location, type, VectorOp::Div,
+                                  ValueRange{value, divisor}, nullptr);
+  }
+  return value;
+}
+
 static LogicalResult addOutput(func::FuncOp model, StringRef name,
                                Value value) {
+  OpBuilder builder(model.front().getTerminator());
+  value = withSourceChannels(builder, value);
   auto type = cast<RankedTensorType>(value.getType());
-  Port port = {
-      name.str(),
-      type.getElementType().isInteger() ? HostType::Int32 : HostType::Float32,
-      Shape(type.getShape()), llvm::to_vector<4>(llvm::seq(type.getRank()))};
+  Port port = {name.str(),
+               type.getElementType().isInteger() ? HostType::Int32
+                                                 : HostType::Float32,
+               Shape(type.getShape()), identityOrder(type.getRank())};
   MLIRContext *context = model.getContext();
   NamedAttribute attribute(portAttrName, PortAttr::get(context, port));
   unsigned index = model.getNumResults();

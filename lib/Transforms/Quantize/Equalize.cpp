@@ -3,6 +3,7 @@
 
 #include "ChannelClasses.h"
 
+#include "npu/Dialect/Npu/Channels.h"
 #include "npu/Interpreter/Strides.h"
 #include "npu/Interpreter/Windows.h"
 
@@ -181,7 +182,12 @@ void quantizer::equalizeChannels(const Job &job, Profile &profile) {
     }
   for (OpOperand *use : classes.following())
     scaleConstant(*use, gainsOf(use->getOwner()->getResult(0)));
-  for (Operation &op : job.body()) {
+  for (Operation &op : job.body().without_terminator()) {
+    if (isa<ConstantOp>(op))
+      continue;
+    if (auto own = gainsOf(op.getResult(0)); !allOnes(own))
+      op.setAttr(channelGainsAttrName,
+                 DenseF32ArrayAttr::get(op.getContext(), own));
     if (auto product = dyn_cast<ProductOpInterface>(op))
       rescale(product, gainsOf(product.getInput()), gainsOf(op.getResult(0)));
     if (auto elementwise = dyn_cast<ElementwiseOp>(op))

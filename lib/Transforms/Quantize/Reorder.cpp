@@ -1,6 +1,7 @@
 // Finds the tensors that must share an order of channels, and sorts them.
 #include "Reorder.h"
 
+#include "npu/Dialect/Npu/Channels.h"
 #include "npu/Interpreter/Windows.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
@@ -113,6 +114,9 @@ void quantizer::reorderChannels(const Job &job, Profile &profile) {
     }
   for (Operation &op : job.body().without_terminator()) {
     Shape order = orders.lookup(op.getResult(0));
+    if (!llvm::is_sorted(order))
+      op.setAttr(channelOrderAttrName,
+                 DenseI64ArrayAttr::get(op.getContext(), order));
     auto product = dyn_cast<ProductOpInterface>(op);
     for (OpOperand &use : op.getOpOperands()) {
       if (product && use.getOperandNumber() == 1)
