@@ -16,7 +16,7 @@ from prepare import prepare
 from torch import nn
 
 EXPONENTS = 7  # of power4, whose eighth code is zero
-EPOCHS = 2
+EPOCHS = 8
 BATCH = 128
 # Plain rounding puts the top of each table at the least power of two that covers its tensor.
 FORMATS = (
