@@ -1,6 +1,7 @@
 // Between the machine's instructions and the operators that hold them.
 #include "Describe.h"
 #include "npu/Dialect/Isa/Isa.h"
+#include "npu/Dialect/Npu/Model.h"
 #include "npu/Machine/Dependencies.h"
 #include "npu/Machine/Encoding.h"
 
@@ -97,6 +98,16 @@ FailureOr<ProgramOp> Isa::getProgram(ModuleOp module) {
            << "expected one isa.program, as --npu-tile makes, got "
            << llvm::range_size(programs);
   return *programs.begin();
+}
+
+LogicalResult Isa::withProgram(
+    ModuleOp module,
+    function_ref<LogicalResult(ProgramOp, const Target &)> action) {
+  FailureOr<ProgramOp> program = getProgram(module);
+  if (failed(program))
+    return failure();
+  FailureOr<Target> target = getTarget(module);
+  return failed(target) ? failure() : action(*program, *target);
 }
 
 /// Allocation knows only of buffers, so an operand must stay inside its own.

@@ -1,5 +1,6 @@
 #include "npu/Dialect/Npu/Model.h"
 #include "npu/Dialect/Npu/Limits.h"
+#include "npu/Numerics/Permutation.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -69,8 +70,7 @@ static Port portOf(PortAttr attr, Type type, const Twine &defaultName) {
   return {defaultName.str(),
           tensor.getElementType().isInteger() ? HostType::Int32
                                               : HostType::Float32,
-          Shape(tensor.getShape()),
-          llvm::to_vector<4>(llvm::seq(tensor.getRank()))};
+          Shape(tensor.getShape()), identityOrder(tensor.getRank())};
 }
 
 std::vector<Port> npu::getInputPorts(func::FuncOp model) {

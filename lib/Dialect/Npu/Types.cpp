@@ -1,5 +1,6 @@
 // Types and attributes of the npu dialect, and their plain C++ counterparts.
 #include "npu/Dialect/Npu/Npu.h"
+#include "npu/Numerics/Permutation.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -186,7 +187,7 @@ LogicalResult PortAttr::verify(EmitError emitError, StringAttr, HostType,
 FrozenAttr FrozenAttr::get(MLIRContext *context, const FrozenInput &input) {
   const HostArray &value = input.value;
   Port port{input.name, value.type, value.shape,
-            llvm::to_vector<4>(llvm::seq<int64_t>(std::ssize(value.shape)))};
+            identityOrder(value.shape.size())};
   SmallVector<int8_t> bytes(value.bytes.begin(), value.bytes.end());
   return get(context, PortAttr::get(context, port),
              DenseI8ArrayAttr::get(context, bytes));

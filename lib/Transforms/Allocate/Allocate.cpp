@@ -1,7 +1,6 @@
 // Gives each virtual buffer an address. Reusing an address makes a dependency
 // (I3), so on chip a buffer takes the place that has been free for longest.
 #include "npu/Dialect/Isa/Isa.h"
-#include "npu/Dialect/Npu/Model.h"
 #include "npu/Transforms/Backend.h"
 
 #include <deque>
@@ -187,11 +186,10 @@ private:
 
 struct AllocatePass : npu::impl::AllocateBase<AllocatePass> {
   void runOnOperation() override {
-    FailureOr<Isa::ProgramOp> program = Isa::getProgram(getOperation());
-    if (failed(program))
-      return signalPassFailure();
-    FailureOr<Target> target = getTarget(getOperation());
-    if (failed(target) || failed(Allocator(*target).run(*program)))
+    auto allocate = [](Isa::ProgramOp program, const Target &target) {
+      return Allocator(target).run(program);
+    };
+    if (failed(Isa::withProgram(getOperation(), allocate)))
       signalPassFailure();
   }
 };

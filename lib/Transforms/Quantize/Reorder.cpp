@@ -3,6 +3,7 @@
 
 #include "npu/Dialect/Npu/Channels.h"
 #include "npu/Interpreter/Windows.h"
+#include "npu/Numerics/Permutation.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
 
@@ -84,7 +85,7 @@ static Shape byImportance(const Profile &profile, ArrayRef<Value> values) {
       for (auto [sum, peak, sensitivity] : llvm::zip(
                importance, found->second.peaks, found->second.sensitivity))
         sum += found->second.isFinite ? sensitivity * peak * peak : 0;
-  auto order = llvm::to_vector<4>(llvm::seq(std::ssize(importance)));
+  Shape order = identityOrder(importance.size());
   llvm::sort(order, [&](int64_t a, int64_t b) {
     return std::pair(importance[b], a) < std::pair(importance[a], b);
   });

@@ -1,7 +1,6 @@
 // List scheduling. Interlocks make any order right that respects I3, so this
 // only chooses one in which no unit waits behind another's instruction.
 #include "npu/Dialect/Isa/Isa.h"
-#include "npu/Dialect/Npu/Model.h"
 #include "npu/Machine/Cost.h"
 #include "npu/Machine/Dependencies.h"
 #include "npu/Transforms/Backend.h"
@@ -144,11 +143,7 @@ static LogicalResult schedule(Isa::ProgramOp program, const Target &target) {
 namespace {
 struct SchedulePass : npu::impl::ScheduleBase<SchedulePass> {
   void runOnOperation() override {
-    FailureOr<Isa::ProgramOp> program = Isa::getProgram(getOperation());
-    if (failed(program))
-      return signalPassFailure();
-    FailureOr<Target> target = getTarget(getOperation());
-    if (failed(target) || failed(schedule(*program, *target)))
+    if (failed(Isa::withProgram(getOperation(), schedule)))
       signalPassFailure();
   }
 };

@@ -45,6 +45,11 @@ mlir::Operation *createInstruction(mlir::OpBuilder &builder,
 /// The module's one program; or a diagnostic.
 mlir::FailureOr<ProgramOp> getProgram(mlir::ModuleOp module);
 
+/// Runs an action on the module's program and target, if it has them.
+mlir::LogicalResult withProgram(
+    mlir::ModuleOp module,
+    llvm::function_ref<mlir::LogicalResult(ProgramOp, const Target &)> action);
+
 /// A program's instructions with their true addresses, and their operators.
 struct Listing {
   std::vector<Instruction> instructions;
