@@ -153,6 +153,14 @@ def Isa_HostReadOp : Isa_PortOp<"host_read"> {
   let summary = "Where the host finds an output (I6)";
 }
 
+def Isa_HostCheckOp : Isa_Op<"host_check"> {
+  let summary = "An int32 that the host finds to be 0 only if the run went wrong";
+  let arguments = (ins Isa_BufferType:$buffer, Isa_Count:$offset, StrAttr:$message);
+  let assemblyFormat = "$buffer `[` $offset `]` $message attr-dict";
+  let extraClassDeclaration = [{ Check getCheck(); }];
+  let hasVerifier = 1;
+}
+
 class Isa_InstructionOp<string body, string text>
     : Isa_Op<!tolower(body), [Isa_InstructionOpInterface]> {
   let summary = text;

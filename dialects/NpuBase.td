@@ -25,6 +25,7 @@ def Npu_Dialect : Dialect {
   }];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
   let extraClassDeclaration = [{
     void registerTypesAndAttributes();
   }];
@@ -85,6 +86,7 @@ def Npu_FrozenAttr : Npu_Attr<"Frozen", "frozen"> {
   let summary = "An input that was replaced by its one value";
   let parameters = (ins "PortAttr":$port, "::mlir::DenseI8ArrayAttr":$bytes);
   let assemblyFormat = "`<` $port `,` $bytes `>`";
+  let genVerifyDecl = 1;
   let builders = [AttrBuilder<(ins "const FrozenInput &":$input)>];
   let extraClassDeclaration = [{ FrozenInput getInput() const; }];
 }

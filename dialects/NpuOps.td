@@ -45,8 +45,15 @@ class Npu_Op<string mnemonic, list<Trait> traits = []>
 }
 
 class Npu_Array<int size> : ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<size>]>;
-def Npu_Positive2 : ConfinedAttr<Npu_Array<2>, [DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>;
-def Npu_Pads : ConfinedAttr<Npu_Array<4>, [DenseArrayNonNegative<DenseI64ArrayAttr>]>;
+/// The upper bound keeps the verifiers' own arithmetic from overflowing.
+class Npu_AllFrom<int least> : AttrConstraint<
+    CPred<"::llvm::all_of(::llvm::cast<::mlir::DenseI64ArrayAttr>($_self).asArrayRef(), "
+          "[](int64_t n) { return " # least # " <= n && n <= INT32_MAX; })">,
+    "whose values are from " # least # " to 2^31 - 1">;
+class Npu_Counts<int least> : ConfinedAttr<DenseI64ArrayAttr, [Npu_AllFrom<least>]>;
+def Npu_Positive2 : ConfinedAttr<Npu_Array<2>, [Npu_AllFrom<1>]>;
+def Npu_Pads : ConfinedAttr<Npu_Array<4>, [Npu_AllFrom<0>]>;
+def Npu_Macs : OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>;
 def Npu_Bounds : OptionalAttr<ConfinedAttr<DenseF32ArrayAttr, [DenseArrayCount<2>]>>;
 
 def Npu_ConstantOp : Npu_Op<"constant"> {
@@ -77,7 +84,7 @@ def Npu_ConvOp : Npu_Op<"conv", [Npu_ClampedOpInterface, Npu_ProductOpInterface]
                        Npu_TensorOf<[F32], [1]>:$scale, Npu_TensorOf<[F32], [1]>:$bias,
                        Npu_Positive2:$strides, Npu_Positive2:$dilations, Npu_Pads:$pads,
                        DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPositive]>, "1">:$groups,
-                       Npu_Bounds:$bounds, OptionalAttr<I64Attr>:$source_macs);
+                       Npu_Bounds:$bounds, Npu_Macs:$source_macs);
   let results = (outs Npu_RealTensor<[4]>:$result);
   let assemblyFormat = "operands `strides` $strides `dilations` $dilations `pads` $pads"
                        # clampedEnding;
@@ -95,7 +102,7 @@ def Npu_MatMulOp : Npu_Op<"matmul", [Npu_ClampedOpInterface, Npu_ProductOpInterf
   }];
   let arguments = (ins Npu_RealTensor<[3]>:$input, Npu_RealTensor<[3]>:$weights,
                        Npu_TensorOf<[F32], [1]>:$scale, Npu_TensorOf<[F32], [1]>:$bias,
-                       Npu_Bounds:$bounds, OptionalAttr<I64Attr>:$source_macs);
+                       Npu_Bounds:$bounds, Npu_Macs:$source_macs);
   let results = (outs Npu_RealTensor<[3]>:$result);
   let assemblyFormat = "operands" # clampedEnding;
   let extraClassDeclaration = [{
@@ -149,8 +156,7 @@ def Npu_SegmentReduceOp : Npu_Op<"segment_reduce"> {
   let summary = "Reduces ragged segments (U8)";
   let description = "As `npu.reduce`, for consecutive segments of the given lengths.";
   let arguments = (ins Npu_ReduceKindAttr:$kind, Npu_PlainTensor<[1]>:$input,
-                       ConfinedAttr<DenseI64ArrayAttr,
-                           [DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>:$lengths);
+                       Npu_Counts<1>:$lengths);
   let results = (outs Npu_PlainTensor<[1]>:$result);
   let assemblyFormat = "`` $kind $input $lengths" # ending;
 }
@@ -177,8 +183,7 @@ def Npu_TransposeOp : Npu_MoveOp<"transpose"> {
 
 def Npu_SliceOp : Npu_MoveOp<"slice"> {
   let summary = "A strided box of a tensor";
-  let arguments = (ins Npu_PlainTensor<>:$input,
-      ConfinedAttr<DenseI64ArrayAttr, [DenseArrayNonNegative<DenseI64ArrayAttr>]>:$offsets,
+  let arguments = (ins Npu_PlainTensor<>:$input, Npu_Counts<0>:$offsets,
       ConfinedAttr<DenseI64ArrayAttr, [DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>:$steps);
   let assemblyFormat = "$input `offsets` $offsets `steps` $steps" # ending;
   let hasFolder = 1;
@@ -194,10 +199,8 @@ def Npu_ConcatOp : Npu_MoveOp<"concat"> {
 def Npu_PadOp : Npu_MoveOp<"pad"> {
   let summary = "Surrounds a tensor with one value";
   let description = "The value is converted to the tensor's format.";
-  let arguments = (ins Npu_PlainTensor<>:$input,
-      ConfinedAttr<DenseI64ArrayAttr, [DenseArrayNonNegative<DenseI64ArrayAttr>]>:$low,
-      ConfinedAttr<DenseI64ArrayAttr, [DenseArrayNonNegative<DenseI64ArrayAttr>]>:$high,
-      F32Attr:$value);
+  let arguments = (ins Npu_PlainTensor<>:$input, Npu_Counts<0>:$low, Npu_Counts<0>:$high,
+                       F32Attr:$value);
   let assemblyFormat = "$input `low` $low `high` $high `value` $value" # ending;
 }
 
@@ -209,6 +212,24 @@ def Npu_GatherOp : Npu_MoveOp<"gather", [AllElementTypesMatch<["input", "result"
   }];
   let arguments = (ins Npu_PlainTensor<[3]>:$input, Npu_TensorOf<[I32], [1]>:$indices);
   let assemblyFormat = "$input `,` $indices" # ending;
+}
+
+def Npu_RequireOp : Npu_Op<"require", [AllTypesMatch<["input", "result"]>]> {
+  let summary = "Passes a tensor on, and fails the run unless a condition holds";
+  let description = [{
+    Every element of the condition must be 1, where the others would be 0. The
+    machine has no traps, so the back end stores the least of them for the host
+    to look at (`isa.host_check`).
+  }];
+  let arguments = (ins Npu_TensorOf<[I32]>:$input, Npu_TensorOf<[I32]>:$condition,
+                       StrAttr:$message);
+  let results = (outs Npu_TensorOf<[I32]>:$result);
+  let assemblyFormat = "$input `if` $condition `else` $message" # ending;
+  let hasVerifier = 0;
+  let extraClassDeclaration = [{
+    /// The message, after the name of the source node.
+    std::string getComplaint();
+  }];
 }
 
 def Npu_TransferOp : Npu_Op<"transfer", [AllTypesMatch<["input", "result"]>]> {

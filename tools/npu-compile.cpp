@@ -1,7 +1,7 @@
 // Compiles an ONNX or MLIR model into a binary for one target.
 #include "npu/Data/Options.h"
-#include "npu/Data/Progress.h"
 #include "npu/Driver/Summary.h"
+#include "npu/Support/Progress.h"
 #include "npu/Support/Tool.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -2,7 +2,7 @@
 include "mlir/Pass/PassBase.td"
 
 def Legalize : Pass<"npu-legalize", "::mlir::ModuleOp"> {
-  let summary = "Adds the copies that layouts need, and expands pads";
+  let summary = "Adds the copies that layouts need, and expands pads and requirements";
   let description = [{
     Reshapes, slices and concatenations cost nothing, since each is a view of
     another tensor's memory. Where that cannot be, as for a reshape of a strided

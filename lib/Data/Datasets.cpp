@@ -4,30 +4,10 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Format.h"
 
 using namespace llvm;
 
 namespace npu {
-
-Expected<HostArray> convert(HostArray array, HostType type) {
-  if (array.type == type)
-    return array;
-  std::vector<double> values = array.values<double>();
-  if (isFloat(type))
-    return HostArray::from<double>(type, array.shape, values);
-  HostArray result =
-      HostArray::from<int64_t>(type, array.shape, array.values<int64_t>());
-  for (auto [before, after] : zip(values, result.values<double>()))
-    if (before != after)
-      return makeError("the value {0} does not fit the type {1}",
-                       format("%.15g", before), nameOf(type));
-  return result;
-}
-
-Error within(const Twine &context, Error error) {
-  return createStringError(context + ": " + toString(std::move(error)));
-}
 
 std::optional<Shape> withBatchOfOne(ArrayRef<int64_t> declared) {
   Shape shape(declared);

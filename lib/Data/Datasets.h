@@ -5,12 +5,6 @@
 
 namespace npu {
 
-/// Refuses a value that an integer type cannot hold exactly.
-llvm::Expected<HostArray> convert(HostArray array, HostType type);
-
-/// Puts `context` before an error's message.
-llvm::Error within(const llvm::Twine &context, llvm::Error error);
-
 /// The shape with a batch of 1 if only that is free, and else nothing.
 std::optional<Shape> withBatchOfOne(llvm::ArrayRef<int64_t> declared);
 

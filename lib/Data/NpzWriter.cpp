@@ -1,6 +1,5 @@
 // Gathers the arrays in a scratch file, and packs them once they are whole.
 #include "npu/Data/NpzWriter.h"
-#include "Datasets.h"
 #include "Files.h"
 #include "npu/Support/Error.h"
 

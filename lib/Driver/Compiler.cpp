@@ -75,10 +75,7 @@ static LogicalResult compileModule(ModuleOp module,
   if (failed(result))
     return failure();
   static_cast<PipelineResult &>(compilation) = std::move(*result);
-  if (auto frozen = module->getAttrOfType<ArrayAttr>(frozenAttrName))
-    for (Attribute entry : frozen)
-      if (auto input = dyn_cast<FrozenAttr>(entry))
-        compilation.frozen.push_back(input.getInput());
+  compilation.frozen = getFrozenInputs(module);
 
   if (options.emitMlir) {
     // Locations carry the layers' names.

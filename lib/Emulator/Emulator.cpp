@@ -112,6 +112,9 @@ Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs,
     if (observer.executed)
       observer.executed(index, state);
   }
+  for (const Check &check : program.checks)
+    if (llvm::Error error = readCheck(check, state))
+      return error;
   for (const Binding &binding : program.outputs)
     inference.outputs.push_back(readOutput(binding, state, plan.options.simd));
   return inference;
@@ -137,6 +140,12 @@ void Batch::finish(size_t index, Expected<Inference> result) {
   if (error)
     count = taken;
   progress.notify_all();
+}
+
+Expected<Inference> npu::ofSample(size_t index, Expected<Inference> result) {
+  if (result)
+    return result;
+  return within("sample " + llvm::Twine(index), result.takeError());
 }
 
 struct Emulator::Impl {
@@ -176,8 +185,8 @@ llvm::Error Emulator::runAll(size_t count, unsigned threads, Source source,
     Runner runner(impl->plan);
     while (std::optional<size_t> index = batch.take()) {
       Expected<std::vector<HostArray>> inputs = source(*index);
-      batch.finish(*index,
-                   inputs ? runner.run(*inputs, {}) : inputs.takeError());
+      batch.finish(*index, inputs ? ofSample(*index, runner.run(*inputs, {}))
+                                  : inputs.takeError());
     }
   };
   llvm::StdThreadPool pool(llvm::hardware_concurrency(threads));

@@ -3,6 +3,7 @@
 
 #include "npu/Support/Error.h"
 
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/Format.h"
 
 #include <cmath>
@@ -69,6 +70,13 @@ HostArray npu::readOutput(const Binding &binding, const Memories &memories,
                unpack(binding.format, run, 0, part);
              });
   return fromDevice(binding.port, Codec(binding.format, simd), words);
+}
+
+llvm::Error npu::readCheck(const Check &check, const Memories &memories) {
+  if (llvm::support::endian::read32le(
+          memories.at(check.device, Memory::Dram, check.address)) == 0)
+    return llvm::createStringError(check.message);
+  return llvm::Error::success();
 }
 
 llvm::Error npu::checkFrozenInput(const FrozenInput &frozen,

@@ -11,5 +11,7 @@ llvm::Expected<int64_t> writeInput(const Binding &binding,
                                    const Memories &memories, Simd simd);
 HostArray readOutput(const Binding &binding, const Memories &memories,
                      Simd simd);
+/// Gives the check's message if it failed.
+llvm::Error readCheck(const Check &check, const Memories &memories);
 
 } // namespace npu

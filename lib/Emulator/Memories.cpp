@@ -77,6 +77,9 @@ MemoryMap::MemoryMap(const Program &program)
   for (const Binding &port :
        llvm::concat<const Binding>(program.inputs, program.outputs))
     add(port.device, Memory::Dram, {port.address, port.address + port.bytes()});
+  for (const Check &check : program.checks)
+    add(check.device, Memory::Dram,
+        {check.address, check.address + Check::bytes});
   for (const Instruction &instruction : program.instructions) {
     for (const Access &access : accessesOf(instruction.body))
       add(instruction.device, access.memory,

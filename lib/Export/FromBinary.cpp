@@ -28,6 +28,10 @@ public:
       addInstruction(instruction);
     for (const Binding &output : program.outputs)
       addPort<Isa::HostReadOp>(output);
+    for (const Check &check : program.checks)
+      Isa::HostCheckOp::create(builder, location,
+                               wholeOf(Memory::Dram, check.device),
+                               check.address, check.message);
   }
 
 private:
@@ -74,13 +78,7 @@ OwningOpRef<ModuleOp> npu::importProgram(const Program &program,
   setTarget(*module, program.target);
   if (program.timingOnly)
     module.get()->setAttr(timingOnlyAttrName, builder.getUnitAttr());
-  if (!program.frozen.empty())
-    module.get()->setAttr(
-        frozenAttrName,
-        builder.getArrayAttr(llvm::map_to_vector(
-            program.frozen, [&](const FrozenInput &input) -> Attribute {
-              return FrozenAttr::get(context, input);
-            })));
+  setFrozenInputs(*module, program.frozen);
 
   builder.setInsertionPointToStart(module->getBody());
   auto result = Isa::ProgramOp::create(builder, module->getLoc());

@@ -17,6 +17,9 @@ static void exportHostView(Isa::ProgramOp source, Program &program) {
         .Case([&](Isa::HostReadOp output) {
           program.outputs.push_back(output.getBinding());
         })
+        .Case([&](Isa::HostCheckOp check) {
+          program.checks.push_back(check.getCheck());
+        })
         .Case([&](Isa::DataOp data) {
           auto buffer = data.getBuffer().getDefiningOp<Isa::BufferOp>();
           program.constants.push_back(
@@ -27,33 +30,25 @@ static void exportHostView(Isa::ProgramOp source, Program &program) {
 }
 
 FailureOr<Program> npu::exportProgram(ModuleOp module) {
-  FailureOr<Isa::ProgramOp> source = Isa::getProgram(module);
-  if (failed(source))
-    return failure();
-  FailureOr<Target> target = getTarget(module);
-  if (failed(target))
-    return failure();
-  FailureOr<Isa::Listing> listing = Isa::getListing(*source, *target);
-  if (failed(listing))
-    return failure();
-
   Program program;
-  program.target = std::move(*target);
-  program.instructions = std::move(listing->instructions);
-  program.timingOnly = module->hasAttr(timingOnlyAttrName);
-  exportHostView(*source, program);
-  if (ArrayAttr layers = source->getLayersAttr())
-    for (auto layer : layers.getAsRange<Isa::LayerAttr>())
-      program.layers.push_back(layer.getLayer());
-  if (auto frozen = module->getAttrOfType<ArrayAttr>(frozenAttrName))
-    for (Attribute entry : frozen) {
-      auto input = dyn_cast<FrozenAttr>(entry);
-      if (!input)
-        return module.emitError() << "expected #npu.frozen, got " << entry;
-      program.frozen.push_back(input.getInput());
-    }
-
-  if (llvm::Error error = verify(program))
-    return source->emitError(toString(std::move(error)));
+  auto fill = [&](Isa::ProgramOp source,
+                  const Target &target) -> LogicalResult {
+    FailureOr<Isa::Listing> listing = Isa::getListing(source, target);
+    if (failed(listing))
+      return failure();
+    program.target = target;
+    program.instructions = std::move(listing->instructions);
+    program.frozen = getFrozenInputs(module);
+    program.timingOnly = module->hasAttr(timingOnlyAttrName);
+    exportHostView(source, program);
+    if (ArrayAttr layers = source.getLayersAttr())
+      for (auto layer : layers.getAsRange<Isa::LayerAttr>())
+        program.layers.push_back(layer.getLayer());
+    if (llvm::Error error = verify(program))
+      return source.emitError(toString(std::move(error)));
+    return success();
+  };
+  if (failed(Isa::withProgram(module, fill)))
+    return failure();
   return program;
 }

@@ -1,9 +1,9 @@
 // The operators that compute.
 #include "Operators.h"
 
-#include "npu/Interpreter/Strides.h"
 #include "npu/Interpreter/Windows.h"
 #include "npu/Numerics/Simd.h"
+#include "npu/Numerics/Strides.h"
 
 using namespace mlir;
 using namespace npu;

@@ -36,6 +36,15 @@ Tensor npu::evaluate(Operation *op, Operands operands, ReducerShape reducer,
       });
 }
 
+llvm::Error npu::checkRequirements(Value value, const Tensor &tensor) {
+  for (Operation *user : value.getUsers())
+    if (auto require = dyn_cast<RequireOp>(user);
+        require && require.getCondition() == value &&
+        llvm::is_contained(tensor.words, Word{0}))
+      return llvm::createStringError(require.getComplaint());
+  return llvm::Error::success();
+}
+
 Interpreter::Interpreter(func::FuncOp model, ReducerShape reducer)
     : model(model), reducer(reducer) {
   DenseSet<Value> readLater;
@@ -109,9 +118,18 @@ Interpreter::run(ArrayRef<HostArray> inputs, Observer observer) const {
   llvm::Expected<std::vector<Tensor>> arguments = toArguments(inputs);
   if (!arguments)
     return arguments.takeError();
+  llvm::Error broken = llvm::Error::success();
+  auto check = [&](Value value, const Tensor &tensor) {
+    if (!broken)
+      broken = checkRequirements(value, tensor);
+    if (observer)
+      observer(value, tensor);
+  };
+  std::vector<Tensor> results = run(std::move(*arguments), check);
+  if (broken)
+    return broken;
   std::vector<HostArray> outputs;
-  for (auto [port, tensor] : llvm::zip_equal(
-           getOutputPorts(model), run(std::move(*arguments), observer)))
+  for (auto [port, tensor] : llvm::zip_equal(getOutputPorts(model), results))
     outputs.push_back(fromDevice(port, Codec(tensor.format), tensor.words));
   return outputs;
 }

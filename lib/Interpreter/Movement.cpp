@@ -1,7 +1,7 @@
 // The operators that move data and leave its words alone.
 #include "Operators.h"
 
-#include "npu/Interpreter/Strides.h"
+#include "npu/Numerics/Strides.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -77,6 +77,6 @@ std::vector<Word> npu::moveData(Operation *op, Operands operands) {
   return llvm::TypeSwitch<Operation *, std::vector<Word>>(op)
       .Case<TransposeOp, SliceOp, ConcatOp, PadOp, GatherOp>(
           [&](auto move) { return moveWords(move, operands); })
-      // A reshape or a transfer.
+      // A reshape, a transfer or a requirement.
       .Default([&](Operation *) { return operands[0]->words; });
 }

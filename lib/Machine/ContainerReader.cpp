@@ -97,6 +97,11 @@ private:
             stored.weight_bytes()};
   }
 
+  Check read(const container::Check &stored) {
+    return {copy<std::string>(*stored.message()), stored.device(),
+            stored.address()};
+  }
+
   size_t unread;
   bool sound = true;
 };
@@ -143,6 +148,8 @@ static llvm::Expected<Program> readPayload(llvm::ArrayRef<uint8_t> payload) {
   program.outputs = reader.readAll(*stored.outputs());
   program.frozen = reader.readAll(*stored.frozen());
   program.layers = reader.readAll(*stored.layers());
+  if (stored.checks())
+    program.checks = reader.readAll(*stored.checks());
   program.timingOnly = stored.timing_only();
   if (!reader.isSound())
     return malformed();
@@ -174,6 +181,6 @@ llvm::Expected<Program> npu::loadProgram(llvm::StringRef path) {
   llvm::Expected<Program> program =
       deserialize(llvm::arrayRefFromStringRef((*file)->getBuffer()));
   if (!program)
-    return makeError("{0}: {1}", path, toString(program.takeError()));
+    return within(path, program.takeError());
   return program;
 }

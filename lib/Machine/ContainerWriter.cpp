@@ -52,6 +52,11 @@ static auto add(Builder &builder, const Layer &layer) {
                                 layer.macs, layer.passes, layer.weightBytes);
 }
 
+static auto add(Builder &builder, const Check &check) {
+  return container::CreateCheck(builder, builder.CreateString(check.message),
+                                check.device, check.address);
+}
+
 template <typename Part>
 static auto addAll(Builder &builder, const std::vector<Part> &parts) {
   std::vector<decltype(add(builder, parts.front()))> offsets;
@@ -77,9 +82,10 @@ std::vector<uint8_t> npu::serialize(const Program &program) {
   auto outputs = addAll(builder, program.outputs);
   auto frozen = addAll(builder, program.frozen);
   auto layers = addAll(builder, program.layers);
+  auto checks = addAll(builder, program.checks);
   auto target = builder.CreateString(program.target.toYaml());
   builder.Finish(container::CreateProgram(
       builder, target, words, instructionLayers, constants, inputs, outputs,
-      frozen, layers, program.timingOnly));
+      frozen, layers, program.timingOnly, checks));
   return seal({builder.GetBufferPointer(), builder.GetSize()});
 }

@@ -2,12 +2,11 @@
 #include "npu/Machine/Cost.h"
 
 #include "npu/Machine/Box.h"
+#include "npu/Support/Arithmetic.h"
 
 #include "llvm/Support/MathExtras.h"
 
 using namespace npu;
-
-static int64_t ceilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 /// A converter writes one term in each pass (N4).
 static int64_t writePasses(const Operand &result) {

@@ -1,6 +1,8 @@
 // What the host does to inputs and outputs on their way (I6).
 #include "npu/Machine/Port.h"
 
+#include "npu/Numerics/Permutation.h"
+#include "npu/Numerics/Strides.h"
 #include "npu/Support/Error.h"
 
 #include <cmath>
@@ -10,26 +12,8 @@ using namespace npu;
 /// Calls `visit(on the device, in the model)` with both indices of each
 /// element.
 static void forEachElement(const Port &port, auto visit) {
-  size_t rank = port.shape.size();
-  Shape sizes, strides;
-  for (int64_t axis : port.permutation) {
-    sizes.push_back(port.shape[axis]);
-    strides.push_back(
-        elementCount(llvm::ArrayRef(port.shape).drop_front(axis + 1)));
-  }
-  Shape index(rank, 0);
-  int64_t count = elementCount(port.shape), offset = 0;
-  int64_t run = sizes.back(), step = strides.back();
-  for (int64_t done = 0; done < count; done += run) {
-    for (int64_t i = 0; i < run; ++i)
-      visit(done + i, offset + i * step);
-    for (size_t axis = rank - 1; axis-- > 0;) {
-      offset += strides[axis];
-      if (++index[axis] < sizes[axis])
-        break;
-      offset -= strides[axis] * std::exchange(index[axis], 0);
-    }
-  }
+  forEachOffset(permuted(port.shape, port.permutation),
+                permuted(stridesOf(port.shape), port.permutation), visit);
 }
 
 static llvm::Expected<std::vector<Word>>

@@ -57,6 +57,10 @@ static Error verifyPart(const Segment &segment, const Program &program) {
                      program.target);
 }
 
+static Error verifyPart(const Check &check, const Program &program) {
+  return verifyPlace(check.device, check.address, Check::bytes, program.target);
+}
+
 static Error verifyPart(const FrozenInput &input, const Program &) {
   const HostArray &value = input.value;
   if (Error error = verifyShape(value.shape, 0))
@@ -94,6 +98,9 @@ static std::string nameOf(const Binding &binding, size_t) {
 static std::string nameOf(const Segment &, size_t index) {
   return llvm::formatv("constant {0}", index);
 }
+static std::string nameOf(const Check &, size_t index) {
+  return llvm::formatv("check {0}", index);
+}
 static std::string nameOf(const FrozenInput &input, size_t) {
   return "frozen input '" + input.name + "'";
 }
@@ -110,8 +117,7 @@ static Error verifyParts(const Program &program, const auto &parts,
                          const auto &...more) {
   for (auto [index, part] : llvm::enumerate(parts))
     if (Error error = verifyPart(part, program))
-      return makeError("{0}: {1}", nameOf(part, index),
-                       toString(std::move(error)));
+      return within(nameOf(part, index), std::move(error));
   if constexpr (sizeof...(more) > 0)
     return verifyParts(program, more...);
   return Error::success();
@@ -164,8 +170,9 @@ Error npu::verify(const Program &program) {
   if (Error error = verifySize(program))
     return error;
   if (Error error =
-          verifyParts(program, program.inputs, program.outputs, program.frozen,
-                      program.constants, program.layers, program.instructions))
+          verifyParts(program, program.inputs, program.outputs, program.checks,
+                      program.frozen, program.constants, program.layers,
+                      program.instructions))
     return error;
   return verifyMessages(program);
 }

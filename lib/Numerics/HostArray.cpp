@@ -1,6 +1,10 @@
 // Conversion between the host's element types.
 #include "npu/Numerics/HostArray.h"
 
+#include "npu/Support/Error.h"
+
+#include "llvm/Support/Format.h"
+
 #include <cstring>
 #include <limits>
 #include <utility>
@@ -40,7 +44,7 @@ static auto withType(HostType type, auto function) {
 
 /// To an integer it truncates and saturates, and NaN gives zero.
 template <typename To, typename From>
-static To convert(From value) {
+static To narrowed(From value) {
   using Limits = std::numeric_limits<To>;
   if constexpr (!std::is_integral_v<To> || std::is_same_v<To, bool> ||
                 std::is_same_v<From, bool>) {
@@ -79,7 +83,7 @@ std::vector<T> HostArray::values() const {
     std::vector<T> result(bytes.size() / sizeof(Element));
     const uint8_t *next = bytes.data();
     for (T &value : result) {
-      value = convert<T>(load<Element>(next));
+      value = narrowed<T>(load<Element>(next));
       next += sizeof(Element);
     }
     return result;
@@ -93,7 +97,7 @@ HostArray HostArray::from(HostType type, Shape shape,
   withType(type, [&]<typename Element>(Element) {
     uint8_t *next = bytes.data();
     for (T value : values) {
-      auto element = convert<Element>(value);
+      auto element = narrowed<Element>(value);
       std::memcpy(next, &element, sizeof(Element));
       next += sizeof(Element);
     }
@@ -107,3 +111,18 @@ template std::vector<int64_t> HostArray::values() const;
 template HostArray HostArray::from(HostType, Shape, llvm::ArrayRef<float>);
 template HostArray HostArray::from(HostType, Shape, llvm::ArrayRef<double>);
 template HostArray HostArray::from(HostType, Shape, llvm::ArrayRef<int64_t>);
+
+llvm::Expected<HostArray> npu::convert(HostArray array, HostType type) {
+  if (array.type == type)
+    return array;
+  std::vector<double> values = array.values<double>();
+  if (isFloat(type))
+    return HostArray::from<double>(type, array.shape, values);
+  HostArray result =
+      HostArray::from<int64_t>(type, array.shape, array.values<int64_t>());
+  for (auto [before, after] : llvm::zip(values, result.values<double>()))
+    if (before != after)
+      return makeError("the value {0} does not fit the type {1}",
+                       llvm::format("%.15g", before), nameOf(type));
+  return result;
+}

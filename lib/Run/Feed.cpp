@@ -100,7 +100,7 @@ Error Feed::runInTurn(Emulator &emulator, Emulator::Sink sink) const {
         (*inputs)[input] = HostArray::from<double>(
             port.type, port.shape, previous[output].values<double>());
       }
-    Expected<Inference> result = emulator.run(*inputs);
+    Expected<Inference> result = ofSample(sample, emulator.run(*inputs));
     if (!result)
       return result.takeError();
     previous = result->outputs;

@@ -2,9 +2,9 @@
 #include "npu/Run/Golden.h"
 
 #include "Runs.h"
-#include "npu/Data/Progress.h"
 #include "npu/Machine/Dependencies.h"
 #include "npu/Machine/Encoding.h"
+#include "npu/Support/Progress.h"
 #include "npu/Support/Tool.h"
 
 #include "llvm/ADT/AddressRanges.h"
@@ -49,6 +49,8 @@ static std::vector<llvm::AddressRanges> usedDram(const Program &program) {
   for (const Binding &binding :
        llvm::concat<const Binding>(program.inputs, program.outputs))
     use(binding.device, binding.address, binding.bytes());
+  for (const Check &check : program.checks)
+    use(check.device, check.address, Check::bytes);
   for (const Instruction &instruction : program.instructions)
     for (const Access &access : accessesOf(instruction.body))
       if (access.memory == Memory::Dram)

@@ -3,10 +3,10 @@
 
 #include "Score.h"
 #include "npu/Data/NpzWriter.h"
-#include "npu/Data/Progress.h"
 #include "npu/Machine/Statistics.h"
 #include "npu/Run/Golden.h"
 #include "npu/Run/Trace.h"
+#include "npu/Support/Progress.h"
 #include "npu/Support/Tool.h"
 
 #include "llvm/Support/FileSystem.h"

@@ -28,6 +28,10 @@ struct Inference {
   std::vector<int64_t> saturated;
 };
 
+/// The same, with the sample's number before an error.
+llvm::Expected<Inference> ofSample(size_t index,
+                                   llvm::Expected<Inference> result);
+
 /// The memories of all devices, in the middle of a run.
 class MemoryView {
 public:
@@ -63,6 +67,7 @@ public:
   ~Emulator();
 
   /// Runs one sample: an array for each of Program::inputs, in that order.
+  /// Fails if one of Program::checks does.
   llvm::Expected<Inference> run(llvm::ArrayRef<HostArray> inputs,
                                 const Observer &observer = {});
 

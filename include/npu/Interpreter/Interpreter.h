@@ -15,6 +15,10 @@ Tensor evaluate(mlir::Operation *op, llvm::ArrayRef<const Tensor *> operands,
 Tensor evaluate(mlir::Operation *op, llvm::ArrayRef<const Tensor *> operands,
                 ReducerShape reducer, const Format &format);
 
+/// Fails if `value` is the condition of an npu.require, and does not hold.
+/// evaluate() looks at no conditions, so this is for an observer to call.
+llvm::Error checkRequirements(mlir::Value value, const Tensor &tensor);
+
 /// Runs a whole model, which must not change meanwhile. Several threads may
 /// share one.
 class Interpreter {
@@ -28,7 +32,8 @@ public:
   /// The inputs have the types of the function's arguments.
   std::vector<Tensor> run(std::vector<Tensor> inputs,
                           Observer observer = {}) const;
-  /// Takes and gives an array for each port, as the host does (I6).
+  /// Takes and gives an array for each port, as the host does (I6), and
+  /// checks requirements.
   llvm::Expected<std::vector<HostArray>> run(llvm::ArrayRef<HostArray> inputs,
                                              Observer observer = {}) const;
 

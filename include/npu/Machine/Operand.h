@@ -67,6 +67,7 @@ struct Operand {
   OperandFormat format = {};
   std::array<int64_t, 4> strides = {};
 
+  bool isInMemory() const { return memory > Memory::Immediate; }
   bool operator==(const Operand &) const = default;
 };
 

@@ -22,6 +22,18 @@ struct Binding {
   bool operator==(const Binding &) const = default;
 };
 
+/// An int32 in DRAM that the host looks at after a run. If it is 0, the inputs
+/// led to something that the model does not define, and the outputs are void.
+struct Check {
+  static constexpr int64_t bytes = 4;
+
+  std::string message;
+  int64_t device = 0;
+  int64_t address = 0;
+
+  bool operator==(const Check &) const = default;
+};
+
 /// Bytes that are in DRAM before the program starts.
 struct Segment {
   int64_t device = 0;
@@ -50,6 +62,7 @@ struct Program {
   std::vector<Instruction> instructions;
   std::vector<Segment> constants;
   std::vector<Binding> inputs, outputs;
+  std::vector<Check> checks;
   std::vector<FrozenInput> frozen;
   std::vector<Layer> layers;
   /// Calibrated on random data, so that only its timing means anything.

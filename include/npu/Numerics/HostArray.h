@@ -4,6 +4,7 @@
 #include "npu/Support/EnumNames.h"
 
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/Error.h"
 
 #include <cstdint>
 #include <vector>
@@ -57,5 +58,8 @@ struct HostArray {
 
   bool operator==(const HostArray &) const = default;
 };
+
+/// Refuses a value that an integer type cannot hold exactly.
+llvm::Expected<HostArray> convert(HostArray array, HostType type);
 
 } // namespace npu

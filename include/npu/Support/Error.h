@@ -13,4 +13,9 @@ llvm::Error makeError(const char *format, Args &&...args) {
       llvm::formatv(format, std::forward<Args>(args)...).str());
 }
 
+/// Puts `context` before an error's message.
+inline llvm::Error within(const llvm::Twine &context, llvm::Error error) {
+  return llvm::createStringError(context + ": " + toString(std::move(error)));
+}
+
 } // namespace npu

@@ -26,16 +26,10 @@ struct GroupEstimate {
 mlir::FailureOr<std::vector<GroupEstimate>>
 estimateGroups(mlir::func::FuncOp model, const Target &target);
 
-/// Runs an action on the module's model and target, if it has them.
-inline mlir::LogicalResult withModel(
-    mlir::ModuleOp module,
-    llvm::function_ref<mlir::LogicalResult(mlir::func::FuncOp, const Target &)>
-        action) {
-  mlir::FailureOr<mlir::func::FuncOp> model = getModel(module);
-  if (failed(model))
-    return mlir::failure();
-  mlir::FailureOr<Target> target = getTarget(module);
-  return failed(target) ? mlir::failure() : action(*model, *target);
-}
+/// Gives a diagnostic if the shapes alone, in any formats, put the model past
+/// the limit on instructions or the target's DRAM. It takes no time, so it runs
+/// before quantizing.
+mlir::LogicalResult checkProgramSize(mlir::func::FuncOp model,
+                                     const Target &target);
 
 } // namespace npu

@@ -86,3 +86,13 @@ Binding HostWriteOp::getBinding() { return bindingOf(*this); }
 Binding HostReadOp::getBinding() { return bindingOf(*this); }
 LogicalResult HostWriteOp::verify() { return verifyPort(*this); }
 LogicalResult HostReadOp::verify() { return verifyPort(*this); }
+
+Check HostCheckOp::getCheck() {
+  auto buffer = getBuffer().getDefiningOp<BufferOp>();
+  return {getMessage().str(), static_cast<int64_t>(buffer.getDevice()),
+          buffer.getStart() + static_cast<int64_t>(getOffset())};
+}
+
+LogicalResult HostCheckOp::verify() {
+  return verifyInDram(*this, getOffset(), Check::bytes);
+}

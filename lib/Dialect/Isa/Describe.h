@@ -32,8 +32,4 @@ void describe(auto &instruction, OnField onField, OnOperand onOperand) {
 
 inline constexpr auto ignore = [](auto &&...) {};
 
-inline bool isInMemory(const Operand &operand) {
-  return operand.memory != Memory::None && operand.memory != Memory::Immediate;
-}
-
 } // namespace npu::Isa

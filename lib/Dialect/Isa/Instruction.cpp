@@ -14,7 +14,7 @@ using namespace npu::Isa;
 SmallVector<Operand *, 4> Isa::operandsInMemory(Instruction &instruction) {
   SmallVector<Operand *, 4> operands;
   describe(instruction, ignore, [&](StringRef, Operand &operand, auto) {
-    if (isInMemory(operand))
+    if (operand.isInMemory())
       operands.push_back(&operand);
   });
   return operands;

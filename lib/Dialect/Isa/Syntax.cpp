@@ -176,7 +176,7 @@ void Isa::printInstruction(OpAsmPrinter &printer, Operation *op,
              if (operand.memory == Memory::None)
                return;
              printName(name);
-             if (isInMemory(operand))
+             if (operand.isInMemory())
                printOperand(printer, operand, layout,
                             op->getOperand(buffers++));
              else

@@ -63,14 +63,26 @@ FailureOr<func::FuncOp> npu::getModel(ModuleOp module) {
   return model;
 }
 
-static Port portOf(PortAttr attr, Type type, const Twine &defaultName) {
-  if (attr)
-    return attr.getPort();
+LogicalResult npu::withModel(
+    ModuleOp module,
+    function_ref<LogicalResult(func::FuncOp, const Target &)> action) {
+  FailureOr<func::FuncOp> model = getModel(module);
+  if (failed(model))
+    return failure();
+  FailureOr<Target> target = getTarget(module);
+  return failed(target) ? failure() : action(*model, *target);
+}
+
+Port npu::plainPort(const Twine &name, Type type) {
   auto tensor = cast<RankedTensorType>(type);
-  return {defaultName.str(),
+  return {name.str(),
           tensor.getElementType().isInteger() ? HostType::Int32
                                               : HostType::Float32,
           Shape(tensor.getShape()), identityOrder(tensor.getRank())};
+}
+
+static Port portOf(PortAttr attr, Type type, const Twine &defaultName) {
+  return attr ? attr.getPort() : plainPort(defaultName, type);
 }
 
 std::vector<Port> npu::getInputPorts(func::FuncOp model) {
@@ -87,6 +99,53 @@ std::vector<Port> npu::getOutputPorts(func::FuncOp model) {
     ports.push_back(portOf(model.getResultAttrOfType<PortAttr>(n, portAttrName),
                            type, "output" + Twine(n)));
   return ports;
+}
+
+void npu::appendResult(func::FuncOp model, Value value,
+                       NamedAttribute attribute) {
+  unsigned index = model.getNumResults();
+  model.front().getTerminator()->insertOperands(index, value);
+  // Only function types that cannot have more results make this fail.
+  (void)model.insertResult(index, value.getType(),
+                           DictionaryAttr::get(model.getContext(), attribute));
+}
+
+std::vector<FrozenInput> npu::getFrozenInputs(ModuleOp module) {
+  std::vector<FrozenInput> inputs;
+  if (auto frozen = module->getAttrOfType<ArrayAttr>(frozenAttrName))
+    for (auto input : frozen.getAsRange<FrozenAttr>())
+      inputs.push_back(input.getInput());
+  return inputs;
+}
+
+void npu::setFrozenInputs(ModuleOp module, ArrayRef<FrozenInput> inputs) {
+  SmallVector<Attribute> frozen;
+  for (const FrozenInput &input : inputs)
+    frozen.push_back(FrozenAttr::get(module.getContext(), input));
+  if (!frozen.empty())
+    module->setAttr(frozenAttrName,
+                    ArrayAttr::get(module.getContext(), frozen));
+}
+
+LogicalResult NpuDialect::verifyOperationAttribute(Operation *op,
+                                                   NamedAttribute attribute) {
+  Attribute value = attribute.getValue();
+  auto expect = [&](StringRef name, bool isRight, StringRef what) {
+    if (attribute.getName() != name || isRight)
+      return success();
+    return LogicalResult(op->emitError() << "expected " << what << " as "
+                                         << name << ", got " << value);
+  };
+  auto array = dyn_cast<ArrayAttr>(value);
+  auto integer = dyn_cast<IntegerAttr>(value);
+  return failure(
+      failed(
+          expect(targetAttrName, isa<StringAttr>(value), "a string of YAML")) ||
+      failed(expect(deviceAttrName, integer && integer.getType().isInteger(64),
+                    "an i64")) ||
+      failed(expect(frozenAttrName,
+                    array && llvm::all_of(array, llvm::IsaPred<FrozenAttr>),
+                    "an array of #npu.frozen")));
 }
 
 FailureOr<Target> npu::getTarget(ModuleOp module) {

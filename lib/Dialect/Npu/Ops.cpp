@@ -1,5 +1,5 @@
 // Verifiers and folders of the npu dialect's operators.
-#include "npu/Dialect/Npu/Npu.h"
+#include "npu/Dialect/Npu/Model.h"
 
 #include "mlir/IR/Builders.h"
 
@@ -219,4 +219,8 @@ LogicalResult PadOp::verify() {
 LogicalResult GatherOp::verify() {
   ArrayRef<int64_t> input = shapeOf(getInput());
   return expectResult(*this, {input[0], shapeOf(getIndices())[0], input[2]});
+}
+
+std::string RequireOp::getComplaint() {
+  return ("node '" + layerName(*this) + "': " + getMessage()).str();
 }

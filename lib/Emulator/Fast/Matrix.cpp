@@ -5,6 +5,8 @@
 #include "DataBlock.h"
 #include "Kernel.h"
 
+#include "npu/Support/Arithmetic.h"
+
 #include "llvm/Support/MathExtras.h"
 
 #include <cstring>
@@ -20,10 +22,6 @@ struct Piece {
 };
 using Pieces = llvm::SmallVector<Piece, 16>;
 } // namespace
-
-static int64_t roundUp(int64_t value, int64_t multiple) {
-  return (value + multiple - 1) / multiple * multiple;
-}
 
 /// Leaves out the blocks in which `term` is masked.
 static Pieces cutPieces(const Matrix &matrix, const DataBlock &data,

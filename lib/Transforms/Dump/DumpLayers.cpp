@@ -72,21 +72,12 @@ static Value withSourceChannels(OpBuilder &builder, Value value) {
   return value;
 }
 
-static LogicalResult addOutput(func::FuncOp model, StringRef name,
-                               Value value) {
+static void addOutput(func::FuncOp model, StringRef name, Value value) {
   OpBuilder builder(model.front().getTerminator());
   value = withSourceChannels(builder, value);
-  auto type = cast<RankedTensorType>(value.getType());
-  Port port = {name.str(),
-               type.getElementType().isInteger() ? HostType::Int32
-                                                 : HostType::Float32,
-               Shape(type.getShape()), identityOrder(type.getRank())};
-  MLIRContext *context = model.getContext();
-  NamedAttribute attribute(portAttrName, PortAttr::get(context, port));
-  unsigned index = model.getNumResults();
-  model.front().getTerminator()->insertOperands(index, value);
-  return model.insertResult(index, type,
-                            DictionaryAttr::get(context, attribute));
+  appendResult(model, value,
+               {portAttrName, PortAttr::get(model.getContext(),
+                                            plainPort(name, value.getType()))});
 }
 
 namespace {
@@ -114,8 +105,8 @@ struct DumpLayers : npu::impl::DumpLayersBase<DumpLayers> {
           llvm::is_contained(layers, "all") || llvm::is_contained(layers, name);
       bool isTaken = llvm::any_of(
           outputs, [&](const Port &port) { return port.name == name; });
-      if (isWanted && !isTaken && failed(addOutput(model, name, value)))
-        return failure();
+      if (isWanted && !isTaken)
+        addOutput(model, name, value);
     }
     return success();
   }

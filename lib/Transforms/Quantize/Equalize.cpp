@@ -4,8 +4,8 @@
 #include "ChannelClasses.h"
 
 #include "npu/Dialect/Npu/Channels.h"
-#include "npu/Interpreter/Strides.h"
 #include "npu/Interpreter/Windows.h"
+#include "npu/Numerics/Strides.h"
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/SetVector.h"

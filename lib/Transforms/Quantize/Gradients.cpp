@@ -1,8 +1,8 @@
 // The derivative of each operator.
 #include "Gradients.h"
 
-#include "npu/Interpreter/Strides.h"
 #include "npu/Interpreter/Windows.h"
+#include "npu/Numerics/Strides.h"
 
 #include <cmath>
 #include <numbers>

@@ -1,7 +1,7 @@
 // Gathers windows, and multiplies them out.
 #include "Moments.h"
 
-#include "npu/Interpreter/Strides.h"
+#include "npu/Numerics/Strides.h"
 
 #include <cmath>
 

@@ -135,8 +135,9 @@ static LogicalResult schedule(Isa::ProgramOp program, const Target &target) {
   for (uint32_t index :
        Scheduler(listing->instructions, *dependencies, target).run())
     listing->ops[index]->moveBefore(body, body->end());
-  for (auto output : llvm::to_vector(program.getOps<Isa::HostReadOp>()))
-    output->moveBefore(body, body->end());
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(*body)))
+    if (isa<Isa::HostReadOp, Isa::HostCheckOp>(op))
+      op->moveBefore(body, body->end());
   return success();
 }
 

@@ -116,22 +116,27 @@ private:
     return values[index];
   }
 
+  /// Tells the host where a tensor is.
   template <typename Op>
-  void bind(ValueRange tensors, ArrayRef<Port> ports) {
-    for (auto [tensor, port] : llvm::zip(tensors, ports)) {
-      const View &view = *graph.placeOf(tensor);
-      Value buffer = declare(baseOf(view.buffer).buffer, model.getLoc());
-      Op::create(builder, model.getLoc(), buffer, view.offset,
-                 PortAttr::get(builder.getContext(), port),
+  void showHost(Value tensor, auto... attributes) {
+    const View &view = *graph.placeOf(tensor);
+    Value buffer = declare(baseOf(view.buffer).buffer, model.getLoc());
+    Op::create(builder, model.getLoc(), buffer, view.offset, attributes...);
+  }
+
+  template <typename Op>
+  void bind(Value tensor, const Port &port) {
+    showHost<Op>(tensor, PortAttr::get(builder.getContext(), port),
                  cast<RankedTensorType>(tensor.getType()));
-    }
   }
 
   void build() {
     auto program = Isa::ProgramOp::create(builder, model.getLoc());
     program.setLayerList(layers);
     builder.setInsertionPointToStart(program.getBody());
-    bind<Isa::HostWriteOp>(model.getArguments(), getInputPorts(model));
+    for (auto [input, port] :
+         llvm::zip(model.getArguments(), getInputPorts(model)))
+      bind<Isa::HostWriteOp>(input, port);
     for (const Step &step : emitter.steps) {
       Location location = locations[step.instruction.layer];
       Isa::createInstruction(
@@ -140,8 +145,14 @@ private:
             return declare(buffer, location);
           }));
     }
-    bind<Isa::HostReadOp>(model.front().getTerminator()->getOperands(),
-                          getOutputPorts(model));
+    for (auto [index, result, port] :
+         llvm::enumerate(model.front().getTerminator()->getOperands(),
+                         getOutputPorts(model)))
+      if (auto complaint =
+              model.getResultAttrOfType<StringAttr>(index, checkAttrName))
+        showHost<Isa::HostCheckOp>(result, complaint.getValue());
+      else
+        bind<Isa::HostReadOp>(result, port);
   }
 
   func::FuncOp model;

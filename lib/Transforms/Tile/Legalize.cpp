@@ -68,6 +68,9 @@ public:
         op.erase();
         changed = true;
       }
+    for (RequireOp require :
+         llvm::make_early_inc_range(body.getOps<RequireOp>()))
+      expand(require);
     for (PadOp pad : llvm::make_early_inc_range(body.getOps<PadOp>()))
       expand(pad);
     for (auto transpose :
@@ -103,6 +106,21 @@ private:
   void copyBefore(OpOperand &use, Operation *like) {
     builder.setInsertionPoint(use.getOwner());
     use.set(copy(like, use.get(), use.get().getType()));
+  }
+
+  /// The least element of the condition becomes a result, for the host to see.
+  void expand(RequireOp require) {
+    builder.setInsertionPoint(require);
+    RankedTensorType type = require.getCondition().getType();
+    Value flat = create<ReshapeOp>(require, type.clone(type.getNumElements()),
+                                   require.getCondition());
+    Value least = create<ReduceOp>(require, type.clone(ArrayRef<int64_t>{1}),
+                                   ReduceKind::Min, flat);
+    appendResult(
+        cast<func::FuncOp>(body.getParentOp()), least,
+        {checkAttrName, builder.getStringAttr(require.getComplaint())});
+    require.replaceAllUsesWith(require.getInput());
+    require.erase();
   }
 
   void expand(PadOp pad) {

@@ -4,7 +4,6 @@
 #include "TileWriter.h"
 #include "npu/Dialect/Isa/Isa.h"
 #include "npu/Transforms/Backend.h"
-#include "npu/Transforms/Estimate.h"
 
 #include "mlir/IR/Builders.h"
 

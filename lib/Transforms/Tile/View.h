@@ -3,15 +3,12 @@
 
 #include "npu/Machine/Operand.h"
 #include "npu/Numerics/HostArray.h"
+#include "npu/Support/Arithmetic.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace npu::tile {
-
-/// Both are for numbers that are not negative.
-inline int64_t ceilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
-inline int64_t roundUp(int64_t a, int64_t b) { return ceilDiv(a, b) * b; }
 
 /// The size of the fewest parts, each at most `limit` and a multiple of `step`,
 /// that cover `extent` evenly. It is `extent` if one part will do.

@@ -12,16 +12,33 @@ inline constexpr llvm::StringLiteral portAttrName = "npu.port";
 inline constexpr llvm::StringLiteral targetAttrName = "npu.target";
 inline constexpr llvm::StringLiteral frozenAttrName = "npu.frozen";
 inline constexpr llvm::StringLiteral timingOnlyAttrName = "npu.timing_only";
+/// In place of a port, on a result that was an npu.require: its complaint.
+inline constexpr llvm::StringLiteral checkAttrName = "npu.check";
 /// On an operator: the device that runs it.
 inline constexpr llvm::StringLiteral deviceAttrName = "npu.device";
 
 /// The module's one function, with one block of npu operators; or a diagnostic.
 mlir::FailureOr<mlir::func::FuncOp> getModel(mlir::ModuleOp module);
 
-/// Without a PortAttr, a port is called `input0`, `output0` and so on, and has
-/// the tensor's own shape.
+/// Runs an action on the module's model and target, if it has them.
+mlir::LogicalResult withModel(
+    mlir::ModuleOp module,
+    llvm::function_ref<mlir::LogicalResult(mlir::func::FuncOp, const Target &)>
+        action);
+
+/// A port with a tensor's own shape and order.
+Port plainPort(const llvm::Twine &name, mlir::Type tensor);
+/// Without a PortAttr, a port is plain, and called `input0`, `output0` and so
+/// on.
 std::vector<Port> getInputPorts(mlir::func::FuncOp model);
 std::vector<Port> getOutputPorts(mlir::func::FuncOp model);
+
+/// Makes a value the model's last result, with one attribute.
+void appendResult(mlir::func::FuncOp model, mlir::Value value,
+                  mlir::NamedAttribute attribute);
+
+std::vector<FrozenInput> getFrozenInputs(mlir::ModuleOp module);
+void setFrozenInputs(mlir::ModuleOp module, llvm::ArrayRef<FrozenInput> inputs);
 
 /// The module's target, which is `edge` unless one was set; or a diagnostic.
 mlir::FailureOr<Target> getTarget(mlir::ModuleOp module);

@@ -1,5 +1,5 @@
 // The progress bar shows on a terminal, and nowhere else.
-#include "npu/Data/Progress.h"
+#include "npu/Support/Progress.h"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // A progress bar on standard error.
-#include "npu/Data/Progress.h"
+#include "npu/Support/Progress.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Process.h"

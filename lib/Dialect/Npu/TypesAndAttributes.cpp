@@ -1,4 +1,5 @@
 // Types and attributes of the npu dialect, and their plain C++ counterparts.
+#include "npu/Dialect/Npu/Limits.h"
 #include "npu/Dialect/Npu/Npu.h"
 #include "npu/Numerics/Permutation.h"
 
@@ -175,6 +176,12 @@ Port PortAttr::getPort() const {
 LogicalResult PortAttr::verify(EmitError emitError, StringAttr, HostType,
                                DenseI64ArrayAttr shape,
                                DenseI64ArrayAttr permutation) {
+  uint64_t count = 1;
+  for (uint64_t size : shape.asArrayRef())
+    count = llvm::SaturatingMultiply(count, std::max<uint64_t>(size, 1));
+  if (count > maxTensorElements)
+    return emitError() << "expected a shape of at most " << maxTensorElements
+                       << " elements, got [" << shape.asArrayRef() << "]";
   auto axes = llvm::seq<int64_t>(shape.size());
   ArrayRef<int64_t> order = permutation;
   if (!std::is_permutation(order.begin(), order.end(), axes.begin(),
@@ -191,6 +198,16 @@ FrozenAttr FrozenAttr::get(MLIRContext *context, const FrozenInput &input) {
   SmallVector<int8_t> bytes(value.bytes.begin(), value.bytes.end());
   return get(context, PortAttr::get(context, port),
              DenseI8ArrayAttr::get(context, bytes));
+}
+
+LogicalResult FrozenAttr::verify(EmitError emitError, PortAttr port,
+                                 DenseI8ArrayAttr bytes) {
+  int64_t expected =
+      elementCount(port.getShape()) * byteWidth(port.getHostType());
+  if (bytes.size() != expected)
+    return emitError() << "expected " << expected << " bytes, got "
+                       << bytes.size();
+  return success();
 }
 
 FrozenInput FrozenAttr::getInput() const {
