@@ -39,6 +39,9 @@ def CombineElementwise : Pass<"npu-combine-elementwise", "::mlir::ModuleOp"> {
 
     Whatever may change a last bit is left undone before a rounding, a comparison
     or a conversion to integers, where that bit could decide a whole step.
+
+    SiLU's sigmoid becomes a `tanh`, which is quicker but loses tiny values, only
+    where a product lies between it and every output, logarithm and division.
   }];
 }
 

@@ -28,6 +28,8 @@ class Graph:
         # The right answers, where they are not ONNX Runtime's.
         self.expected = None
         self.tolerance = 1e-4
+        # Whether the tolerance is of each element, and not of the largest.
+        self.relative = False
 
     def input_of(self, samples):
         name = f"{self.prefix}x{len(self.data)}"
@@ -68,6 +70,10 @@ class Graph:
 
     def conv(self, x, *filters, **attributes):
         return self.Conv(x, self.weights(*filters), self.weights(filters[0]), **attributes)
+
+    def image(self, *shape):
+        """A tensor that is computed, and stored channels-last."""
+        return self.conv(self.input(*shape), shape[1], shape[1], *[1] * (len(shape) - 2))
 
     def graph(self, outputs):
         outputs = [outputs] if isinstance(outputs, str) else outputs
@@ -121,9 +127,12 @@ def reference(g, folder):
     }
 
 
-def assert_close(got, want, tolerance, what):
+def assert_close(got, want, tolerance, what, relative=False):
     """Floats may differ by `tolerance` of the largest one, and integers by its whole part."""
     assert (got.dtype, got.shape) == (want.dtype, want.shape), (what, got.dtype, got.shape)
+    if relative:
+        np.testing.assert_allclose(got, want, tolerance, 0, err_msg=what)
+        return
     if want.dtype.kind == "f":
         tolerance *= float(np.abs(want[np.isfinite(want)]).max(initial=0))
     np.testing.assert_allclose(
@@ -138,7 +147,9 @@ def check(runner, cases):
         for name, want in reference(g, folder).items():
             for stage in ("imported", "simplified"):
                 got = np.load(folder / f"{stage}.npz")[name]
-                assert_close(got, want, g.tolerance, f"{folder}, {stage}, output {name}")
+                assert_close(
+                    got, want, g.tolerance, f"{folder}, {stage}, output {name}", g.relative
+                )
 
 
 def build(recipes, scratch, **settings):

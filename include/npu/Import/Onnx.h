@@ -18,6 +18,8 @@ struct OnnxOptions {
   std::vector<std::string> outputs;
   /// The folder that external data must lie in. Without one, it is refused.
   std::optional<std::string> folder;
+  /// Is told of each file of external data that is read, perhaps several times.
+  std::function<void(llvm::StringRef path)> onRead;
   /// Fills in the free (negative) sizes of an input that `shapes` leaves out.
   /// Without it, a free first axis is 1 and any other is an error.
   std::function<llvm::Expected<Shape>(llvm::StringRef input,

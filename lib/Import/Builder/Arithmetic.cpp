@@ -1,5 +1,6 @@
 // Elementwise operators and reductions, in the order their operands are stored.
 #include "Builder/Builder.h"
+#include "Builder/Integers.h"
 
 using namespace mlir;
 
@@ -63,34 +64,12 @@ static Expr elementwise(VectorOp op, ArrayRef<Expr> inputs,
       .reshape(shape);
 }
 
-static bool isComparison(VectorOp op) {
-  return op >= VectorOp::Equal && op <= VectorOp::LessEqual;
-}
-
-/// Refuses a constant result, found in floats, that i32 would have wrapped.
-static void checkFits(const Expr &estimate, Scalar type) {
-  for (double value : estimate.values())
-    if (value >= 0x1p31 || value < std::max(-0x1p31, type.lowest()))
-      refuse("the {0} result {1:f0} does not fit 32 bits", type.str(), value);
-}
-
-/// Refuses arithmetic on wide integers that i32 may get wrong.
-static void checkWide(VectorOp op, ArrayRef<Expr> operands, Scalar type) {
-  auto saturated = llvm::count_if(operands, std::mem_fn(&Expr::isSaturated));
-  if (op == VectorOp::Select || op == VectorOp::Min || op == VectorOp::Max ||
-      (isComparison(op) && saturated < 2))
-    return;
-  if (saturated > 0)
-    refuse("cannot compute with an {0} constant that does not fit 32 bits",
-           type.str());
-  if (op < VectorOp::Add || op > VectorOp::Mul)
-    return;
-  if (operands[0].isConstant() && operands[1].isConstant())
-    checkFits(
-        map(op, {convert(operands[0], float32), convert(operands[1], float32)}),
-        type);
-  else if (type.kind == Scalar::Unsigned)
-    refuse("the device has no {0} arithmetic; use int32", type.str());
+/// The choice that a constant condition makes for all elements alike, if any.
+static Expr uniformChoice(ArrayRef<Expr> operands) {
+  IntRange condition = operands[0].range();
+  if (!operands[0].isConstant() || condition.low != condition.high)
+    return {};
+  return operands[condition.low != 0 ? 1 : 2];
 }
 
 Expr map(VectorOp op, ArrayRef<Operand> operands) {
@@ -112,12 +91,18 @@ Expr map(VectorOp op, ArrayRef<Operand> operands) {
     inputs.push_back(x.tensor ? x.tensor : graph.full({}, x.number, type));
     shape = broadcastShapes(shape, inputs.back().shape());
   }
-  if (type.isWide())
-    checkWide(op, inputs, type);
-  // A float condition would take integer choices through float32.
-  if (op == VectorOp::Select)
+  if (op == VectorOp::Select) {
+    // A float condition would take integer choices through float32.
     inputs[0] = convert(inputs[0], boolean);
-  return elementwise(op, inputs, shape, isComparison(op) ? boolean : type);
+    if (Expr chosen = uniformChoice(inputs))
+      return broadcast(chosen, shape).retyped(type);
+  }
+  if (!type.isFloat())
+    checkOperands(op, inputs, type);
+  if (isComparison(op))
+    return elementwise(op, inputs, shape, boolean).within(boolean.range());
+  Expr result = elementwise(op, inputs, shape, type);
+  return type.isFloat() ? result : checkedResult(op, inputs, result);
 }
 
 Expr broadcast(const Expr &x, ArrayRef<int64_t> shape) {
@@ -125,43 +110,11 @@ Expr broadcast(const Expr &x, ArrayRef<int64_t> shape) {
     refuse("cannot broadcast {0} to {1}", str(x.shape()), str(shape));
   if (checkedCount(shape) == x.count())
     return x.reshape(shape);
-  return elementwise(VectorOp::Copy, x, shape, x.type());
+  return elementwise(VectorOp::Copy, x, shape, x.type()).takenFrom(x);
 }
 
-Expr wrapped(const Expr &x) {
-  Scalar type = x.type();
-  if (type.isFloat() || type.bits >= 32)
-    return x;
-  double mask = type.highest() - type.lowest();
-  if (type.kind == Scalar::Signed)
-    return ((x - type.lowest()) & mask) + type.lowest();
-  return x & mask;
-}
-
-Expr convert(const Expr &x, Scalar type) {
-  Scalar from = x.type();
-  if (from == type)
-    return x;
-  if (type.kind == Scalar::Bool)
-    return equal(x, 0) ^ 1;
-  if (x.isSaturated() && !type.isWide())
-    refuse("cannot convert an {0} constant that does not fit 32 bits",
-           from.str());
-  if (from.isFloat() != type.isFloat()) {
-    Expr result = elementwise(VectorOp::Copy, x, x.shape(), type);
-    return wrapped(result);
-  }
-  if (type.isFloat() ||
-      (type.lowest() <= from.lowest() && from.highest() <= type.highest()))
-    return x.retyped(type);
-  if (type.isWide() && type.kind == Scalar::Unsigned &&
-      from.kind == Scalar::Signed) {
-    if (!x.isConstant())
-      refuse("the device cannot convert {0} to {1}; use int32", from.str(),
-             type.str());
-    checkFits(x, type);
-  }
-  return wrapped(x.retyped(type));
+Expr reformat(const Expr &x, Scalar type) {
+  return elementwise(VectorOp::Copy, x, x.shape(), type);
 }
 
 /// The axes as they are stored, but with the given ones last.
@@ -186,21 +139,23 @@ Expr reduce(ReduceKind kind, const Expr &x, ArrayRef<int64_t> axes) {
   if (length == 1)
     return x;
   Scalar type = x.type();
-  if (kind == ReduceKind::Sum && type.isWide() && x.isConstant())
-    checkFits(sum(convert(x, float32), axes), type);
-  Expr result;
+  Shape shape = permuted(join({kept, Shape(axes.size(), 1)}), inverted(order));
   if (length == 0)
-    result = x.graph().full(
-        kept, std::array{0.0, type.lowest(), type.highest()}[size_t(kind)],
+    return x.graph().full(
+        shape, std::array{0.0, type.lowest(), type.highest()}[size_t(kind)],
         type);
-  else
-    result = x.graph().emit(
-        rows.reshape(join({kept, length})), join({kept, 1}), type,
-        [&](OpBuilder &builder, Location at, Type reduced, ValueRange in) {
-          return ReduceOp::create(builder, at, reduced, kind, in[0]);
-        });
-  return result.reshape(join({kept, Shape(axes.size(), 1)}))
-      .transpose(inverted(order));
+  auto create = [&](OpBuilder &builder, Location at, Type reduced,
+                    ValueRange in) {
+    return ReduceOp::create(builder, at, reduced, kind, in[0]);
+  };
+  Expr result = x.graph()
+                    .emit(rows.reshape(join({kept, length})), join({kept, 1}),
+                          type, create)
+                    .reshape(join({kept, Shape(axes.size(), 1)}))
+                    .transpose(inverted(order));
+  if (kind != ReduceKind::Sum)
+    return result.takenFrom(x);
+  return type.isFloat() ? result : checkedSum(x, axes, result);
 }
 
 } // namespace npu::frontend

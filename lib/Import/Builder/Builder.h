@@ -22,13 +22,12 @@ struct Operand {
 };
 
 Shape broadcastShapes(ArrayRef<int64_t> a, ArrayRef<int64_t> b);
-/// Narrow integers are left unwrapped; see `wrapped`.
+/// Narrow integers are left unwrapped; see `wrapped`. It is an error for a wide
+/// one to pass 32 bits, and for any to be divided by zero.
 Expr map(VectorOp op, ArrayRef<Operand> operands);
 Expr broadcast(const Expr &x, ArrayRef<int64_t> shape);
-/// Floats truncate, and integers wrap.
-Expr convert(const Expr &x, Scalar type);
-/// An integer, modulo the range of its type.
-Expr wrapped(const Expr &x);
+/// Between f32 and i32, as the device does it: truncating, and saturating.
+Expr reformat(const Expr &x, Scalar type);
 /// Keeps the axes, with size 1, as `mean` does.
 Expr reduce(ReduceKind kind, const Expr &x, ArrayRef<int64_t> axes);
 /// The same tensor, stored so that reductions of these axes need no copy.
@@ -42,12 +41,17 @@ inline Expr operator/(In a, In b) { return map(VectorOp::Div, {a, b}); }
 inline Expr operator&(In a, In b) { return map(VectorOp::And, {a, b}); }
 inline Expr operator|(In a, In b) { return map(VectorOp::Or, {a, b}); }
 inline Expr operator^(In a, In b) { return map(VectorOp::Xor, {a, b}); }
+inline Expr operator<<(In a, In b) { return map(VectorOp::ShiftLeft, {a, b}); }
+inline Expr operator>>(In a, In b) { return map(VectorOp::ShiftRight, {a, b}); }
 inline Expr operator<(In a, In b) { return map(VectorOp::Less, {a, b}); }
 inline Expr operator<=(In a, In b) { return map(VectorOp::LessEqual, {a, b}); }
 inline Expr operator>(In a, In b) { return b < a; }
 inline Expr operator>=(In a, In b) { return b <= a; }
 inline Expr operator-(const Expr &x) { return x * -1; }
 inline Expr equal(In a, In b) { return map(VectorOp::Equal, {a, b}); }
+inline Expr mulAdd(In a, In b, In c) {
+  return map(VectorOp::MulAdd, {a, b, c});
+}
 inline Expr min(In a, In b) { return map(VectorOp::Min, {a, b}); }
 inline Expr max(In a, In b) { return map(VectorOp::Max, {a, b}); }
 inline Expr clamp(In x, In low, In high) { return min(max(x, low), high); }
@@ -67,11 +71,28 @@ inline Expr sum(const Expr &x, ArrayRef<int64_t> axes) {
   return reduce(ReduceKind::Sum, x, axes);
 }
 
+// Conversion.cpp
+
+/// Floats truncate, and integers wrap.
+Expr convert(const Expr &x, Scalar type);
+/// An integer, modulo the range of its type.
+Expr wrapped(const Expr &x);
+/// Does the rounding that a cast to a float of 16 bits left owing. Arithmetic
+/// on such floats is in f32 and need not ask for it, which keeps it out of
+/// half-precision models; what converts, rounds or compares them must.
+Expr settled(const Expr &x);
+
+// Integers.cpp
+
+/// Integers that it is an error to have outside a range. `what` is a plural.
+Expr requireWithin(const Expr &x, IntRange allowed, StringRef what);
+
 // Functions.cpp: formulas that several operators share.
 
 Expr sigmoid(const Expr &x);
 Expr log1p(const Expr &x);
 Expr expm1(const Expr &x);
+Expr withSignOf(const Expr &x, const Expr &magnitude);
 Expr pow(const Expr &x, In exponent);
 Expr mean(const Expr &x, ArrayRef<int64_t> axes);
 Expr product(const Expr &x, ArrayRef<int64_t> axes);
@@ -92,6 +113,8 @@ struct Span {
 Shape join(std::initializer_list<ArrayRef<int64_t>> shapes);
 /// Each from 0 on; refuses one that is named twice.
 Shape normalizedAxes(ArrayRef<int64_t> axes, int64_t rank);
+/// The axes from `first` on, which may be none.
+Shape axesFrom(const Expr &x, int64_t first);
 Expr withRank(const Expr &x, int64_t rank);
 Expr unsqueeze(const Expr &x, ArrayRef<int64_t> axes);
 Expr squeeze(const Expr &x, ArrayRef<int64_t> axes);
@@ -131,6 +154,7 @@ struct Resampling {
   int64_t size;
   std::function<Taps(int64_t position)> taps;
 };
+/// Integers take whole weights.
 Expr resample(const Expr &x, ArrayRef<Resampling> axes);
 
 // Products.cpp and Pooling.cpp. Images are [N, C, spatial...], however stored.
@@ -167,7 +191,11 @@ SmallVector<Expr> windowTaps(const Expr &x, ArrayRef<Sliding> window,
                              double padding);
 Expr pool(ReduceKind kind, const Expr &x, ArrayRef<Sliding> window,
           double scale = 1);
-/// Divides by the taps that lie in the image or in the padding of `counted`.
+/// For each position, the taps that lie in the image or in the padding of
+/// `counted`.
+Expr tapCounts(const Expr &x, ArrayRef<Sliding> window,
+               ArrayRef<Sliding> counted);
+/// Divides by `tapCounts`.
 Expr averagePool(const Expr &x, ArrayRef<Sliding> window,
                  ArrayRef<Sliding> counted);
 

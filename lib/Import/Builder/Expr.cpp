@@ -1,34 +1,9 @@
-// Element types, and the views of a tensor that cost nothing.
+// The views of a tensor that cost nothing.
 #include "Builder/Graph.h"
-
-#include <cmath>
 
 using namespace mlir;
 
 namespace npu::frontend {
-
-double Scalar::lowest() const {
-  if (isFloat())
-    return -HUGE_VAL;
-  return kind == Signed ? -std::exp2(bits - 1) : 0;
-}
-
-double Scalar::highest() const {
-  return isFloat() ? HUGE_VAL : lowest() + std::exp2(bits) - 1;
-}
-
-std::string Scalar::str() const {
-  constexpr std::array names{"float", "bfloat", "int", "uint"};
-  return kind == Bool ? "bool" : names[kind] + std::to_string(bits);
-}
-
-Word toWord(double value, Scalar type) {
-  if (type.isFloat())
-    return std::bit_cast<Word>(static_cast<float>(value));
-  if (std::isnan(value))
-    return 0;
-  return static_cast<int32_t>(std::clamp<double>(value, INT32_MIN, INT32_MAX));
-}
 
 int64_t Expr::axis(int64_t index) const {
   if (index < -rank() || index >= rank())
@@ -41,6 +16,7 @@ Shape Expr::order() const {
 }
 
 std::vector<double> Expr::values() const {
+  owner->spend(count());
   Expr plain = packed();
   std::vector<double> result;
   result.reserve(count());
@@ -54,9 +30,7 @@ std::vector<double> Expr::values() const {
 
 bool Expr::isSaturated() const {
   return scalar.isWide() && isConstant() &&
-         llvm::any_of(storage->constant->words, [](int32_t value) {
-           return value == INT32_MIN || value == INT32_MAX;
-         });
+         (known.low == INT32_MIN || known.high == INT32_MAX);
 }
 
 Expr Expr::reshape(ArrayRef<int64_t> shape) const {
@@ -92,26 +66,57 @@ Expr Expr::transpose(ArrayRef<int64_t> permutation) const {
 Expr Expr::packed() const {
   if (placement.isPlain())
     return *this;
-  // The stored value's own axes serve best, since no reshape then hides the
-  // transpose from the pass that cancels it.
-  Layout inverse = placement.inverse();
-  Expr whole = *this;
-  whole.placement = {};
-  whole.sizes = inverse.sizes();
-  if (!isConstant() && inverse.isPermutationOf(shapeOf(source())))
-    whole.sizes.assign(shapeOf(source()));
-  Shape order = inverse.order(whole.sizes);
-  return owner
-      ->emit(whole, permuted(whole.sizes, order), scalar,
-             [&](OpBuilder &builder, Location at, Type type, ValueRange in) {
-               return TransposeOp::create(builder, at, type, in[0], order);
-             })
-      .reshape(sizes);
+  Expr result = *this;
+  result.placement = {};
+  if (storage->packedView != placement) {
+    // The stored value's own axes serve best, since no reshape then hides the
+    // transpose from the pass that cancels it.
+    Layout inverse = placement.inverse();
+    Expr whole = result;
+    whole.sizes = inverse.sizes();
+    if (!isConstant() && inverse.isPermutationOf(shapeOf(source())))
+      whole.sizes.assign(shapeOf(source()));
+    Shape order = inverse.order(whole.sizes);
+    auto create = [&](OpBuilder &builder, Location at, Type type,
+                      ValueRange in) {
+      return TransposeOp::create(builder, at, type, in[0], order);
+    };
+    storage->packedCopy =
+        owner->emit(whole, permuted(whole.sizes, order), scalar, create)
+            .storage;
+    storage->packedView = placement;
+  }
+  result.storage = storage->packedCopy;
+  return result;
 }
 
 Expr Expr::retyped(Scalar type) const {
   Expr result = *this;
   result.scalar = type;
+  return result;
+}
+
+Expr Expr::within(IntRange range) const {
+  Expr result = *this;
+  // A constant's own range is exact.
+  if (!isConstant())
+    result.known = {std::clamp(range.low, known.low, known.high),
+                    std::clamp(range.high, known.low, known.high)};
+  return result;
+}
+
+Expr Expr::owingRounding() const {
+  Expr result = *this;
+  result.unrounded = true;
+  return result;
+}
+
+Expr Expr::takenFrom(ArrayRef<Expr> sources) const {
+  IntRange range = sources.front().range();
+  for (const Expr &source : sources)
+    range = range.unitedWith(source.range());
+  Expr result = within(range);
+  result.unrounded = llvm::any_of(sources, std::mem_fn(&Expr::owesRounding));
   return result;
 }
 

@@ -3,8 +3,9 @@
 
 namespace npu::frontend {
 
-// One slow operation, where 1 / (1 + exp(-x)) takes two.
-Expr sigmoid(const Expr &x) { return tanh(x * 0.5) * 0.5 + 0.5; }
+// The form with tanh is quicker, but loses small results. Simplifying changes
+// to it where that cannot show.
+Expr sigmoid(const Expr &x) { return 1 / (exp(-x) + 1); }
 
 // Near zero, adding or taking 1 would lose digits, so these use a series there.
 static constexpr double seriesRange = 0x1p-5;
@@ -19,6 +20,10 @@ Expr expm1(const Expr &x) {
   return where(abs(x) < seriesRange, series, exp(x) - 1);
 }
 
+Expr withSignOf(const Expr &x, const Expr &magnitude) {
+  return where(x < 0, -magnitude, magnitude);
+}
+
 static Expr wholePower(const Expr &x, int64_t exponent) {
   if (exponent < 0)
     return 1 / wholePower(x, -exponent);
@@ -29,7 +34,7 @@ static Expr wholePower(const Expr &x, int64_t exponent) {
 }
 
 static Expr anyPower(const Expr &x, const Expr &y) {
-  Expr magnitude = exp(y * log(abs(x)));
+  Expr magnitude = where(equal(abs(x), 1), 1, exp(y * log(abs(x))));
   Expr half = y * 0.5;
   Expr sign = where(equal(floor(half), half), 1,
                     where(equal(floor(y), y), -1, std::nan("")));
@@ -37,11 +42,11 @@ static Expr anyPower(const Expr &x, const Expr &y) {
 }
 
 Expr pow(const Expr &x, In exponent) {
-  constexpr double mostSquarings = 1024;
+  constexpr double mostByMultiplying = 1024;
   Expr y =
       exponent.tensor ? exponent.tensor : x.graph().full({}, exponent.number);
   Shape shape = broadcastShapes(x.shape(), y.shape());
-  if (x.isConstant() && y.isConstant()) {
+  if (x.isConstant() && y.isConstant() && !x.isSaturated()) {
     std::vector<double> bases = broadcast(x, shape).values();
     std::vector<double> powers = broadcast(y, shape).values();
     return x.graph().tabulate(shape, x.type(), [&](int64_t index) {
@@ -50,10 +55,11 @@ Expr pow(const Expr &x, In exponent) {
   }
   bool isScalar = y.isConstant() && y.count() == 1;
   double power = isScalar ? y.values()[0] : std::nan("");
-  if (power == std::floor(power) && std::abs(power) <= mostSquarings)
+  if (power == std::floor(power) && std::abs(power) <= mostByMultiplying)
     return wholePower(x, static_cast<int64_t>(power)).reshape(shape);
   if (!x.type().isFloat())
-    refuse("an integer's exponent must be one whole constant");
+    refuse("an integer's exponent must be one whole constant, of at most {0}",
+           mostByMultiplying);
   if (std::abs(power) == 0.5)
     return (power > 0 ? sqrt(x) : 1 / sqrt(x)).reshape(shape);
   if (isScalar && power != std::floor(power))

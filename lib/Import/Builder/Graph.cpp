@@ -14,8 +14,17 @@ Graph::Graph(Block &block, Location location)
   builder.setInsertionPointToEnd(&block);
 }
 
+static IntRange rangeOf(ArrayRef<Word> words) {
+  if (words.empty())
+    return {0, 0};
+  auto [low, high] = std::ranges::minmax(words, std::less<int32_t>());
+  return {static_cast<int32_t>(low), static_cast<int32_t>(high)};
+}
+
 Expr Graph::make(Expr::Storage storage, ArrayRef<int64_t> shape, Scalar type) {
   Expr result;
+  if (storage.constant && !type.isFloat())
+    result.known = rangeOf(storage.constant->words);
   result.owner = this;
   result.storage = std::make_shared<Expr::Storage>(std::move(storage));
   result.scalar = type;
@@ -122,15 +131,33 @@ Expr Graph::emit(ArrayRef<Expr> operands, ArrayRef<int64_t> shape, Scalar type,
   return wrap(create(builder, location, result, values)->getResult(0), type);
 }
 
+Expr Graph::require(const Expr &x, const Expr &condition,
+                    const Twine &message) {
+  if (condition.count() == 0 || condition.range().low > 0)
+    return x;
+  if (condition.isConstant())
+    throw Refusal{message.str()};
+  // Neither tensor's layout matters, so neither is transposed.
+  Value checked =
+      RequireOp::create(builder, location, x.source().getType(), x.source(),
+                        condition.source(), message.str());
+  Expr result = x;
+  result.storage = wrap(checked, x.type()).storage;
+  return result;
+}
+
 Value Graph::valueOf(const Expr &tensor) {
   if (tensor.isSaturated())
     refuse("an {0} constant does not fit the device's 32 bits",
            tensor.type().str());
   Expr plain = tensor.packed();
-  auto &[constant, value] = *plain.storage;
+  std::optional<Tensor> &constant = plain.storage->constant;
+  Value &value = plain.storage->value;
   if (value && shapeOf(value) == ArrayRef(tensor.shape()))
     return value;
   if (constant) {
+    if (value)
+      spend(tensor.count());
     constant->shape = tensor.shape();
     return value = ConstantOp::create(builder, location, *constant);
   }

@@ -3,6 +3,7 @@
 
 #include "Builder/Layout.h"
 #include "Builder/Refusal.h"
+#include "Builder/Scalar.h"
 #include "npu/Dialect/Npu/Npu.h"
 
 #include "mlir/IR/Builders.h"
@@ -12,33 +13,6 @@ namespace npu::frontend {
 using llvm::ArrayRef;
 using llvm::SmallVector;
 using llvm::StringRef;
-
-/// The source's type of an element. Floats are computed as f32 and the rest as
-/// i32, where a constant too large for that is held as the nearest i32.
-struct Scalar {
-  enum Kind : uint8_t { Float, BrainFloat, Signed, Unsigned, Bool };
-  Kind kind = Float;
-  unsigned bits = 32;
-
-  bool isFloat() const { return kind <= BrainFloat; }
-  /// Whether it has whole values that i32 lacks.
-  bool isWide() const {
-    return !isFloat() && bits + (kind == Unsigned ? 1 : 0) > 32;
-  }
-  double lowest() const;
-  double highest() const;
-  Format format() const {
-    return isFloat() ? Format::float32() : Format::int32();
-  }
-  std::string str() const;
-  bool operator==(const Scalar &) const = default;
-};
-inline constexpr Scalar float32{Scalar::Float, 32},
-    bfloat16{Scalar::BrainFloat, 16}, int32{Scalar::Signed, 32},
-    int64{Scalar::Signed, 64}, boolean{Scalar::Bool, 1};
-
-/// The word that holds a value, truncated and saturated for an integer.
-Word toWord(double value, Scalar type);
 
 class Graph;
 
@@ -66,6 +40,11 @@ public:
   std::vector<double> values() const;
   /// Whether a constant has an element that may be larger than it was held.
   bool isSaturated() const;
+  /// Bounds on an integer's elements, which spare most checks at run time.
+  IntRange range() const { return known; }
+  /// Whether it was cast to a float of 16 bits, and is not yet rounded to that.
+  /// See `settled`.
+  bool owesRounding() const { return unrounded && scalar.bits == 16; }
   /// The value that holds a computed tensor, in whatever layout.
   mlir::Value source() const { return storage->value; }
 
@@ -76,6 +55,11 @@ public:
   Expr packed() const;
   /// The same words as another type of the same format.
   Expr retyped(Scalar type) const;
+  /// The same tensor, whose elements the caller knows to lie in a range.
+  Expr within(IntRange range) const;
+  Expr owingRounding() const;
+  /// The same tensor, whose elements are all taken from the sources.
+  Expr takenFrom(ArrayRef<Expr> sources) const;
 
 private:
   friend Graph;
@@ -83,6 +67,10 @@ private:
     std::optional<Tensor> constant;
     /// For a constant, null until an operator that is not folded reads it.
     mlir::Value value;
+    /// The view that was last packed, and its result. An unrolled loop would
+    /// otherwise transpose its weights at every step.
+    Layout packedView = {};
+    std::shared_ptr<Storage> packedCopy = {};
   };
 
   Graph *owner = nullptr;
@@ -90,6 +78,8 @@ private:
   Scalar scalar;
   Shape sizes;
   Layout placement;
+  IntRange known;
+  bool unrounded = false;
 };
 
 /// Appends npu operators to a block. It evaluates those whose operands are all
@@ -112,7 +102,8 @@ public:
   Expr list(ArrayRef<int64_t> values, Scalar type = int64);
   /// 0, 1, 2 and so on along one axis of `rank`; the others have size 1.
   Expr iota(int64_t size, int64_t axis, int64_t rank, Scalar type = int32);
-  /// Counts elements against the limit on folding, before they are made.
+  /// Counts elements against the limit on folding, before they are made or
+  /// read.
   void spend(int64_t elements);
 
   using Create = llvm::function_ref<mlir::Operation *(
@@ -120,6 +111,11 @@ public:
   /// One operator, whose operands the caller has checked.
   Expr emit(ArrayRef<Expr> operands, ArrayRef<int64_t> shape, Scalar type,
             Create create);
+
+  /// The integers `x`, once a boolean condition on them holds everywhere. If it
+  /// does not, the model is refused, or else its run ends with the message.
+  Expr require(const Expr &x, const Expr &condition,
+               const llvm::Twine &message);
 
   /// A value of the tensor's own shape and order.
   mlir::Value valueOf(const Expr &tensor);

@@ -30,10 +30,13 @@ public:
   /// The shape with an axis for each digit.
   Shape sizes() const;
 
+  bool operator==(const Layout &) const = default;
+
 private:
   struct Digit {
     int64_t size;
     int64_t stride;
+    bool operator==(const Digit &) const = default;
   };
   using Digits = llvm::SmallVector<Digit, 4>;
 

@@ -33,10 +33,12 @@ Expr ModelBuilder::addInput(StringRef name, Scalar type,
   inputs.push_back({name.str(), hostTypeOf(type, name), Shape(shape),
                     identityOrder(shape.size())});
   MLIRContext *context = function.getContext();
-  return body.wrap(function.front().addArgument(
-                       tensorType(context, shape, type.format()),
-                       NameLoc::get(StringAttr::get(context, name))),
-                   type);
+  return body
+      .wrap(function.front().addArgument(
+                tensorType(context, shape, type.format()),
+                NameLoc::get(StringAttr::get(context, name))),
+            type)
+      .within(type.range());
 }
 
 void ModelBuilder::addOutput(StringRef name, const Expr &tensor) {

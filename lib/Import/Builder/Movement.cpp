@@ -25,6 +25,11 @@ Shape normalizedAxes(ArrayRef<int64_t> axes, int64_t rank) {
   return result;
 }
 
+Shape axesFrom(const Expr &x, int64_t first) {
+  return llvm::to_vector<4>(
+      llvm::seq(first == x.rank() ? first : x.axis(first), x.rank()));
+}
+
 Expr withRank(const Expr &x, int64_t rank) {
   if (x.rank() > rank)
     refuse("expected at most {0} axes, got the shape {1}", rank,
@@ -99,7 +104,8 @@ Expr slice(const Expr &x, ArrayRef<Span> spans) {
     result =
         x.graph()
             .emit(x.transpose(order), permuted(shape, order), x.type(), create)
-            .transpose(inverted(order));
+            .transpose(inverted(order))
+            .takenFrom(x);
   }
   for (auto [axis, span] : llvm::enumerate(spans))
     if (span.step < 0)
@@ -155,7 +161,8 @@ Expr concat(ArrayRef<Expr> parts, int64_t axis) {
               return ConcatOp::create(builder, at, type, in,
                                       inverted(order)[axis]);
             })
-      .transpose(inverted(order));
+      .transpose(inverted(order))
+      .takenFrom(parts);
 }
 
 Expr stack(ArrayRef<Expr> parts, int64_t axis) {
@@ -193,7 +200,8 @@ Expr pad(const Expr &x, ArrayRef<int64_t> low, ArrayRef<int64_t> high,
                                    permuted(before, order),
                                    permuted(after, order), APFloat(padding));
             })
-      .transpose(inverted(order));
+      .transpose(inverted(order))
+      .takenFrom({x, x.graph().full({}, value, x.type())});
 }
 
 Expr pad(const Expr &x, int64_t axis, int64_t low, int64_t high, double value) {
@@ -242,22 +250,25 @@ Expr take(const Expr &x, int64_t axis, const Expr &indices) {
             })
       .reshape(stored)
       .transpose(inverted(order))
-      .reshape(result);
+      .reshape(result)
+      .takenFrom({x, x.graph().full({}, 0, x.type())});
 }
 
 /// Broadcasts along a new axis before or after each of the stored ones.
-static Expr multiply(const Expr &x, ArrayRef<int64_t> counts, bool before) {
+static Expr replicate(const Expr &x, ArrayRef<int64_t> counts, bool before) {
   if (std::ssize(counts) != x.rank())
     refuse("expected {0} repeats, got {1}", x.rank(), counts.size());
   Shape order = x.order(), from, to, shape;
   for (int64_t axis : order) {
     int64_t size = x.size(axis), count = counts[axis];
     shape.push_back(size * count);
-    if (count != 1 && before)
-      from.push_back(1), to.push_back(count);
-    from.push_back(size), to.push_back(size);
-    if (count != 1 && !before)
-      from.push_back(1), to.push_back(count);
+    if (count == 1) {
+      from.push_back(size);
+      to.push_back(size);
+    } else {
+      from.append(before ? Shape{1, size} : Shape{size, 1});
+      to.append(before ? Shape{count, size} : Shape{size, count});
+    }
   }
   return broadcast(x.transpose(order).reshape(from), to)
       .reshape(shape)
@@ -265,11 +276,11 @@ static Expr multiply(const Expr &x, ArrayRef<int64_t> counts, bool before) {
 }
 
 Expr tile(const Expr &x, ArrayRef<int64_t> counts) {
-  return multiply(x, counts, /*before=*/true);
+  return replicate(x, counts, /*before=*/true);
 }
 
 Expr repeat(const Expr &x, ArrayRef<int64_t> counts) {
-  return multiply(x, counts, /*before=*/false);
+  return replicate(x, counts, /*before=*/false);
 }
 
 } // namespace npu::frontend

@@ -5,6 +5,10 @@ using namespace mlir;
 
 namespace npu::frontend {
 
+static Shape kernelOf(ArrayRef<Sliding> window) {
+  return llvm::map_to_vector<4>(window, std::mem_fn(&Sliding::kernel));
+}
+
 Shape windowedShape(const Expr &x, ArrayRef<Sliding> window) {
   if (window.empty() || x.rank() != 2 + std::ssize(window))
     refuse("a window of {0} axes does not fit an input of shape {1}",
@@ -21,30 +25,25 @@ Shape windowedShape(const Expr &x, ArrayRef<Sliding> window) {
       refuse("a window of {0} is larger than axis {1} of {2} with its padding",
              axis.span(), 2 + n, str(x.shape()));
   }
+  checkedCount(kernelOf(window));
   checkedCount(shape);
   return shape;
-}
-
-static int64_t tapCount(ArrayRef<Sliding> window) {
-  Shape kernel;
-  for (Sliding axis : window)
-    kernel.push_back(axis.kernel);
-  return checkedCount(kernel);
 }
 
 SmallVector<Expr> windowTaps(const Expr &x, ArrayRef<Sliding> window,
                              double padding) {
   Shape shape = windowedShape(x, window), low{0, 0}, high{0, 0};
-  checkSteps(tapCount(window));
+  int64_t count = elementCount(kernelOf(window));
+  checkSteps(count);
   for (Sliding axis : window) {
     low.push_back(axis.low);
     high.push_back(axis.high);
   }
   Expr padded = pad(x, low, high, padding);
   SmallVector<Expr> taps;
-  for (int64_t tap = 0; tap < tapCount(window); ++tap) {
+  for (int64_t tap = 0; tap < count; ++tap) {
     SmallVector<Span> spans{{0, shape[0]}, {0, shape[1]}};
-    int64_t inner = tapCount(window);
+    int64_t inner = count;
     for (auto [n, axis] : llvm::enumerate(window)) {
       inner /= axis.kernel;
       spans.push_back({tap / inner % axis.kernel * axis.dilation, shape[2 + n],
@@ -86,10 +85,8 @@ static bool isWorthSeparating(Sliding y, Sliding x) {
 Expr pool(ReduceKind kind, const Expr &x, ArrayRef<Sliding> window,
           double scale) {
   Shape shape = windowedShape(x, window);
-  tapCount(window);
   if (coversImage(x, window)) {
-    Expr whole =
-        reduce(kind, x, ArrayRef(identityOrder(x.rank())).drop_front(2));
+    Expr whole = reduce(kind, x, axesFrom(x, 2));
     return scale == 1 ? whole : whole * scale;
   }
   if (!x.type().isFloat()) {
@@ -113,8 +110,8 @@ Expr pool(ReduceKind kind, const Expr &x, ArrayRef<Sliding> window,
 }
 
 /// The taps of each position along an axis that lie from `first` to `last`.
-static Expr countTaps(Graph &graph, Sliding axis, int64_t positions,
-                      int64_t first, int64_t last) {
+static Expr countAlong(Graph &graph, Sliding axis, int64_t positions,
+                       int64_t first, int64_t last) {
   return graph.tabulate(positions, float32, [&](int64_t position) {
     int64_t start = position * axis.stride - axis.low;
     int64_t from = llvm::divideCeilSigned(first - start, axis.dilation);
@@ -124,14 +121,20 @@ static Expr countTaps(Graph &graph, Sliding axis, int64_t positions,
   });
 }
 
-Expr averagePool(const Expr &x, ArrayRef<Sliding> window,
-                 ArrayRef<Sliding> counted) {
+Expr tapCounts(const Expr &x, ArrayRef<Sliding> window,
+               ArrayRef<Sliding> counted) {
   Shape shape = windowedShape(x, window);
   Expr counts = x.graph().full({}, 1);
   for (auto [n, axis, border] : llvm::enumerate(window, counted))
-    counts = unsqueeze(counts, -1) * countTaps(x.graph(), axis, shape[2 + n],
-                                               -border.low,
-                                               x.size(2 + n) - 1 + border.high);
+    counts = unsqueeze(counts, -1) *
+             countAlong(x.graph(), axis, shape[2 + n], -border.low,
+                        x.size(2 + n) - 1 + border.high);
+  return counts;
+}
+
+Expr averagePool(const Expr &x, ArrayRef<Sliding> window,
+                 ArrayRef<Sliding> counted) {
+  Expr counts = tapCounts(x, window, counted);
   std::vector<double> divisors = counts.values();
   if (llvm::all_equal(divisors))
     return pool(ReduceKind::Sum, x, window, 1 / divisors[0]);

@@ -36,6 +36,8 @@ inline constexpr int64_t unrolledSteps = 4096;
 inline constexpr int64_t foldedElements = int64_t{1} << 26;
 inline constexpr int64_t foldedPerStored = 32;
 inline constexpr int64_t frozenElements = 256;
+/// Each costs another round of importing.
+inline constexpr int64_t frozenInputs = 64;
 } // namespace limits
 
 /// The number of elements; refuses negative sizes and too many.

@@ -40,8 +40,9 @@ static Expr weightedSum(const Expr &x, int64_t axis, ArrayRef<Taps> table) {
     };
     Expr indices = graph.tabulate(std::ssize(table), int32,
                                   [&](int64_t at) { return tap(at).index; });
-    Expr weights = graph.tabulate(std::ssize(table), float32,
-                                  [&](int64_t at) { return tap(at).weight; });
+    Expr weights =
+        graph.tabulate(std::ssize(table), x.type().isFloat() ? float32 : int32,
+                       [&](int64_t at) { return tap(at).weight; });
     Expr term = take(x, axis, indices);
     if (llvm::any_of(weights.values(), [](double w) { return w != 1; }))
       term = term * along(weights, term, axis);

@@ -1,5 +1,7 @@
 // Model-local functions, and the check that every operator is known.
-#include "Onnx/Scope.h"
+#include "Onnx/Functions.h"
+
+#include "Onnx/Table.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -64,36 +66,42 @@ void checkNodes(int64_t nodes) {
            limits::nodes);
 }
 
-int64_t Functions::visit(const onnx::NodeProto &node, StringRef name,
-                         int64_t depth, Survey &survey) const {
-  const Function *function = find(node);
-  if (!function && !findOperator(operatorName(node)))
-    survey.missing[operatorName(node)].push_back(name);
-  if (function && depth <= limits::nesting &&
-      survey.sizes.try_emplace(function, 0).second) {
-    int64_t size = 0;
-    for (const onnx::NodeProto &inner : function->proto->node())
-      size += visit(inner, name, depth + 1, survey);
-    survey.sizes[function] = std::min(size, limits::nodes);
+Survey::Survey(const Functions &functions, const Plan &plan)
+    : functions(functions) {
+  for (const Step &step : plan.steps) {
+    Expansion expansion = expand(*step.node, step.name, 0);
+    nodes += expansion.nodes;
+    if (!expansion.isSupported)
+      unsupported.insert(step.node);
   }
-  return 1 + survey.sizes.lookup(function);
 }
 
-bool Functions::isSupported(const onnx::NodeProto &node) const {
-  Survey survey;
-  visit(node, "", 0, survey);
-  return survey.missing.empty();
+Survey::Expansion Survey::expand(const onnx::NodeProto &node, StringRef name,
+                                 int64_t depth) {
+  const Functions::Function *function = functions.find(node);
+  if (!function) {
+    bool isKnown = findOperator(operatorName(node)) != nullptr;
+    if (!isKnown)
+      missing[operatorName(node)].push_back(name);
+    return {.isSupported = isKnown};
+  }
+  // A function that calls itself finds this entry, and is refused when it runs.
+  if (depth > limits::nesting || !expansions.try_emplace(function).second)
+    return expansions.lookup(function);
+  Expansion whole;
+  for (const onnx::NodeProto &inner : function->proto->node()) {
+    Expansion part = expand(inner, name, depth + 1);
+    whole.nodes = std::min(whole.nodes + part.nodes, limits::nodes + 1);
+    whole.isSupported &= part.isSupported;
+  }
+  return expansions[function] = whole;
 }
 
-void Functions::checkSupported(const Plan &plan) const {
+void Survey::check() const {
   constexpr size_t mostNames = 3;
-  Survey survey;
-  int64_t nodes = 0;
-  for (const Step &step : plan.steps)
-    nodes += visit(*step.node, step.name, 0, survey);
   checkNodes(nodes);
   SmallVector<std::string> entries;
-  for (auto &[type, names] : survey.missing) {
+  for (const auto &[type, names] : missing) {
     std::string entry =
         formatv("{0} (node{1} '{2}'", type, names.size() > 1 ? "s" : "",
                 llvm::join(ArrayRef(names).take_front(mostNames), "', '"));

@@ -79,6 +79,7 @@ private:
   const OnnxOptions &options;
   Functions functions;
   Plan plan;
+  Survey survey;
   /// The graph's inputs, less the initializers that old models list there.
   llvm::StringSet<> inputs;
   std::map<std::string, HostArray> frozen;
@@ -87,7 +88,8 @@ private:
 
 Importer::Importer(const onnx::ModelProto &model, const OnnxOptions &options)
     : model(model), options(options), functions(model),
-      plan(model.graph().node(), outputsOf(model.graph(), options)) {
+      plan(model.graph().node(), outputsOf(model.graph(), options)),
+      survey(functions, plan) {
   SmallVector<StringRef> names = namesOf(model.graph().input());
   for (StringRef name : names)
     if (!inputs.insert(name).second)
@@ -165,6 +167,10 @@ std::optional<Refusal> Importer::freeze(ArrayRef<Port> ports,
         port.name);
     if (elementCount(port.shape) > limits::frozenElements)
       return Refusal{cause + ", so a shape or a branch is data-dependent"};
+    if (std::ssize(frozen) == limits::frozenInputs)
+      return Refusal{
+          llvm::formatv("{0}, which is past the limit of {1} frozen inputs",
+                        cause, limits::frozenInputs)};
     if (!options.constantValue)
       return Refusal{cause + "; give --calib data in which that has one value"};
     std::optional<HostArray> value = orRefuse(options.constantValue(port));
@@ -195,7 +201,7 @@ void Importer::refuseAt(ArrayRef<Step> path, StringRef cause) const {
   message += (path.empty() ? "" : ": ") + cause.str();
   SmallVector<StringRef> cut = plan.cutBefore(
       [&](const Step &step) {
-        return !functions.isSupported(*step.node) ||
+        return !survey.isSupported(step) ||
                (!path.empty() && step.node == path.front().node);
       },
       inputs);
@@ -207,14 +213,14 @@ void Importer::refuseAt(ArrayRef<Step> path, StringRef cause) const {
 
 OwningOpRef<ModuleOp> Importer::run(MLIRContext *context) {
   try {
-    functions.checkSupported(plan);
+    survey.check();
   } catch (const Refusal &refusal) {
     refuseAt({}, refusal.message);
   }
   // Each round but the last ends by freezing an input.
   while (true) {
     ModelBuilder builder(context);
-    Session session{builder.graph(), functions, options.folder,
+    Session session{builder.graph(), functions, options,
                     model.graph().node_size()};
     try {
       build(builder, session);
@@ -228,11 +234,10 @@ OwningOpRef<ModuleOp> Importer::run(MLIRContext *context) {
       refuseAt(session.path, refusal.message);
     }
     OwningOpRef<ModuleOp> module = builder.finish();
-    SmallVector<Attribute> values;
+    std::vector<FrozenInput> values;
     for (const auto &[name, value] : frozen)
-      values.push_back(FrozenAttr::get(context, FrozenInput{name, value}));
-    if (!values.empty())
-      module.get()->setAttr(frozenAttrName, ArrayAttr::get(context, values));
+      values.push_back({name, value});
+    setFrozenInputs(*module, values);
     return module;
   }
 }

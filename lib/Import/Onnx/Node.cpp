@@ -151,6 +151,13 @@ std::optional<Shape> Node::attributeOrInput(StringRef name, size_t input) {
   return has(input) ? std::optional(ints(input)) : std::nullopt;
 }
 
+Shape Node::requiredList(StringRef name, size_t input) {
+  std::optional<Shape> values = attributeOrInput(name, input);
+  if (!values)
+    refuse("'{0}' is missing", name);
+  return *values;
+}
+
 void Node::ignore(std::initializer_list<StringRef> names) {
   for (Attribute &attribute : attributes)
     attribute.wasRead |= llvm::is_contained(names, attribute.name);

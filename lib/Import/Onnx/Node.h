@@ -1,9 +1,7 @@
-// An ONNX node as its operator's handler sees it, and the table of handlers.
+// An ONNX node as its operator's handler sees it.
 #pragma once
 
 #include "Builder/Builder.h"
-
-#include <variant>
 
 namespace onnx {
 class AttributeProto;
@@ -56,6 +54,8 @@ public:
   }
   /// A list that is an attribute in older opsets and an input in newer ones.
   std::optional<Shape> attributeOrInput(StringRef name, size_t input);
+  /// The same, and it is refused if absent.
+  Shape requiredList(StringRef name, size_t input);
   /// For attributes that cannot change the result here.
   void ignore(std::initializer_list<StringRef> names);
 
@@ -81,50 +81,5 @@ private:
   SmallVector<bool> wasRead;
   SmallVector<Attribute> attributes;
 };
-
-struct Operator {
-  /// With its domain in front, unless that is the standard one.
-  StringRef name;
-  std::variant<Expr (*)(Node &), Exprs (*)(Node &)> handler;
-  /// What docs/operators.md says of its restrictions.
-  StringRef note = {};
-};
-
-struct Family {
-  StringRef title;
-  std::vector<Operator> operators;
-};
-
-/// One for each file in Operators/.
-Family activationOperators();
-Family arithmeticOperators();
-Family attentionOperators();
-Family controlOperators();
-Family indexingOperators();
-Family normalizationOperators();
-Family productOperators();
-Family quantizationOperators();
-Family recurrentOperators();
-Family reductionOperators();
-Family resamplingOperators();
-Family shapeOperators();
-Family signalOperators();
-Family windowOperators();
-
-/// Null for an unknown name.
-const Operator *findOperator(StringRef name);
-/// Whether the shape of its result always depends on its input's values.
-bool hasDataDependentShape(StringRef name);
-
-inline constexpr int64_t oldestOpset = 7, newestOpset = 29;
-
-/// Handlers and formulas that several families use.
-Expr importConv(Node &node, const Expr &x, const Expr &weights);
-Expr importAveragePool(Node &node, const Expr &x);
-Expr importGemm(Node &node, Expr a, Expr b);
-Expr gatherElements(const Expr &x, int64_t axis, const Expr &indices);
-/// Adds `values` into zeros at constant row-major positions; -1 is nowhere.
-Expr scatterAdd(ArrayRef<int64_t> shape, const Expr &positions,
-                const Expr &values);
 
 } // namespace npu::frontend

@@ -99,7 +99,11 @@ Plan::Plan(const Repeated<onnx::NodeProto> &nodes, ArrayRef<StringRef> outputs)
   for (const Step *step : needed)
     append_range(inFileOrder, step->node->output());
   for (const Step *step : search.postOrder(inFileOrder)) {
+    constexpr int64_t partsPerNode = 32;
     steps.push_back(*step);
+    weight += 1 + (std::ssize(step->reads) + step->node->output_size() +
+                   step->node->attribute_size()) /
+                      partsPerNode;
     for (StringRef name : step->reads)
       ++uses[name];
   }
@@ -130,7 +134,8 @@ SmallVector<StringRef> Plan::cutBefore(function_ref<bool(const Step &)> drop,
       computed.insert_range(step.node->output());
     }
   }
-  keep(outputs);
+  if (!lost.empty())
+    keep(outputs);
   return to_vector(cut);
 }
 

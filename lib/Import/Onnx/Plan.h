@@ -26,7 +26,7 @@ struct Plan {
   Plan(const Repeated<onnx::NodeProto> &nodes, ArrayRef<StringRef> outputs);
 
   /// The outputs of the largest graph without the given steps, less those that
-  /// do not depend on the values of `inputs`.
+  /// do not depend on the values of `inputs`. None if no step is dropped.
   SmallVector<StringRef> cutBefore(llvm::function_ref<bool(const Step &)> drop,
                                    const llvm::StringSet<> &inputs) const;
 
@@ -34,6 +34,9 @@ struct Plan {
   SmallVector<StringRef> outputs;
   /// How often each tensor is read, as an output too.
   llvm::StringMap<int64_t> uses;
+  /// What one expansion counts against the limit on nodes. A node with very
+  /// many tensors or attributes counts as several.
+  int64_t weight = 1;
 };
 
 template <typename T>

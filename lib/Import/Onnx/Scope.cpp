@@ -1,6 +1,7 @@
 // Runs each node's handler, and expands subgraphs and functions in place.
 #include "Onnx/Scope.h"
 
+#include "Onnx/Table.h"
 #include "Onnx/Tensors.h"
 
 using namespace mlir;
@@ -15,7 +16,13 @@ void Scope::defineInitializers(const onnx::GraphProto &graph) {
 }
 
 Expr Scope::read(const onnx::TensorProto &tensor) const {
-  return readTensor(session.graph, tensor, session.folder);
+  if (auto earlier = session.tensors.find(&tensor);
+      earlier != session.tensors.end())
+    return earlier->second;
+  Expr value = readTensor(session.graph, tensor, session.options);
+  if (isNested)
+    session.tensors[&tensor] = value;
+  return value;
 }
 
 Expr Scope::lookUp(StringRef name) {
@@ -49,7 +56,6 @@ Exprs Scope::runNode(const Step &step) {
 }
 
 Exprs Scope::run(const Plan &plan) {
-  session.functions.checkSupported(plan);
   Location before = session.graph.getLocation();
   llvm::StringMap<int64_t> uses = plan.uses;
   for (const Step &step : plan.steps) {
@@ -83,9 +89,14 @@ Exprs Scope::runNested(const Repeated<onnx::NodeProto> &nodes,
   if (std::ssize(session.path) > limits::nesting)
     refuse("subgraphs and functions are nested past the limit of {0}",
            limits::nesting);
-  session.nodes += 1 + nodes.size();
+  isNested = true;
+  auto [entry, isNew] = session.plans.try_emplace(&nodes, nodes, outputs);
+  const Plan &plan = entry->second;
+  if (isNew)
+    Survey(session.functions, plan).check();
+  session.nodes += plan.weight;
   checkNodes(session.nodes);
-  return run(Plan(nodes, outputs));
+  return run(plan);
 }
 
 Exprs Scope::runSubgraph(const onnx::GraphProto &graph,

@@ -1,10 +1,9 @@
 // Imports the nodes of a graph, a subgraph or a function's body.
 #pragma once
 
+#include "Onnx/Functions.h"
 #include "Onnx/Node.h"
-#include "Onnx/Plan.h"
-
-#include <Additions.pb.h>
+#include "npu/Import/Onnx.h"
 
 namespace npu::frontend {
 
@@ -14,54 +13,20 @@ struct NeedsConstant {
   std::string tensor;
 };
 
-/// The functions that a model defines.
-class Functions {
-public:
-  struct Function {
-    const onnx::FunctionProto *proto;
-    FunctionAdditions additions;
-  };
-
-  explicit Functions(const onnx::ModelProto &model);
-  /// Null if the node calls none.
-  const Function *find(const onnx::NodeProto &node) const;
-
-  /// Refuses, in one message, all the operators that the plan needs and the
-  /// table lacks. Subgraphs wait until they are entered, since some never are.
-  void checkSupported(const Plan &plan) const;
-  bool isSupported(const onnx::NodeProto &node) const;
-
-private:
-  struct Survey {
-    /// The nodes that use each unknown operator.
-    std::map<std::string, SmallVector<StringRef>> missing;
-    /// The nodes that each function expands to.
-    llvm::DenseMap<const Function *, int64_t> sizes;
-  };
-  /// Gives the nodes that this one expands to, or a number past the limit.
-  int64_t visit(const onnx::NodeProto &node, StringRef name, int64_t depth,
-                Survey &survey) const;
-
-  llvm::StringMap<Function> functions;
-};
-
 /// What all scopes of one import share.
 struct Session {
   Graph &graph;
   const Functions &functions;
-  const std::optional<std::string> &folder;
+  const OnnxOptions &options;
   int64_t nodes = 0;
   /// The nodes that are being imported, outermost first. A refusal leaves them
   /// in place, for its message.
   SmallVector<Step> path = {};
+  /// What subgraphs and functions hold is prepared once, however often they are
+  /// expanded.
+  std::map<const Repeated<onnx::NodeProto> *, Plan> plans = {};
+  std::map<const onnx::TensorProto *, Expr> tensors = {};
 };
-
-/// The version of the standard domain, or `fallback` if it is not listed.
-int64_t standardOpset(const Repeated<onnx::OperatorSetIdProto> &imports,
-                      int64_t fallback);
-void checkNodes(int64_t nodes);
-/// The operator's name in the table.
-std::string operatorName(const onnx::NodeProto &node);
 
 class Scope {
 public:
@@ -89,6 +54,7 @@ private:
                   ArrayRef<StringRef> outputs);
 
   int64_t version;
+  bool isNested = false;
   /// The graph round a subgraph. A function sees nothing of its caller's.
   Scope *outer = nullptr;
   /// Before the names of a function's nodes.

@@ -1,5 +1,5 @@
 // The table of all operators, and the page of the manual that it gives.
-#include "Onnx/Node.h"
+#include "Onnx/Table.h"
 #include "npu/Import/Onnx.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -10,11 +10,12 @@ using namespace npu::frontend;
 
 static ArrayRef<Family> families() {
   static const std::array all{
-      productOperators(),      windowOperators(),        attentionOperators(),
-      recurrentOperators(),    activationOperators(),    arithmeticOperators(),
-      reductionOperators(),    normalizationOperators(), shapeOperators(),
-      indexingOperators(),     resamplingOperators(),    signalOperators(),
-      quantizationOperators(), controlOperators()};
+      productOperators(),    windowOperators(),       attentionOperators(),
+      recurrentOperators(),  activationOperators(),   arithmeticOperators(),
+      elementaryOperators(), reductionOperators(),    normalizationOperators(),
+      constantOperators(),   shapeOperators(),        slicingOperators(),
+      indexingOperators(),   resizeOperators(),       gridOperators(),
+      signalOperators(),     quantizationOperators(), controlOperators()};
   return all;
 }
 

@@ -69,9 +69,9 @@ static SmallString<128> confine(StringRef folder, StringRef location) {
   return real;
 }
 
-static std::unique_ptr<MemoryBuffer>
-readExternal(const TensorProto &tensor, uint64_t bytes,
-             const std::optional<std::string> &folder) {
+static std::unique_ptr<MemoryBuffer> readExternal(const TensorProto &tensor,
+                                                  uint64_t bytes,
+                                                  const OnnxOptions &options) {
   StringRef location;
   uint64_t offset = 0, length = bytes, size = 0;
   for (const auto &entry : tensor.external_data()) {
@@ -82,9 +82,11 @@ readExternal(const TensorProto &tensor, uint64_t bytes,
              value.getAsInteger(10, key == "offset" ? offset : length))
       refuse("the external data's {0}, '{1}', is no number", key, value);
   }
-  if (!folder)
+  if (!options.folder)
     refuse("the external data '{0}' needs the model's path", location);
-  SmallString<128> path = confine(*folder, location);
+  SmallString<128> path = confine(*options.folder, location);
+  if (options.onRead)
+    options.onRead(path);
   if (!sys::fs::is_regular_file(path) || sys::fs::file_size(path, size))
     refuse("the external data '{0}' is not a file", location);
   if (length != bytes || offset > size || bytes > size - offset)
@@ -116,7 +118,7 @@ static std::string packFields(const TensorProto &tensor, Scalar type) {
 }
 
 Expr readTensor(Graph &graph, const TensorProto &tensor,
-                const std::optional<std::string> &folder) {
+                const OnnxOptions &options) {
   Scalar type = scalarOf(tensor.data_type());
   checkRank(tensor.dims_size());
   Shape shape(tensor.dims().begin(), tensor.dims().end());
@@ -127,7 +129,7 @@ Expr readTensor(Graph &graph, const TensorProto &tensor,
   std::string packed;
   StringRef bytes = tensor.raw_data();
   if (tensor.data_location() == TensorProto::EXTERNAL) {
-    external = readExternal(tensor, expected, folder);
+    external = readExternal(tensor, expected, options);
     bytes = external->getBuffer();
   } else if (!tensor.has_raw_data()) {
     packed = packFields(tensor, type);

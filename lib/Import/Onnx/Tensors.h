@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Builder/Graph.h"
+#include "npu/Import/Onnx.h"
 
 namespace onnx {
 class TensorProto;
@@ -13,6 +14,6 @@ namespace npu::frontend {
 Scalar scalarOf(int64_t dataType);
 
 Expr readTensor(Graph &graph, const onnx::TensorProto &tensor,
-                const std::optional<std::string> &folder);
+                const OnnxOptions &options);
 
 } // namespace npu::frontend

@@ -1,9 +1,10 @@
-// TOSA's types, constants and operands.
+// TOSA's types, constants and operands, and the table of handlers.
 #include "Tosa/Operator.h"
 
 #include "Builder/Bytes.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -78,6 +79,22 @@ Shape TosaOperator::getInts(StringRef name) const {
   for (int64_t &value : values)
     value = std::clamp<int64_t>(value, INT32_MIN, INT32_MAX);
   return values;
+}
+
+TosaHandler findTosaHandler(Operation *op) {
+  static const llvm::StringMap<TosaHandler> handlers = [] {
+    llvm::StringMap<TosaHandler> all;
+    for (const TosaFamily &family :
+         {tosaArithmetic(), tosaMovement(), tosaWindows()})
+      all.insert(family.begin(), family.end());
+    return all;
+  }();
+  if (!isa_and_present<tosa::TosaDialect>(op->getDialect()))
+    return nullptr;
+  auto nanMode = op->getAttrOfType<tosa::NanPropagationModeAttr>("nan_mode");
+  if (nanMode && nanMode.getValue() == tosa::NanPropagationMode::IGNORE)
+    return nullptr;
+  return handlers.lookup(op->getName().stripDialect());
 }
 
 } // namespace npu::frontend

@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/SetVector.h"
 
+#include <ranges>
 #include <set>
 
 namespace npu {
@@ -193,9 +194,14 @@ void TensorRegion::takeBestOrder() {
         candidates.emplace(sink.getPermutation());
   }
   Shape best = identityOrder(shapeOf(values[0]).size());
-  for (const Shape &order : candidates)
-    if (elementsMoved(order) < elementsMoved(best))
+  int64_t least = elementsMoved(best);
+  // Each costs a walk of the region. These are all the orders of four axes.
+  constexpr size_t mostCandidates = 24;
+  for (const Shape &order : candidates | std::views::take(mostCandidates))
+    if (int64_t moved = elementsMoved(order); moved < least) {
       best = order;
+      least = moved;
+    }
   if (!llvm::is_sorted(best))
     for (Value value : values)
       reorderUses(reorderSource(value, best), best);

@@ -1,5 +1,6 @@
 // Peephole rules for elementwise operators. Each rule rewrites one operator in
 // place, taking in its producers, and says whether it did.
+#include "Gates.h"
 #include "Rewriting.h"
 #include "npu/Transforms/Simplify.h"
 
@@ -14,18 +15,6 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::simplify;
 using enum VectorOp;
-
-static bool become(ElementwiseOp op, VectorOp kind, ArrayRef<Value> operands) {
-  op.setKind(kind);
-  setOperands(op, operands);
-  return true;
-}
-
-/// The operator of this kind that defines a value, if it has no clamp.
-static ElementwiseOp unclamped(Value value, VectorOp kind) {
-  auto op = value.getDefiningOp<ElementwiseOp>();
-  return op && op.getKind() == kind && !op.getBounds() ? op : nullptr;
-}
 
 static bool isInt(Value value) { return formatOf(value) == Format::int32(); }
 
@@ -159,6 +148,11 @@ static bool mergeAffine(ElementwiseOp op) {
   auto inner = outer ? Affine::matchInner(outer->input) : std::nullopt;
   if (!inner || (!outer->scale && !outer->offset))
     return false;
+  std::array parts{inner->scale, inner->offset, outer->scale, outer->offset};
+  if (llvm::any_of(parts, [](Value part) {
+        return part && elementCount(shapeOf(part)) > mostNewElements;
+      }))
+    return false;
   Constants make(op);
   auto combine = [&](VectorOp kind, Value a, Value b) {
     return a && b ? make.fold(kind, {a, b}) : a ? a : b;
@@ -167,48 +161,11 @@ static bool mergeAffine(ElementwiseOp op) {
   Value offset = combine(
       Add, inner->offset ? combine(Mul, inner->offset, outer->scale) : Value(),
       outer->offset);
-  std::array parts{inner->scale, inner->offset, outer->scale, outer->offset};
   if (!isGoodMerge(scale, parts) || !isGoodMerge(offset, parts))
     return false;
   if (scale && offset)
     return become(op, MulAdd, {inner->input, scale, offset});
   return become(op, scale ? Mul : Add, {inner->input, scale ? scale : offset});
-}
-
-/// A value as another one times a number.
-static std::pair<Value, float> asMultiple(Value value) {
-  if (std::optional<Affine> affine = Affine::match(value))
-    if (std::optional<float> factor = affine->factor())
-      return {affine->input, *factor};
-  return {value, 1};
-}
-
-/// SiLU and GELU are `x * (f(u) + 1) * a` with `u = x * c`, which is
-/// `(u * f(u) + u) * (a / c)`. Both factors then fold into the products around.
-static bool shortenGate(ElementwiseOp op) {
-  if (op.getKind() != Mul || !isFloat(op))
-    return false;
-  for (unsigned side : {0, 1}) {
-    std::optional<Affine> gate = Affine::matchInner(op.getOperand(side));
-    if (!gate || !gate->offset)
-      continue;
-    std::optional<float> a = splatOf(gate->offset);
-    auto function = gate->input.getDefiningOp<ElementwiseOp>();
-    if (!a || a != (gate->scale ? splatOf(gate->scale) : 1) || !function ||
-        !llvm::is_contained({Tanh, Erf}, function.getKind()))
-      continue;
-    Value u = function.getOperand(0);
-    auto [x, c] = asMultiple(u);
-    auto [gated, b] = asMultiple(op.getOperand(1 - side));
-    if (x != gated || u.getType() != op.getType() || !std::isnormal(*a * b / c))
-      continue;
-    OpBuilder builder(op);
-    Value shortened =
-        ElementwiseOp::create(builder, op.getLoc(), op.getType(), MulAdd,
-                              ValueRange{u, function, u}, DenseF32ArrayAttr());
-    return become(op, Mul, {shortened, Constants(op).scalar(*a * b / c)});
-  }
-  return false;
 }
 
 static bool fuseMultiplyAdd(ElementwiseOp op) {
@@ -239,34 +196,54 @@ static void eraseCopy(ElementwiseOp op) {
   op.erase();
 }
 
-/// The operators whose last bits could decide a whole step of a later result.
-/// A product ends the search, since quantizing changes more than that.
-static DenseSet<Operation *> findDecisive(func::FuncOp model) {
-  DenseSet<Operation *> decisive;
+/// The operators that are sensitive, and those that they are computed from. A
+/// product ends the search, since quantizing changes more than any rule here.
+static DenseSet<Operation *> findUpstream(func::FuncOp model,
+                                          bool (*isSensitive)(Operation *)) {
+  DenseSet<Operation *> found;
   for (Operation &op : llvm::reverse(model.front())) {
-    auto elementwise = dyn_cast<ElementwiseOp>(op);
-    if (elementwise &&
-        (isInt(elementwise) ||
-         llvm::is_contained({Floor, Ceil, Round, Equal, Less, LessEqual},
-                            elementwise.getKind())))
-      decisive.insert(&op);
-    if (decisive.contains(&op) && !isa<ProductOpInterface>(op))
+    if (isSensitive(&op))
+      found.insert(&op);
+    if (found.contains(&op) && !isa<ProductOpInterface>(op))
       for (Value operand : op.getOperands())
-        decisive.insert(operand.getDefiningOp());
+        found.insert(operand.getDefiningOp());
   }
-  return decisive;
+  return found;
+}
+
+/// Whether an operand's last bit could decide a whole step of the result.
+static bool takesSteps(Operation *any) {
+  auto op = dyn_cast<ElementwiseOp>(any);
+  return op && (isInt(op) ||
+                llvm::is_contained({Floor, Ceil, Round, Equal, Less, LessEqual},
+                                   op.getKind()));
+}
+
+/// Whether it would show that a tiny operand had become zero.
+static bool showsTinyValues(Operation *any) {
+  auto op = dyn_cast<ElementwiseOp>(any);
+  if (!op)
+    return isa<func::ReturnOp>(any);
+  return op.getKind() == Log ||
+         (op.getKind() == Div && !isConstant(op.getOperand(1)));
 }
 
 static void combineElementwise(func::FuncOp model) {
-  DenseSet<Operation *> decisive = findDecisive(model);
+  DenseSet<Operation *> decisive = findUpstream(model, takesSteps);
+  DenseSet<Operation *> exposed = findUpstream(model, showsTinyValues);
+  auto applyOneRule = [&](ElementwiseOp op) {
+    bool exact = decisive.contains(op);
+    if (putConstantLast(op) || subtractByAdding(op) || copyOrClamp(op) ||
+        readThroughCopy(op) || convertAtSource(op) || cancelZeroPoint(op) ||
+        divideByMultiplying(op, exact))
+      return true;
+    return !exact &&
+           (mergeAffine(op) || (!exposed.contains(op) && gateByTanh(op)) ||
+            shortenGate(op) || fuseMultiplyAdd(op));
+  };
   // A rule erases only operators before the one that it rewrites.
   for (ElementwiseOp op : llvm::to_vector(model.getOps<ElementwiseOp>())) {
-    bool exact = decisive.contains(op);
-    while (
-        putConstantLast(op) || subtractByAdding(op) || copyOrClamp(op) ||
-        readThroughCopy(op) || convertAtSource(op) || cancelZeroPoint(op) ||
-        divideByMultiplying(op, exact) ||
-        (!exact && (mergeAffine(op) || shortenGate(op) || fuseMultiplyAdd(op))))
+    while (applyOneRule(op))
       ;
     eraseCopy(op);
   }

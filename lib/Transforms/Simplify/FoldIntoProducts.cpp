@@ -26,6 +26,11 @@ perChannel(Value constant, int64_t channels, float absent) {
   return values;
 }
 
+/// Whether one float can do the work of two factors.
+static bool canMerge(float a, float b) {
+  return a == 0 || b == 0 || std::isnormal(a * b);
+}
+
 namespace {
 /// A product's scale and bias, while they are being changed.
 struct OutputStage {
@@ -46,7 +51,8 @@ bool OutputStage::foldOperandFactor(OpOperand &operand) {
     use = &use->get().getDefiningOp()->getOpOperand(0);
   std::optional<Affine> affine = Affine::matchInner(use->get());
   std::optional<float> factor = affine ? affine->factor() : std::nullopt;
-  if (!factor || !std::isnormal(*factor))
+  if (!factor || !std::isnormal(*factor) ||
+      !llvm::all_of(scale, std::bind_front(canMerge, *factor)))
     return false;
   for (float &channel : scale)
     channel *= *factor;
@@ -64,7 +70,7 @@ bool OutputStage::foldUser() {
     return false;
   auto factors = perChannel(affine->scale, std::ssize(scale), 1);
   auto terms = perChannel(affine->offset, std::ssize(scale), 0);
-  if (!factors || !terms)
+  if (!factors || !terms || !llvm::equal(scale, *factors, canMerge))
     return false;
   for (auto [own, added, factor, term] :
        llvm::zip(scale, bias, *factors, *terms)) {

@@ -6,6 +6,8 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
+#include <cmath>
+
 using namespace mlir;
 
 namespace npu::simplify {
@@ -38,6 +40,17 @@ void setOperands(Operation *op, ArrayRef<Value> operands) {
       builder, op->getLoc(), op->getResultTypes(), op->getOperands());
   op->setOperands(operands);
   eraseIfDead(old.getResult(0));
+}
+
+bool become(ElementwiseOp op, VectorOp kind, ArrayRef<Value> operands) {
+  op.setKind(kind);
+  setOperands(op, operands);
+  return true;
+}
+
+ElementwiseOp unclamped(Value value, VectorOp kind) {
+  auto op = value.getDefiningOp<ElementwiseOp>();
+  return op && op.getKind() == kind && !op.getBounds() ? op : nullptr;
 }
 
 bool isFloat(Value value) { return getElementTypeOrSelf(value).isF32(); }
@@ -100,6 +113,10 @@ std::optional<Affine> Affine::match(Value value) {
       }))
     return std::nullopt;
   OperandRange inputs = op.getInputs();
+  // Adding so large a number is a way to round, which merging would undo.
+  if (llvm::is_contained({VectorOp::Add, VectorOp::MulAdd}, op.getKind()) &&
+      std::abs(splatOf(inputs.back()).value_or(0)) >= 0x1p22F)
+    return std::nullopt;
   switch (op.getKind()) {
   case VectorOp::Copy:
     return Affine{op, inputs[0], {}, {}};

@@ -14,6 +14,11 @@ rewriteModel(mlir::ModuleOp module,
 void eraseIfDead(mlir::Value value);
 /// Replaces an operator's operands, and erases what that leaves unused.
 void setOperands(mlir::Operation *op, llvm::ArrayRef<mlir::Value> operands);
+/// Changes an operator in place. It gives true, for a rule to return.
+bool become(ElementwiseOp op, VectorOp kind,
+            llvm::ArrayRef<mlir::Value> operands);
+/// The operator of this kind that defines a value, if it has no clamp.
+ElementwiseOp unclamped(mlir::Value value, VectorOp kind);
 
 bool isFloat(mlir::Value value);
 bool isConstant(mlir::Value value);
@@ -21,6 +26,9 @@ bool isConstant(mlir::Value value);
 std::vector<float> floatsOf(mlir::Value constant);
 /// The value of a constant whose elements are all equal.
 std::optional<float> splatOf(mlir::Value value);
+
+/// A rule makes no larger constant, since the context keeps every one for good.
+inline constexpr int64_t mostNewElements = 16384;
 
 /// Makes constants just before an operator, with its location.
 class Constants {

@@ -47,12 +47,11 @@ refit(ArrayRef<int64_t> operand, ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
 /// is how a bias for each channel reaches a sub-pixel convolution.
 static std::optional<Shape> fittingShape(Value operand, ArrayRef<int64_t> from,
                                          ArrayRef<int64_t> to) {
-  constexpr int64_t mostElements = 16384;
   Shape shape(shapeOf(operand));
   for (size_t axis = shape.size(); !refit(shape, from, to);) {
     --axis;
     shape[axis] = from[axis];
-    if (!isConstant(operand) || elementCount(shape) > mostElements ||
+    if (!isConstant(operand) || elementCount(shape) > mostNewElements ||
         elementCount(shape) == elementCount(from))
       return std::nullopt;
   }

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+from onnx import TensorProto
 from onnx_graph import Recipes, build, floats, ints
 
 recipe = Recipes()
@@ -53,6 +54,14 @@ def transposed_convolution(g):
         g.input(1, 3, 4, 5), g.weights(3, 4, 3, 3), strides=[2, 2], output_padding=[1, 1]
     )
     return g.Relu(g.Add(x, g.weights(4, 1, 1)))
+
+
+# A cast to half precision costs nothing where only arithmetic reads it.
+# CHECK: npu.conv
+@recipe
+def half_precision(g):
+    x = g.Cast(g.input(1, 3, 4, 5), to=TensorProto.FLOAT16)
+    return g.Cast(g.Conv(x, g.weights(4, 3, 1, 1).astype(np.float16)), to=TensorProto.FLOAT)
 
 
 for _, folder in build(recipe, sys.argv[1]):

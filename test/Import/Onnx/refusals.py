@@ -82,13 +82,13 @@ def wrong_channels(g):
     return g.conv(g.input(1, 3, 2, 2), 4, 2, 1, 1)
 
 
-# CHECK: (Gather): the index 4 lies outside an axis of 4
+# CHECK: (Gather): indices must lie from -4 to 3, and one is 4
 @refused
 def wrong_index(g):
     return g.Gather(g.input(4), ints(4))
 
 
-# CHECK: (Mul): the int64 result 10000000000 does not fit 32 bits
+# CHECK: (Mul): a result of type int64 does not fit the device's signed 32 bits
 @refused
 def wide_product(g):
     return g.Mul(g.Shape(g.input(100000)), ints(100000))
@@ -98,6 +98,27 @@ def wide_product(g):
 @refused
 def wide_constant(g):
     return g.Add(g.integers(0, 9, 2), ints(2**40))
+
+
+# CHECK: (Pad): an int64 constant does not fit the device's 32 bits
+@refused
+def wide_padding(g):
+    return g.Pad(g.integers(0, 9, 2), ints(1, 1), np.int64(-(2**40)))
+
+
+# CHECK: (Div): an integer is divided by zero
+@refused
+def zero_divisor(g):
+    return g.Div(g.integers(0, 9, 2), ints(1, 0))
+
+
+# CHECK: depends on the input 'x65', which is past the limit of 64 frozen inputs
+@refused
+def many_frozen_inputs(g):
+    x = g.input(6)
+    for _ in range(65):
+        x = g.Reshape(x, g.fixed(ints(6)))
+    return x
 
 
 # CHECK: (Cast): the element type float8e4m3fn is not supported
@@ -165,7 +186,7 @@ def recursion(g):
     return g.F(g.input(1), domain="own")
 
 
-# CHECK: with its functions and loops expanded, the model is past the limit of 200000 nodes
+# CHECK: with its functions and loops expanded, the model is past the limit of 200000 nodes{{$}}
 @refused
 def doubling_functions(g):
     define(g, "F0")

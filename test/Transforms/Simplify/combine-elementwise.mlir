@@ -87,27 +87,6 @@ func.func @before_rounding(%x: !t) -> !t {
 
 // -----
 
-// x * sigmoid(x)
-// CHECK-LABEL: @gate
-// CHECK-NEXT: npu.constant dense<5.000000e-01>
-// CHECK-NEXT: %[[U:.*]] = npu.elementwise mul %arg0
-// CHECK-NEXT: %[[T:.*]] = npu.elementwise tanh %[[U]]
-// CHECK-NEXT: npu.elementwise mul_add %[[U]], %[[T]], %[[U]]
-// CHECK-NEXT: return
-!t = tensor<4xf32>
-!c = tensor<1xf32>
-func.func @gate(%x: !t) -> !t {
-  %half = npu.constant dense<0.5> : !c
-  %0 = npu.elementwise mul %x, %half : (!t, !c) -> !t
-  %1 = npu.elementwise tanh %0 : (!t) -> !t
-  %2 = npu.elementwise mul %1, %half : (!t, !c) -> !t
-  %3 = npu.elementwise add %2, %half : (!t, !c) -> !t
-  %4 = npu.elementwise mul %x, %3 : (!t, !t) -> !t
-  return %4 : !t
-}
-
-// -----
-
 // CHECK-LABEL: @zero_point
 // CHECK-NEXT: npu.elementwise round %arg0 clamp [-1.000000e+01, 2.450000e+02]
 // CHECK-NEXT: return

@@ -37,3 +37,20 @@ func.func @neither(%x: !t) -> !t {
   %3 = npu.elementwise add %2, %rows : (!t, tensor<1x2x1xf32>) -> !t
   return %3 : !t
 }
+
+// -----
+
+// Merged with the scale, either factor would be infinite.
+!t = tensor<1x2x2xf32>
+// CHECK-LABEL: @overflow
+// CHECK: npu.elementwise mul
+// CHECK-NEXT: npu.matmul
+// CHECK-NEXT: npu.elementwise mul
+func.func @overflow(%x: !t, %w: !t) -> !t {
+  %scale = npu.constant dense<1.0e30> : tensor<2xf32>
+  %big = npu.constant dense<1.0e30> : tensor<1x1x1xf32>
+  %0 = npu.elementwise mul %x, %big : (!t, tensor<1x1x1xf32>) -> !t
+  %1 = npu.matmul %0, %w, %scale, %scale : (!t, !t, tensor<2xf32>, tensor<2xf32>) -> !t
+  %2 = npu.elementwise mul %1, %big : (!t, tensor<1x1x1xf32>) -> !t
+  return %2 : !t
+}

@@ -1,5 +1,5 @@
 // Activation functions.
-#include "Onnx/Node.h"
+#include "Onnx/Table.h"
 
 #include <numbers>
 
@@ -24,14 +24,21 @@ static Expr swish(Node &n, const Expr &x) {
 }
 
 static Expr elu(const Expr &x, double alpha) {
-  return where(x < 0, exp(x) * alpha - alpha, x);
+  return where(x < 0, expm1(x) * alpha, x);
 }
 
-static Expr leakyRelu(Node &n) {
+/// With `e = exp(x)`, tanh(log(1 + e)) is `n / (n + 2)` for `n = e * (e + 2)`.
+/// That is 1 to the last bit long before `e` would overflow.
+static Expr mish(const Expr &x) {
+  Expr e = exp(min(x, 20)), n = e * (e + 2);
+  return x * (n / (n + 2));
+}
+
+Expr leakyRelu(Node &n, const Expr &x) {
   double alpha = n.getFloat("alpha", 0.01);
   if (alpha > 0 && alpha <= 1)
-    return max(n[0], n[0] * alpha);
-  return where(n[0] < 0, n[0] * alpha, n[0]);
+    return max(x, x * alpha);
+  return where(x < 0, x * alpha, x);
 }
 
 static Expr clip(Node &n) {
@@ -52,13 +59,14 @@ static Expr shrink(Node &n) {
                  n[0].type());
 }
 
-/// Before opset 13 these work on all the axes from `axis` on, as one.
+Shape softmaxAxes(const Expr &x, int64_t axis, int64_t opset) {
+  return opset < 13 ? axesFrom(x, x.axis(axis)) : Shape{x.axis(axis)};
+}
+
 template <Expr (*function)(const Expr &, ArrayRef<int64_t>)>
 static Expr overRows(Node &n) {
-  Expr x = n[0];
-  int64_t axis = x.axis(n.getInt("axis", n.opset() < 13 ? 1 : -1));
-  int64_t end = n.opset() < 13 ? x.rank() : axis + 1;
-  return function(x, llvm::to_vector(llvm::seq(axis, end)));
+  int64_t axis = n.getInt("axis", n.opset() < 13 ? 1 : -1);
+  return function(n[0], softmaxAxes(n[0], axis, n.opset()));
 }
 
 static Expr logSoftmax(const Expr &x, ArrayRef<int64_t> axes) {
@@ -82,7 +90,7 @@ Family activationOperators() {
       {{"Celu",
         [](Node &n) {
           double alpha = n.getFloat("alpha", 1);
-          return max(n[0], 0) + min(exp(n[0] / alpha) * alpha - alpha, 0);
+          return max(n[0], 0) + min(expm1(n[0] / alpha) * alpha, 0);
         }},
        {"Clip", clip},
        {"Elu", [](Node &n) { return elu(n[0], n.getFloat("alpha", 1)); }},
@@ -96,9 +104,9 @@ Family activationOperators() {
        {"HardSwish",
         [](Node &n) { return n[0] * clamp(n[0] * (1.0 / 6) + 0.5, 0, 1); }},
        {"Hardmax", overRows<hardmax>},
-       {"LeakyRelu", leakyRelu},
+       {"LeakyRelu", [](Node &n) { return leakyRelu(n, n[0]); }},
        {"LogSoftmax", overRows<logSoftmax>},
-       {"Mish", [](Node &n) { return n[0] * tanh(log(exp(n[0]) + 1)); }},
+       {"Mish", [](Node &n) { return mish(n[0]); }},
        {"PRelu", [](Node &n) { return min(n[0], 0) * n[1] + max(n[0], 0); }},
        {"Relu", [](Node &n) { return max(n[0], 0); }},
        {"Selu",

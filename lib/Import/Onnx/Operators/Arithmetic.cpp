@@ -1,14 +1,18 @@
 // Elementwise arithmetic, comparison and logic.
-#include "Onnx/Node.h"
+#include "Onnx/Table.h"
 #include "Onnx/Tensors.h"
-
-#include <numbers>
 
 namespace npu::frontend {
 
 template <VectorOp op>
-static Expr unary(Node &n) {
-  return map(op, {n[0]});
+static Expr rounding(Node &n) {
+  return map(op, {settled(n[0])});
+}
+
+/// Compares input `first` with the other one.
+template <VectorOp op, size_t first = 0>
+static Expr comparison(Node &n) {
+  return map(op, {settled(n[first]), settled(n[1 - first])});
 }
 
 template <VectorOp op>
@@ -29,52 +33,40 @@ static Expr variadic(Node &n) {
   return result;
 }
 
-static Expr withSignOf(const Expr &x, const Expr &magnitude) {
-  return where(x < 0, -magnitude, magnitude);
-}
-
-/// Abramowitz and Stegun's formula 4.4.49, which is good to 2e-8 from 0 to 1.
-static Expr atan(const Expr &x) {
-  Expr size = abs(x), reduced = min(size, 1 / size);
-  Expr square = reduced * reduced, series = square * 0.0028662257;
-  for (double term : {-0.0161657367, 0.0429096138, -0.0752896400, 0.1065626393,
-                      -0.1420889944, 0.1999355085, -0.3333314528})
-    series = (series + term) * square;
-  Expr angle = (series + 1) * reduced;
-  return withSignOf(x, where(size > 1, std::numbers::pi / 2 - angle, angle));
-}
-
-static Expr asinh(Node &n) {
-  Expr size = abs(n[0]), square = size * size;
-  Expr moderate = log1p(size + square / (sqrt(square + 1) + 1));
-  return withSignOf(n[0],
-                    where(size > 1e9, log(size) + std::numbers::ln2, moderate));
-}
-
 /// The remainder with the sign of `x`. A fused multiply-add makes each step
 /// exact, and each takes away 24 bits of the quotient.
 static Expr floatRemainder(const Expr &x, const Expr &y) {
-  Expr rest = abs(x), step = abs(y);
+  Expr size = abs(x), step = abs(y), rest = size;
   for (int round = 0; round < 2; ++round)
-    rest = map(VectorOp::MulAdd, {floor(rest / step), -step, rest});
+    rest = mulAdd(floor(rest / step), -step, rest);
   rest = where(rest < 0, rest + step, rest);
-  return where(abs(x) < step, x, withSignOf(x, rest));
+  // An infinite `x` or a zero `y` gives NaN, as it should.
+  Expr isInexact = (size > step * 0x1p48) & (size < infinity) & (step > 0);
+  Expr isSmall = x.graph().require(
+      size < step, isInexact ^ 1,
+      "a quotient is past 2^48, where the device's remainder is not exact");
+  return where(isSmall, x, withSignOf(x, rest));
 }
 
 static Expr mod(Node &n) {
-  Expr x = n[0], y = n[1];
-  Expr rest = x.type().isFloat() ? floatRemainder(x, y) : x - x / y * y;
-  if (n.getFlag("fmod"))
-    return rest;
-  return where(((rest < 0) & (y > 0)) | ((rest > 0) & (y < 0)), rest + y, rest);
+  // No remainder passes 32 bits, so the steps of a wide one need no checks.
+  Scalar type = n[0].type(), inner = type.isFloat() ? type : int32;
+  Expr x = convert(settled(n[0]), inner), y = convert(settled(n[1]), inner);
+  Expr rest = type.isFloat() ? floatRemainder(x, y) : x - x / y * y;
+  if (!n.getFlag("fmod"))
+    rest =
+        where(((rest < 0) & (y > 0)) | ((rest > 0) & (y < 0)), rest + y, rest);
+  int64_t divisor = y.range().magnitude();
+  return rest.retyped(type).within(type.range()).within({-divisor, divisor});
 }
 
 static Expr isInf(Node &n) {
   bool negative = n.getFlag("detect_negative", true);
   bool positive = n.getFlag("detect_positive", true);
+  Expr x = settled(n[0]);
   if (negative && positive)
-    return equal(abs(n[0]), infinity);
-  return equal(n[0], positive ? infinity : negative ? -infinity : std::nan(""));
+    return equal(abs(x), infinity);
+  return equal(x, positive ? infinity : negative ? -infinity : std::nan(""));
 }
 
 namespace {
@@ -83,13 +75,10 @@ constexpr auto enumNames(Direction) { return std::array{"LEFT", "RIGHT"}; }
 } // namespace
 
 static Expr bitShift(Node &n) {
-  Expr x = n[0];
-  unsigned bits = x.type().bits;
+  Expr x = n[0], count = n[1];
   if (n.getEnum<Direction>("direction") == Direction::Right)
-    return map(VectorOp::ShiftRight, {x, min(n[1], 31)});
-  if (x.type().isWide())
-    refuse("the device cannot shift {0} to the left", x.type().str());
-  return where(n[1] < bits, wrapped(map(VectorOp::ShiftLeft, {x, n[1]})), 0);
+    return x >> count;
+  return wrapped(where(count < x.type().bits, x, 0) << count);
 }
 
 static Expr bitwiseNot(Node &n) {
@@ -105,66 +94,42 @@ static Expr castTo(Node &n, Scalar type) {
 
 Family arithmeticOperators() {
   using enum VectorOp;
-  constexpr StringRef casts = "Casts between floats keep float32's precision.";
   return {
-      "Elementwise arithmetic",
+      "Arithmetic, comparison and logic",
       {{"Abs", [](Node &n) { return wrapped(abs(n[0])); }},
-       {"Acos",
-        [](Node &n) { return atan(sqrt((1 - n[0]) / (1 + n[0]))) * 2; }},
-       {"Acosh",
-        [](Node &n) { return log(n[0] + sqrt(n[0] - 1) * sqrt(n[0] + 1)); }},
        {"Add", wrapping<Add>},
        {"And", binary<And>},
-       {"Asin",
-        [](Node &n) { return atan(n[0] / sqrt((1 - n[0]) * (1 + n[0]))); }},
-       {"Asinh", asinh},
-       {"Atan", [](Node &n) { return atan(n[0]); }},
-       {"Atanh", [](Node &n) { return (log1p(n[0]) - log1p(-n[0])) * 0.5; }},
-       {"BitShift", bitShift, "To the left, up to `int32`."},
+       {"BitShift", bitShift},
        {"BitwiseAnd", binary<And>},
        {"BitwiseNot", bitwiseNot},
        {"BitwiseOr", binary<Or>},
        {"BitwiseXor", binary<Xor>},
-       {"Cast", [](Node &n) { return castTo(n, scalarOf(n.getInt("to"))); },
-        casts},
-       {"CastLike", [](Node &n) { return castTo(n, n[1].type()); }, casts},
-       {"Ceil", unary<Ceil>},
-       {"Cos", unary<Cos>},
-       {"Cosh", [](Node &n) { return exp(n[0]) * 0.5 + exp(-n[0]) * 0.5; }},
+       {"Cast", [](Node &n) { return castTo(n, scalarOf(n.getInt("to"))); }},
+       {"CastLike", [](Node &n) { return castTo(n, n[1].type()); }},
+       {"Ceil", rounding<Ceil>},
        {"Div", wrapping<Div>},
-       {"Equal", binary<Equal>},
-       {"Erf", unary<Erf>},
-       {"Exp", unary<Exp>},
-       {"Expm1", [](Node &n) { return expm1(n[0]); }},
-       {"Floor", unary<Floor>},
-       {"Greater", [](Node &n) { return n[0] > n[1]; }},
-       {"GreaterOrEqual", [](Node &n) { return n[0] >= n[1]; }},
+       {"Equal", comparison<Equal>},
+       {"Floor", rounding<Floor>},
+       {"Greater", comparison<Less, 1>},
+       {"GreaterOrEqual", comparison<LessEqual, 1>},
        {"IsInf", isInf},
        {"IsNaN", [](Node &n) { return equal(n[0], n[0]) ^ 1; }},
-       {"Less", binary<Less>},
-       {"LessOrEqual", binary<LessEqual>},
-       {"Log", unary<Log>},
-       {"Log1p", [](Node &n) { return log1p(n[0]); }},
+       {"Less", comparison<Less>},
+       {"LessOrEqual", comparison<LessEqual>},
        {"Max", variadic<Max>},
        {"Mean", [](Node &n) { return variadic<Add>(n) / n.inputCount(); }},
        {"Min", variadic<Min>},
-       {"Mod", mod, "Exact for floats whose quotient is below 2^48."},
+       {"Mod", mod, "Floats whose quotient is past 2^48 are an error."},
        {"Mul", wrapping<Mul>},
        {"Neg", [](Node &n) { return wrapped(-n[0]); }},
        {"Not", [](Node &n) { return n[0] ^ 1; }},
        {"Or", binary<Or>},
-       {"Pow", [](Node &n) { return pow(n[0], n[1]); },
-        "An integer's exponent is one whole constant."},
        {"Reciprocal", [](Node &n) { return 1 / n[0]; }},
-       {"Round", unary<Round>},
+       {"Round", rounding<Round>},
        {"Sign",
         [](Node &n) { return where(n[0] > 0, 1, where(n[0] < 0, -1, n[0])); }},
-       {"Sin", unary<Sin>},
-       {"Sinh", [](Node &n) { return (expm1(n[0]) - expm1(-n[0])) * 0.5; }},
-       {"Sqrt", unary<Sqrt>},
        {"Sub", wrapping<Sub>},
        {"Sum", variadic<Add>},
-       {"Tan", [](Node &n) { return sin(n[0]) / cos(n[0]); }},
        {"Where", [](Node &n) { return where(n[0], n[1], n[2]); }},
        {"Xor", binary<Xor>}}};
 }

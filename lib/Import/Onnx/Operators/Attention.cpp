@@ -1,5 +1,5 @@
 // Attention and rotary position embeddings.
-#include "Onnx/Node.h"
+#include "Onnx/Table.h"
 
 namespace npu::frontend {
 
@@ -47,7 +47,9 @@ static Expr attentionBias(Node &n, int64_t queries, int64_t keys) {
   if (n.has(4)) {
     query = query + n[4].size(2);
   } else if (n.has(6)) {
-    Expr lengths = convert(n[6], int32).reshape({-1, 1, 1, 1});
+    Expr lengths = requireWithin(n[6], {0, keys}, "lengths")
+                       .retyped(int32)
+                       .reshape({-1, 1, 1, 1});
     query = query + (lengths - queries);
     allow(key < lengths);
   }
@@ -63,10 +65,7 @@ static Expr attentionBias(Node &n, int64_t queries, int64_t keys) {
 /// A query that may attend to no key gives zeros.
 static Expr maskedSoftmax(const Expr &scores, const Expr &bias) {
   Expr isLive = reduce(ReduceKind::Max, bias, -1) > -infinity;
-  Expr weights = softmax(scores + bias, -1);
-  if (isLive.isConstant() && !llvm::is_contained(isLive.values(), 0))
-    return weights;
-  return where(isLive, weights, 0);
+  return where(isLive, softmax(scores + bias, -1), 0);
 }
 
 static Exprs attention(Node &n) {
@@ -101,7 +100,7 @@ static Expr rotaryEmbedding(Node &n) {
     refuse("cannot rotate {0} elements in pairs", width);
   int64_t half = width / 2;
   auto table = [&](size_t input) {
-    Expr rows = n.has(3) ? take(n[input], 0, n[3]) : n[input];
+    Expr rows = n.has(3) ? gather(n[input], 0, n[3]) : n[input];
     return unsqueeze(slice(rows, 2, {0, half}), 1);
   };
   Expr cosine = table(1), sine = table(2);

@@ -1,5 +1,5 @@
 // Branches and loops that are decided when compiling.
-#include "Onnx/Node.h"
+#include "Onnx/Table.h"
 
 namespace npu::frontend {
 
@@ -49,13 +49,19 @@ static Exprs scan(Node &n) {
   int64_t count = n.getInt("num_scan_inputs");
   if (count < 1 || count > std::ssize(all))
     refuse("cannot scan {0} of {1} inputs", count, all.size());
-  auto option = [&](StringRef name, size_t index) {
-    Shape values = n.getInts(name);
-    return index < values.size() ? values[index] : 0;
+  // Each of these lists has a zero for whatever it leaves out.
+  auto optionsOf = [&](StringRef name) {
+    return [values = n.getInts(name)](size_t index) {
+      return index < values.size() ? values[index] : 0;
+    };
   };
+  auto inputAxis = optionsOf("scan_input_axes");
+  auto inputDirection = optionsOf("scan_input_directions");
+  auto outputAxis = optionsOf("scan_output_axes");
+  auto outputDirection = optionsOf("scan_output_directions");
   Exprs states(ArrayRef(all).drop_back(count)), inputs;
   for (auto [index, input] : llvm::enumerate(ArrayRef(all).take_back(count)))
-    inputs.push_back(moveAxis(input, option("scan_input_axes", index), 0));
+    inputs.push_back(moveAxis(input, inputAxis(index), 0));
   int64_t steps = inputs[0].size(0);
   checkSteps(steps);
   std::vector<Exprs> sequences;
@@ -64,15 +70,15 @@ static Exprs scan(Node &n) {
     for (auto [index, input] : llvm::enumerate(inputs)) {
       if (input.size(0) != steps)
         refuse("the scanned inputs differ in length");
-      bool backwards = option("scan_input_directions", index) != 0;
+      bool backwards = inputDirection(index) != 0;
       arguments.push_back(pick(input, 0, backwards ? steps - 1 - step : step));
     }
     carry(n, n.run("body", arguments), states, sequences);
   }
   for (auto [index, sequence] : llvm::enumerate(sequences)) {
-    if (option("scan_output_directions", index) != 0)
+    if (outputDirection(index) != 0)
       std::ranges::reverse(sequence);
-    states.push_back(stack(sequence, option("scan_output_axes", index)));
+    states.push_back(stack(sequence, outputAxis(index)));
   }
   return states;
 }

@@ -1,18 +1,19 @@
 // Gathers, scatters and masks.
-#include "Onnx/Node.h"
+#include "Onnx/Table.h"
 
 namespace npu::frontend {
 
 /// Indices from 0 on, where a negative one counted from the end.
 static Expr fromStart(const Expr &indices, int64_t size) {
-  if (indices.type().isFloat())
-    refuse("expected integers as indices, got {0}", indices.type().str());
-  if (indices.isConstant())
-    for (double index : indices.values())
-      if (index < -size || index >= size)
-        refuse("the index {0:f0} lies outside an axis of {1}", index, size);
-  Expr plain = indices.retyped(int32);
-  return (plain < 0).retyped(int32) * size + plain;
+  Expr plain =
+      requireWithin(indices, {-size, size - 1}, "indices").retyped(int32);
+  if (plain.range().low >= 0)
+    return plain;
+  return where(plain < 0, plain + size, plain).within({0, size - 1});
+}
+
+Expr gather(const Expr &x, int64_t axis, const Expr &indices) {
+  return take(x, axis, fromStart(indices, x.size(axis)));
 }
 
 static int64_t strideOf(const Expr &x, int64_t axis) {
@@ -35,7 +36,7 @@ static Expr elementPositions(const Expr &x, int64_t axis, const Expr &indices) {
   return fromStart(indices, x.size(axis)) * strideOf(x, axis) + base;
 }
 
-Expr gatherElements(const Expr &x, int64_t axis, const Expr &indices) {
+static Expr gatherElements(const Expr &x, int64_t axis, const Expr &indices) {
   return take(x.reshape(-1), 0, elementPositions(x, axis, indices));
 }
 
@@ -154,13 +155,17 @@ static Expr tensorScatter(Node &n) {
   Expr cache = n[0], update = n[1];
   int64_t axis = cache.axis(n.getInt("axis", -2)), size = cache.size(axis);
   Expr offset = n.graph().iota(size, axis, cache.rank());
-  if (n.has(2))
-    offset = offset - along(convert(n[2], int32), cache, 0);
-  if (n.getEnum<CacheMode>("mode") == CacheMode::Circular) {
+  int64_t length = update.size(axis);
+  bool isCircular = n.getEnum<CacheMode>("mode") == CacheMode::Circular;
+  if (n.has(2)) {
+    IntRange allowed{0, isCircular ? INT32_MAX : size - length};
+    Expr starts = requireWithin(n[2], allowed, "write indices");
+    offset = offset - along(convert(starts, int32), cache, 0);
+  }
+  if (isCircular) {
     offset = offset - offset / size * size;
     offset = where(offset < 0, offset + size, offset);
   }
-  int64_t length = update.size(axis);
   Expr source = broadcast(clamp(offset, 0, length - 1), cache.shape());
   return where((offset >= 0) & (offset < length),
                gatherElements(update, axis, source), cache);
@@ -169,7 +174,9 @@ static Expr tensorScatter(Node &n) {
 static Expr reverseSequence(Node &n) {
   Expr x = n[0];
   int64_t time = x.axis(n.getInt("time_axis", 0));
-  Expr lengths = along(convert(n[1], int32), x, n.getInt("batch_axis", 1));
+  Expr lengths =
+      along(requireWithin(n[1], {0, x.size(time)}, "lengths").retyped(int32), x,
+            n.getInt("batch_axis", 1));
   Expr step = n.graph().iota(x.size(time), time, x.rank());
   Expr source = where(step < lengths, lengths - 1 - step, step);
   return gatherElements(x, time, broadcast(source, x.shape()));
@@ -214,40 +221,33 @@ static Expr nonZero(Node &n) {
   return stack(indices, 0);
 }
 
-static Expr gather(const Expr &x, int64_t axis, const Expr &indices) {
-  return take(x, axis, fromStart(indices, x.size(axis)));
-}
-
 static Expr compress(Node &n) {
   Expr x = n.hasAttribute("axis") ? n[0] : n[0].reshape(-1);
   return gather(x, n.getInt("axis", 0), nonZeroPositions(n[1]));
 }
 
 Family indexingOperators() {
-  constexpr StringRef gathers =
-      "A computed index that is out of range gives an unspecified value.";
   constexpr StringRef scatters = "The indices are constant.";
   constexpr StringRef selects =
       "Of a constant mask; the result's shape is otherwise data-dependent.";
-  return {
-      "Indexing",
-      {{"Compress", compress, selects},
-       {"Gather",
-        [](Node &n) { return gather(n[0], n.getInt("axis", 0), n[1]); },
-        gathers},
-       {"GatherElements",
-        [](Node &n) { return gatherElements(n[0], n.getInt("axis", 0), n[1]); },
-        gathers},
-       {"GatherND", gatherNd, gathers},
-       {"MaxUnpool", maxUnpool, scatters},
-       {"NonZero", nonZero, selects},
-       {"OneHot", oneHot},
-       {"ReverseSequence", reverseSequence},
-       {"Scatter", scatterElements, scatters},
-       {"ScatterElements", scatterElements, scatters},
-       {"ScatterND", scatterNd, scatters},
-       {"TensorScatter", tensorScatter},
-       {"Trilu", trilu}}};
+  return {"Indexing",
+          {{"Compress", compress, selects},
+           {"Gather",
+            [](Node &n) { return gather(n[0], n.getInt("axis", 0), n[1]); }},
+           {"GatherElements",
+            [](Node &n) {
+              return gatherElements(n[0], n.getInt("axis", 0), n[1]);
+            }},
+           {"GatherND", gatherNd},
+           {"MaxUnpool", maxUnpool, scatters},
+           {"NonZero", nonZero, selects},
+           {"OneHot", oneHot},
+           {"ReverseSequence", reverseSequence},
+           {"Scatter", scatterElements, scatters},
+           {"ScatterElements", scatterElements, scatters},
+           {"ScatterND", scatterNd, scatters},
+           {"TensorScatter", tensorScatter},
+           {"Trilu", trilu}}};
 }
 
 } // namespace npu::frontend

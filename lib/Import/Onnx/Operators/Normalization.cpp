@@ -1,11 +1,7 @@
 // Normalisations.
-#include "Onnx/Node.h"
+#include "Onnx/Table.h"
 
 namespace npu::frontend {
-
-static Shape axesFrom(const Expr &x, int64_t first) {
-  return llvm::to_vector<4>(llvm::seq(x.axis(first), x.rank()));
-}
 
 static double epsilonOf(Node &n) {
   // Statistics are always in float32.

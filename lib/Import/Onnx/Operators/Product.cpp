@@ -1,9 +1,9 @@
 // Matrix products, and sums over named axes.
-#include "Onnx/Node.h"
+#include "Onnx/Table.h"
 
 #include "llvm/ADT/StringExtras.h"
 
-#include <set>
+#include <map>
 
 namespace npu::frontend {
 
@@ -121,6 +121,23 @@ static Labelled multiply(Labelled a, Labelled b, ArrayRef<int64_t> kept) {
           join({batch, rows, columns})};
 }
 
+/// From left to right. A label is summed over once no later operand has it.
+static Expr multiplyAll(ArrayRef<Labelled> operands, ArrayRef<int64_t> output) {
+  std::map<int64_t, size_t> lastUse;
+  for (auto [index, operand] : llvm::enumerate(operands))
+    for (int64_t label : operand.labels)
+      lastUse[label] = index;
+  Labelled result = operands[0];
+  for (size_t next = 1; next < operands.size(); ++next) {
+    Shape kept(output);
+    for (auto [label, last] : lastUse)
+      if (last > next)
+        kept.push_back(label);
+    result = multiply(result, operands[next], kept);
+  }
+  return sumAllBut(result, output).arranged(output);
+}
+
 static Expr einsum(Node &n) {
   std::string equation = n.getString("equation");
   llvm::erase(equation, ' ');
@@ -150,14 +167,8 @@ static Expr einsum(Node &n) {
       if (label < 0 || count == 1)
         output.push_back(label);
 
-  Labelled result = operands[0];
-  for (size_t next = 1; next < operands.size(); ++next) {
-    std::set<int64_t> kept(output.begin(), output.end());
-    for (const Labelled &later : ArrayRef(operands).drop_front(next + 1))
-      kept.insert(later.labels.begin(), later.labels.end());
-    result = multiply(result, operands[next], llvm::to_vector(kept));
-  }
-  return sumAllBut(result, output).arranged(output);
+  checkRank(std::ssize(output));
+  return multiplyAll(operands, output);
 }
 
 Family productOperators() {

@@ -1,6 +1,6 @@
 // Models that are already quantized. Their roundings are kept to the bit, and
 // the arithmetic between them is in floats.
-#include "Onnx/Node.h"
+#include "Onnx/Table.h"
 #include "Onnx/Tensors.h"
 
 namespace npu::frontend {
@@ -133,8 +133,7 @@ template <bool isGlobal>
 static Expr qLinearAveragePool(Node &n) {
   int64_t channels = n.getFlag("channels_last") ? -1 : 1;
   Expr x = moveAxis(dequantized(n, 0), channels, 1);
-  Expr y = isGlobal ? mean(x, ArrayRef(identityOrder(x.rank())).drop_front(2))
-                    : importAveragePool(n, x);
+  Expr y = isGlobal ? mean(x, axesFrom(x, 2)) : importAveragePool(n, x);
   return requantized(n, moveAxis(y, 1, channels), 3);
 }
 
@@ -147,14 +146,12 @@ static Expr qLinearConcat(Node &n) {
 
 static Expr qLinearSoftmax(Node &n) {
   Expr x = dequantized(n, 0);
-  int64_t axis = x.axis(n.getInt("axis", -1));
-  int64_t end = n.getInt("opset") < 13 ? x.rank() : axis + 1;
-  return requantized(n, softmax(x, llvm::to_vector(llvm::seq(axis, end))), 3);
+  Shape axes = softmaxAxes(x, n.getInt("axis", -1), n.getInt("opset"));
+  return requantized(n, softmax(x, axes), 3);
 }
 
 static Expr qLinearLeakyRelu(Node &n) {
-  Expr x = dequantized(n, 0);
-  return requantized(n, where(x < 0, x * n.getFloat("alpha", 0.01), x), 3);
+  return requantized(n, leakyRelu(n, dequantized(n, 0)), 3);
 }
 
 Family quantizationOperators() {

@@ -1,5 +1,5 @@
 // RNN, GRU and LSTM, unrolled.
-#include "Onnx/Node.h"
+#include "Onnx/Table.h"
 
 namespace npu::frontend {
 
@@ -142,14 +142,17 @@ static Expr unroll(Node &n, const Advance &advance, const Expr &inputs,
                    bool backwards, Exprs &states) {
   int64_t steps = inputs.size(0);
   checkSteps(steps);
+  Expr lengths = n.optional(4);
+  if (lengths)
+    lengths = requireWithin(lengths, {0, steps}, "lengths")
+                  .reshape({inputs.size(1), 1});
   Exprs outputs(steps);
   for (int64_t step = 0; step < steps; ++step) {
     int64_t time = backwards ? steps - 1 - step : step;
     Exprs next = advance(pick(inputs, 0, time), states);
     outputs[time] = next[0];
-    Expr isLive = n.has(4) ? n[4].reshape({inputs.size(1), 1}) > time : Expr();
-    if (isLive &&
-        (!isLive.isConstant() || llvm::is_contained(isLive.values(), 0))) {
+    if (lengths) {
+      Expr isLive = lengths > time;
       outputs[time] = where(isLive, next[0], 0);
       for (auto [now, before] : llvm::zip(next, states))
         now = where(isLive, now, before);

@@ -1,5 +1,5 @@
 // Reductions, running sums and selection of the largest elements.
-#include "Onnx/Node.h"
+#include "Onnx/Table.h"
 
 namespace npu::frontend {
 

@@ -1,5 +1,5 @@
 // Fourier transforms, as matrix products, and their windows.
-#include "Onnx/Node.h"
+#include "Onnx/Table.h"
 #include "Onnx/Tensors.h"
 
 #include <numbers>

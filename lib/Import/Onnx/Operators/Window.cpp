@@ -1,5 +1,5 @@
 // Convolutions and pooling.
-#include "Onnx/Node.h"
+#include "Onnx/Table.h"
 
 namespace npu::frontend {
 
@@ -171,15 +171,13 @@ static Exprs maxPool(Node &n) {
   return {largest, first.retyped(int64)};
 }
 
-static Shape spatialAxes(const Expr &x) {
-  return llvm::to_vector<4>(llvm::seq(x.axis(1) + 1, x.rank()));
-}
-
 template <bool isGlobal>
 static Expr lpPool(Node &n) {
   auto p = static_cast<double>(n.getInt("p", 2));
+  if (p < 1)
+    refuse("expected a positive p, got {0:f0}", p);
   Expr powers = pow(abs(n[0]), p);
-  return pow(isGlobal ? sum(powers, spatialAxes(powers))
+  return pow(isGlobal ? sum(powers, axesFrom(powers, 2))
                       : pool(ReduceKind::Sum, powers, poolWindow(n)),
              1 / p);
 }
@@ -204,11 +202,11 @@ Family windowOperators() {
             }},
            {"ConvTranspose", importConvTranspose},
            {"GlobalAveragePool",
-            [](Node &n) { return mean(n[0], spatialAxes(n[0])); }},
+            [](Node &n) { return mean(n[0], axesFrom(n[0], 2)); }},
            {"GlobalLpPool", lpPool<true>},
            {"GlobalMaxPool",
             [](Node &n) {
-              return reduce(ReduceKind::Max, n[0], spatialAxes(n[0]));
+              return reduce(ReduceKind::Max, n[0], axesFrom(n[0], 2));
             }},
            {"LpPool", lpPool<false>},
            {"MaxPool", maxPool}}};

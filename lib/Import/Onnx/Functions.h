@@ -1,0 +1,64 @@
+// What a node's type refers to: an operator of the table, or a function that
+// the model defines.
+#pragma once
+
+#include "Onnx/Plan.h"
+
+#include <Additions.pb.h>
+#include <map>
+
+namespace npu::frontend {
+
+/// The version of the standard domain, or `fallback` if it is not listed.
+int64_t standardOpset(const Repeated<onnx::OperatorSetIdProto> &imports,
+                      int64_t fallback);
+/// The operator's name in the table.
+std::string operatorName(const onnx::NodeProto &node);
+/// Refuses more nodes than the limit.
+void checkNodes(int64_t nodes);
+
+/// The functions that a model defines.
+class Functions {
+public:
+  struct Function {
+    const onnx::FunctionProto *proto;
+    FunctionAdditions additions;
+  };
+
+  explicit Functions(const onnx::ModelProto &model);
+  /// Null if the node calls none.
+  const Function *find(const onnx::NodeProto &node) const;
+
+private:
+  llvm::StringMap<Function> functions;
+};
+
+/// The operators that a plan needs and the table lacks, found before any work
+/// is done. Subgraphs wait until they are entered, since some never are.
+class Survey {
+public:
+  Survey(const Functions &functions, const Plan &plan);
+
+  /// Refuses all of them in one message, and a plan that expands too far.
+  void check() const;
+  bool isSupported(const Step &step) const {
+    return !unsupported.contains(step.node);
+  }
+
+private:
+  struct Expansion {
+    /// At most a little past the limit.
+    int64_t nodes = 1;
+    bool isSupported = true;
+  };
+  Expansion expand(const onnx::NodeProto &node, StringRef name, int64_t depth);
+
+  const Functions &functions;
+  llvm::DenseMap<const Functions::Function *, Expansion> expansions;
+  int64_t nodes = 0;
+  llvm::DenseSet<const onnx::NodeProto *> unsupported;
+  /// The nodes that use each unknown operator.
+  std::map<std::string, SmallVector<StringRef>> missing;
+};
+
+} // namespace npu::frontend
