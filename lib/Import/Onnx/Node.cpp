@@ -53,15 +53,25 @@ Exprs Node::inputsFrom(size_t first) {
   return rest;
 }
 
-std::vector<double> Node::constant(size_t input) {
+Expr Node::constant(size_t input) {
   Expr tensor = (*this)[input];
   if (!tensor.isConstant())
     throw NeedsConstant{tensor.source(), proto.input(input)};
-  return tensor.values();
+  return tensor;
+}
+
+std::vector<double> Node::floats(size_t input) {
+  // No list has more than two values for each axis, or one for each output.
+  int64_t most = std::max<int64_t>(2 * limits::rank, proto.output_size());
+  Expr list = constant(input);
+  if (list.count() > most)
+    refuse("expected at most {0} values in input {1}, got {2}", most, input,
+           list.count());
+  return list.values();
 }
 
 double Node::scalar(size_t input) {
-  std::vector<double> values = constant(input);
+  std::vector<double> values = floats(input);
   if (values.size() != 1)
     refuse("expected one value in input {0}, got {1}", input, values.size());
   return values[0];
@@ -70,7 +80,7 @@ double Node::scalar(size_t input) {
 int64_t Node::integer(size_t input) { return saturated(scalar(input)); }
 
 Shape Node::ints(size_t input) {
-  return llvm::map_to_vector<4>(constant(input), saturated);
+  return llvm::map_to_vector<4>(floats(input), saturated);
 }
 
 bool Node::hasAttribute(StringRef name) const {

@@ -31,9 +31,10 @@ public:
   /// Null if it was left out.
   Expr optional(size_t input);
   Exprs inputsFrom(size_t first);
-  /// The values of an input that decides a shape or a branch. If a model's
-  /// input decides it in turn, that is frozen.
-  std::vector<double> constant(size_t input);
+  /// An input that decides a shape or a branch. If a model's input decides it
+  /// in turn, that is frozen. The four after it do the same.
+  Expr constant(size_t input);
+  std::vector<double> floats(size_t input);
   double scalar(size_t input);
   int64_t integer(size_t input);
   Shape ints(size_t input);

@@ -121,9 +121,17 @@ static Expr reduction(T t) {
   return reduce(kind, t[0], t.getInt("axis"));
 }
 
+/// A NaN counts as the largest.
 static Expr argMax(T t) {
+  Expr x = t[0];
   int64_t axis = t.getInt("axis");
-  return squeeze(argReduce(ReduceKind::Max, t[0], axis, /*last=*/false), axis);
+  Expr index = argReduce(ReduceKind::Max, x, axis, /*last=*/false);
+  if (x.type().isFloat()) {
+    Expr isNumber = equal(x, x);
+    index = where(reduce(ReduceKind::Min, isNumber, axis), index,
+                  argReduce(ReduceKind::Min, isNumber, axis, /*last=*/false));
+  }
+  return squeeze(index, axis);
 }
 
 TosaFamily tosaArithmetic() {

@@ -166,6 +166,12 @@ def many_axes(g):
     return g.Reshape(g.input(1), ints(*[1] * 13))
 
 
+# CHECK: (Reshape): expected at most 24 values in input 1, got 100000
+@refused
+def long_list(g):
+    return g.Reshape(g.input(1), g.Expand(ints(1), ints(100000)))
+
+
 # CHECK: (RNN): unrolling 5000 steps is past the limit of 4096
 @refused
 def long_sequence(g):

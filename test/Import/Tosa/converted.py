@@ -8,8 +8,7 @@ import numpy as np
 
 inputs = Path(sys.argv[1])
 samples = inputs / "samples.npz"
-# The int8 model's results come in steps of 1/256.
-for kind, tolerance in (("float", 1e-3), ("int8", 2 / 256)):
+for kind, tolerance in (("float", 1e-3), ("int8", 0)):
     model = inputs / f"{kind}.mlir"
     flags = ["--terms", "4", "--activations", "fixed16"]
     subprocess.run(["npu-compile", model, "--calib", samples, *flags, "-o", "m.npu"], check=True)

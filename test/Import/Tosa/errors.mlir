@@ -31,6 +31,15 @@ func.func @channels(%x: tensor<1x1x1x3xf32>, %w: tensor<1x1x1x2xf32>) -> tensor<
 
 // -----
 
+func.func @index(%x: tensor<1x2x1xf32>) -> tensor<1x1x1xf32> {
+  %row = "tosa.const"() <{values = dense<2> : tensor<1x1xi32>}> : () -> tensor<1x1xi32>
+  // expected-error@below {{indices must lie from 0 to 1, and one is 2}}
+  %0 = tosa.gather %x, %row : (tensor<1x2x1xf32>, tensor<1x1xi32>) -> tensor<1x1x1xf32>
+  return %0 : tensor<1x1x1xf32>
+}
+
+// -----
+
 func.func @elided() -> tensor<2xf32> {
   // expected-error@below {{expected 8 bytes of data, got 0; were the weights elided?}}
   %0 = "tosa.const"() <{values = dense_resource<__elided__> : tensor<2xf32>}> : () -> tensor<2xf32>

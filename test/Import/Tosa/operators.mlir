@@ -152,9 +152,10 @@ func.func @slice() -> tensor<2xi32> {
 
 // -----
 
+// The first of equals, and a NaN before any number.
 // CHECK{LITERAL}: npu.constant dense<[1, 0]>
 func.func @argmax() -> tensor<2xi32> {
-  %0 = "tosa.const"() <{values = dense<[[1.0, 7.0, 7.0], [3.0, 2.0, 1.0]]> : tensor<2x3xf32>}> : () -> tensor<2x3xf32>
+  %0 = "tosa.const"() <{values = dense<[[1.0, 7.0, 7.0], [0x7FC00000, 3.0, 1.0]]> : tensor<2x3xf32>}> : () -> tensor<2x3xf32>
   %y = tosa.argmax %0 {axis = 1 : i32}
       : (tensor<2x3xf32>) -> tensor<2xi32>
   return %y : tensor<2xi32>

@@ -119,23 +119,20 @@ Expr scatterAdd(ArrayRef<int64_t> shape, const Expr &positions,
 }
 
 static Expr scatterElements(Node &n) {
-  n.constant(1);
-  Expr targets = elementPositions(n[0], n.getInt("axis", 0), n[1]);
+  Expr targets = elementPositions(n[0], n.getInt("axis", 0), n.constant(1));
   return scatter(n[0].reshape(-1), targets, n[2],
                  n.getEnum<Combine>("reduction"))
       .reshape(n[0].shape());
 }
 
 static Expr scatterNd(Node &n) {
-  n.constant(1);
-  Rows rows(n[0], n[1], 0);
+  Rows rows(n[0], n.constant(1), 0);
   return scatter(rows.table, rows.index, n[2], n.getEnum<Combine>("reduction"))
       .reshape(n[0].shape());
 }
 
 static Expr maxUnpool(Node &n) {
   Expr x = n[0];
-  n.constant(1);
   Shape kernel = n.getInts("kernel_shape"), shape{x.size(0), x.size(1)};
   Shape strides = n.getInts("strides", Shape(kernel.size(), 1));
   Shape pads = n.getInts("pads", Shape(2 * kernel.size(), 0));
@@ -147,7 +144,8 @@ static Expr maxUnpool(Node &n) {
   if (n.has(2))
     shape = n.ints(2);
   Expr zeros = n.graph().full(checkedCount(shape), 0, x.type());
-  return scatter(zeros, fromStart(n[1], zeros.count()), x, Combine::None)
+  return scatter(zeros, fromStart(n.constant(1), zeros.count()), x,
+                 Combine::None)
       .reshape(shape);
 }
 

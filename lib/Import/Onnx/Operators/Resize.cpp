@@ -178,7 +178,7 @@ static Expr filtered(const Expr &x, const Filter &filter,
 /// Upsample, and Resize at opset 10.
 static Expr upsample(Node &n) {
   auto axes = axesOf(n[0], identityOrder(n[0].rank()));
-  applyScales(axes, n.has(1) ? n.constant(1) : n.getFloats("scales"));
+  applyScales(axes, n.has(1) ? n.floats(1) : n.getFloats("scales"));
   Filter filter{n.getEnum<Mode>("mode")};
   // That opset's nearest pixel is the later one when shrinking.
   Expr y = n[0];
@@ -228,10 +228,10 @@ static Expr resize(Node &n) {
   if (Expr sizes = n.optional(3); sizes && sizes.count() > 0)
     applySizes(axes, n.ints(3), aspect);
   else
-    applyScales(axes, n.constant(2));
+    applyScales(axes, n.floats(2));
   double outside = n.getFloat("extrapolation_value", 0);
   if (filter.coordinates == Coordinates::CropAndResize)
-    return cropAndResize(n[0], filter, axes, n.constant(1), outside);
+    return cropAndResize(n[0], filter, axes, n.floats(1), outside);
   return filtered(n[0], filter, axes);
 }
 

@@ -125,7 +125,6 @@ static Expr centerCropPad(Node &n) {
 }
 
 static Expr expand(Node &n) {
-  checkRank(n[1].count());
   return broadcast(n[0], broadcastShapes(n[0].shape(), n.ints(1)));
 }
 
