@@ -1,11 +1,11 @@
 // Compiles an ONNX or MLIR model into a binary for one target.
 #include "npu/Data/Options.h"
 #include "npu/Driver/Summary.h"
+#include "npu/Support/Output.h"
 #include "npu/Support/Progress.h"
 #include "npu/Support/Tool.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -150,7 +150,11 @@ Error readOptions(const Flags &flags, CompileOptions &options) {
 }
 
 void print(const Flags &flags, const Compilation &result) {
-  raw_ostream &os = flags.output == "-" ? errs() : outs();
+  raw_ostream &os = isStandardOutput(flags.output) ||
+                            isStandardOutput(flags.accuracy) ||
+                            isStandardOutput(flags.report)
+                        ? errs()
+                        : outs();
   if (flags.printLayers && result.accuracy) {
     result.accuracy->print(os);
     os << "\n";
@@ -162,43 +166,40 @@ void print(const Flags &flags, const Compilation &result) {
   printSummary(result, os);
 }
 
+/// The binary comes last, so that a command that fails has not replaced it.
 Error writeFiles(const Flags &flags, const Compilation &result) {
-  auto write = [](StringRef path, function_ref<void(raw_ostream &)> contents) {
-    return path.empty() ? Error::success() : writeFile(path, contents);
-  };
-  StringRef title = sys::path::filename(flags.model);
-  if (Error error = write(flags.output, [&](raw_ostream &os) {
-        if (result.binary)
-          os << toStringRef(serialize(result.binary->program));
-        else
-          os << result.mlir;
+  if (Error error = writeFile(
+          flags.accuracy, [&](raw_ostream &os) { writeAccuracy(result, os); }))
+    return error;
+  if (Error error = writeFile(flags.report, [&](raw_ostream &os) {
+        writeReport(sys::path::filename(flags.model), result, os);
       }))
     return error;
-  if (Error error = write(flags.accuracy,
-                          [&](raw_ostream &os) { writeAccuracy(result, os); }))
-    return error;
-  return write(flags.report,
-               [&](raw_ostream &os) { writeReport(title, result, os); });
+  return writeFile(flags.output, [&](raw_ostream &os) {
+    if (result.binary)
+      os << toStringRef(serialize(result.binary->program));
+    else
+      os << result.mlir;
+  });
 }
 
 Error run(const Flags &flags) {
   if (flags.model.empty() || flags.output.empty())
     return makeError("name a model and an output, as in: npu-compile "
                      "model.onnx --calib calib.npz -o model.npu");
-  for (const Flags::Text *path :
-       {&flags.output, &flags.accuracy, &flags.report}) {
-    if (Error error = checkWritable(*path))
-      return error;
-    if (sys::fs::equivalent(*path, flags.model) ||
-        sys::fs::equivalent(*path, flags.calib))
-      return makeError("cannot write {0}: it is an input", path->getValue());
-  }
+  std::vector<std::string> outputs = {flags.output, flags.accuracy,
+                                      flags.report};
+  if (Error error = checkOutputs(
+          outputs, {flags.model, flags.calib, flags.target, flags.table}))
+    return error;
   CompileOptions options;
   if (Error error = readOptions(flags, options))
     return error;
   Expected<Compilation> result = compile(flags.model, options);
   if (!result)
     return result.takeError();
+  if (Error error = checkOutputs(outputs, result->furtherInputs))
+    return error;
   for (const std::string &warning : result->warnings)
     printWarning(warning);
   if (Error error = writeFiles(flags, *result))

@@ -1,6 +1,7 @@
 // Prints the files that are generated from the instruction table. It serves
 // those who change that table, and is not installed.
 #include "npu/Report/Manual.h"
+#include "npu/Support/Output.h"
 #include "npu/Support/Tool.h"
 
 int main(int argc, char **argv) {

@@ -1,6 +1,7 @@
 // Runs passes on MLIR, one by one.
 #include "npu/Driver/Input.h"
 #include "npu/Driver/Registration.h"
+#include "npu/Support/Output.h"
 #include "npu/Support/Tool.h"
 
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -16,7 +17,7 @@ int main(int argc, char **argv) {
   npu::registerDialects(registry);
   npu::registerPasses();
   std::string header = mlir::registerCLIOptions(overview, registry);
-  npu::setVersionPrinter();
+  npu::initializeTool();
   npu::showOnlyOptions({"mlir-print-debuginfo", "mlir-print-ir-after",
                         "mlir-elide-resource", "pass-pipeline",
                         "split-input-file", "verify-diagnostics"});

@@ -3,6 +3,7 @@
 #include "npu/Driver/Registration.h"
 #include "npu/Export/Binary.h"
 #include "npu/Import/Onnx.h"
+#include "npu/Support/Output.h"
 #include "npu/Support/Tool.h"
 
 #include "mlir/IR/AsmState.h"
@@ -34,10 +35,13 @@ int main(int argc, char **argv) {
     return npu::exitStatus(std::move(error));
   if (listOperators)
     return npu::exitStatus(npu::writeFile(output, npu::printOnnxOperators));
-  if (!translation)
-    return npu::exitStatus(llvm::createStringError(
-        "give --import-onnx, --to-binary, --from-binary or --list-operators"));
+  if (translation.getNumOccurrences() != 1)
+    return npu::exitStatus(
+        llvm::createStringError("give one of --import-onnx, --to-binary, "
+                                "--from-binary or --list-operators"));
 
+  if (llvm::Error error = npu::checkOutputs({output}, {input}))
+    return npu::exitStatus(std::move(error));
   auto file = npu::readInput(input);
   if (!file)
     return npu::exitStatus(file.takeError());

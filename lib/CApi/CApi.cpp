@@ -68,7 +68,8 @@ static shiftnpu_error *load(const void *source, shiftnpu_device **result,
     if (Error error = read().moveInto(device->program))
       return error;
     if (Error error =
-            Emulator::create(device->program).moveInto(device->emulator))
+            Emulator::create(device->program, {.watchesLayers = false})
+                .moveInto(device->emulator))
       return error;
     device->inputPorts = portsOf(device->program.inputs);
     device->outputPorts = portsOf(device->program.outputs);
@@ -158,9 +159,12 @@ shiftnpu_error *shiftnpu_write(shiftnpu_device *device, const char *name,
     Expected<size_t> index = findPort(device->inputPorts, "input", name);
     if (!index)
       return index.takeError();
-    const Shape &shape = device->program.inputs[*index].port.shape;
-    return copyArray(name, shape, type, values, elements)
-        .moveInto(device->inputs[*index]);
+    const Port &port = device->program.inputs[*index].port;
+    Expected<HostArray> array =
+        copyArray(name, port.shape, type, values, elements);
+    if (array)
+      array = convert(std::move(*array), port.type);
+    return std::move(array).moveInto(device->inputs[*index]);
   });
 }
 
@@ -208,7 +212,7 @@ shiftnpu_error *shiftnpu_saturated(const shiftnpu_device *device,
     auto index = findResult(*device, device->inputPorts, "input", name);
     if (!index)
       return index.takeError();
-    *count = device->last->saturated[*index];
+    *count = device->last->inputs[*index].saturated;
     return Error::success();
   });
 }

@@ -26,6 +26,10 @@ std::optional<size_t> sampleCount(ArrayRef<int64_t> stored,
     return stored.front();
   if (withoutOnes(stored) == withoutOnes(wanted))
     return 1;
+  // Rows that make whole batches.
+  if (wanted.size() > 1 && stored.size() == wanted.size() &&
+      stored.drop_front() == wanted.drop_front() && stored[0] % wanted[0] == 0)
+    return stored[0] / wanted[0];
   return std::nullopt;
 }
 

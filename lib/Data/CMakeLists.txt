@@ -1,2 +1,2 @@
 find_library(ZIP_LIBRARY zip REQUIRED)
-npu_library(NpuData . LINK NpuNumerics LLVMSupport ${ZIP_LIBRARY})
+npu_library(NpuData . LINK NpuNumerics NpuSupport ${ZIP_LIBRARY})

@@ -11,13 +11,14 @@
 using namespace llvm;
 
 namespace npu {
-namespace {
 
 bool isImageName(StringRef path) {
   return !sys::path::filename(path).starts_with(".") &&
          is_contained({".png", ".jpg", ".jpeg"},
                       sys::path::extension(path).lower());
 }
+
+namespace {
 
 /// An input's last three axes, which hold one image.
 struct Layout {
@@ -74,6 +75,8 @@ Error verify(const ImageOptions &options) {
   if (!all_of(options.deviation, isPositive) ||
       !isPositive(options.range.value_or(1)))
     return makeError("--image-std and --image-range must be above 0");
+  if (!all_of(options.mean, [](double mean) { return std::isfinite(mean); }))
+    return makeError("--image-mean must be finite");
   if (!options.size.empty() &&
       (options.size.size() != 2 || !all_of(options.size, isPositive)))
     return makeError(
@@ -89,6 +92,7 @@ public:
 
   std::string origin() const override { return folder; }
   bool contains(StringRef) const override { return false; }
+  std::vector<std::string> samplePaths() const override { return paths; }
 
   Expected<Shape> resolveShape(StringRef input,
                                ArrayRef<int64_t> declared) const override {
@@ -176,8 +180,7 @@ Expected<std::unique_ptr<Dataset>> openImages(StringRef folder,
     return errorCodeToError(code);
   if (paths.empty())
     return makeError("the folder has no PNG or JPEG files");
-  sort(paths,
-       [](StringRef a, StringRef b) { return a.compare_numeric(b) < 0; });
+  sort(paths, comesBefore);
   return std::make_unique<ImageDataset>(folder, std::move(paths), options);
 }
 

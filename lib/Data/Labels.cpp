@@ -3,9 +3,12 @@
 #include "Datasets.h"
 #include "npu/Data/Npy.h"
 #include "npu/Support/Error.h"
+#include "npu/Support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 
 #include <cmath>
 
@@ -32,17 +35,30 @@ Expected<std::vector<int64_t>> parseArray(StringRef bytes) {
   return labels->values<int64_t>();
 }
 
-Expected<std::vector<int64_t>> parseText(StringRef text) {
+/// An image's name, if the line has one, and its class.
+using Row = std::pair<StringRef, int64_t>;
+
+/// A `#` within a file's name starts no comment.
+StringRef withoutComment(StringRef line) {
+  size_t start = line.find('#');
+  while (start != StringRef::npos && start > 0 && !isSpace(line[start - 1]) &&
+         !all_of(line.take_front(start), isDigit))
+    start = line.find('#', start + 1);
+  return line.take_front(start);
+}
+
+Expected<std::vector<Row>> parseRows(StringRef text) {
   constexpr StringLiteral separators = " \t\r,;\"";
-  text.consume_front("\xEF\xBB\xBF");
-  std::vector<std::pair<StringRef, int64_t>> rows;
+  text.consume_front(byteOrderMark);
+  std::vector<Row> rows;
+  bool hadHeading = false;
   SmallVector<StringRef> lines;
   text.split(lines, text.contains('\n') ? '\n' : '\r');
   for (auto [index, whole] : enumerate(lines)) {
-    StringRef line = whole.split('#').first.trim(separators);
+    StringRef line = withoutComment(whole).trim(separators);
     bool isHeading =
-        index == 0 && line.find_first_of("0123456789.") == StringRef::npos;
-    if (line.empty() || isHeading)
+        rows.empty() && line.find_first_of("0123456789.") == StringRef::npos;
+    if (line.empty() || (isHeading && !std::exchange(hadHeading, true)))
       continue;
     size_t start = line.find_last_of(separators) + 1;
     StringRef file = line.take_front(start).trim(separators);
@@ -50,10 +66,7 @@ Expected<std::vector<int64_t>> parseText(StringRef text) {
     double label = 0;
     bool isClass = !line.substr(start).getAsDouble(label) && label >= 0 &&
                    label < 0x1p53 && label == std::floor(label);
-    bool isFile =
-        any_of(std::array{".png", ".jpg", ".jpeg"},
-               [&](StringRef end) { return file.ends_with_insensitive(end); });
-    if (!isClass || !(file.empty() || isFile) || line.contains('\r'))
+    if (!isClass || !(file.empty() || isImageName(file)) || line.contains('\r'))
       return makeError("line {0}: expected a class number, alone or after an "
                        "image's name, not '{1}'",
                        index + 1, line.take_front(40).take_while(isPrint));
@@ -64,24 +77,57 @@ Expected<std::vector<int64_t>> parseText(StringRef text) {
   }
   if (rows.empty())
     return makeError("the file has no labels");
-  // Named labels take the order that their images are read in.
-  if (!rows.front().first.empty())
-    sort(rows, [](const auto &a, const auto &b) {
-      return a.first.compare_numeric(b.first) < 0;
-    });
-  auto labels = make_second_range(rows);
+  return rows;
+}
+
+Expected<std::vector<int64_t>> matchImages(ArrayRef<Row> rows,
+                                           ArrayRef<std::string> images) {
+  StringMap<int64_t> byName;
+  for (auto [file, label] : rows)
+    if (!byName
+             .try_emplace(sys::path::filename(file, sys::path::Style::windows),
+                          label)
+             .second)
+      return makeError("the image '{0}' is listed twice", file);
+  std::vector<int64_t> labels;
+  for (StringRef image : images) {
+    auto found = byName.find(sys::path::filename(image));
+    if (found == byName.end())
+      return makeError("no line names the image '{0}'",
+                       sys::path::filename(image));
+    labels.push_back(found->second);
+  }
+  return labels;
+}
+
+Expected<std::vector<int64_t>> parseText(StringRef text,
+                                         ArrayRef<std::string> images) {
+  Expected<std::vector<Row>> rows = parseRows(text);
+  if (!rows)
+    return rows.takeError();
+  if (!rows->front().first.empty() && !images.empty())
+    return matchImages(*rows, images);
+  if (!is_sorted(make_first_range(*rows), comesBefore))
+    return makeError(
+        "the lines name images and are not in their order, but the "
+        "samples are an array; list the classes alone, in the array's order");
+  auto labels = make_second_range(*rows);
   return std::vector<int64_t>(labels.begin(), labels.end());
 }
 
 } // namespace
 
-Expected<std::vector<int64_t>> readLabels(StringRef path) {
+Expected<std::vector<int64_t>> readLabels(StringRef path,
+                                          ArrayRef<std::string> images) {
   auto file = MemoryBuffer::getFile(path);
   if (!file)
     return within(path, errorCodeToError(file.getError()));
   StringRef bytes = (*file)->getBuffer();
-  auto labels =
-      bytes.starts_with(npyMagic) ? parseArray(bytes) : parseText(bytes);
+  if (bytes.starts_with("PK\3\4"))
+    return makeError(
+        "{0}: labels cannot be in a .npz; save them with numpy.save", path);
+  auto labels = bytes.starts_with(npyMagic) ? parseArray(bytes)
+                                            : parseText(bytes, images);
   if (!labels)
     return within(path, labels.takeError());
   return labels;

@@ -6,6 +6,8 @@
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <cstring>
+
 using namespace llvm;
 
 namespace npu {
@@ -23,6 +25,8 @@ struct Header {
   Shape shape;
   bool bigEndian = false;
   bool fortranOrder = false;
+  /// Such elements are read as `type`, which is float64.
+  bool isLongDouble = false;
 };
 
 Error damagedHeader() { return makeError("its .npy header is damaged"); }
@@ -56,7 +60,8 @@ Expected<Header> parseHeader(StringRef text) {
     return damagedHeader();
   descr = descr.drop_front().take_until(
       [](char c) { return c == '\'' || c == '"'; });
-  const auto *code = find(typeCodes, descr.ltrim("<>|="));
+  bool isLongDouble = descr.ltrim("<>|=") == "f16";
+  const auto *code = find(typeCodes, isLongDouble ? "f8" : descr.ltrim("<>|="));
   if (code == typeCodes.end())
     return makeError("its elements ('{0}') are not real numbers; save it as "
                      "float32",
@@ -65,7 +70,8 @@ Expected<Header> parseHeader(StringRef text) {
   if (!shape)
     return shape.takeError();
   return Header{static_cast<HostType>(code - typeCodes.begin()), *shape,
-                descr.starts_with(">"), order.starts_with("True")};
+                descr.starts_with(">"), order.starts_with("True"),
+                isLongDouble};
 }
 
 /// Reads the header's text, and sets `end` to the offset after it.
@@ -88,6 +94,21 @@ Expected<std::string> readHeaderText(const ByteSource &file, uint64_t &end) {
   if (Error error = file.read(offset, text))
     return error;
   return toStringRef(text).str();
+}
+
+ByteSource asDoubles(const ByteSource &data) {
+  constexpr size_t ratio = sizeof(long double) / sizeof(double);
+  auto read = [data](uint64_t offset, MutableArrayRef<uint8_t> into) -> Error {
+    std::vector<long double> wide(into.size() / sizeof(double));
+    if (Error error =
+            data.read(offset * ratio, {reinterpret_cast<uint8_t *>(wide.data()),
+                                       into.size() * ratio}))
+      return error;
+    std::vector<double> narrow(wide.begin(), wide.end());
+    std::memcpy(into.data(), narrow.data(), into.size());
+    return Error::success();
+  };
+  return {data.size / ratio, read};
 }
 
 Expected<ByteSource> toRowMajor(const ByteSource &data, const Header &header) {
@@ -138,7 +159,8 @@ Expected<StoredArray> openNpy(const ByteSource &file) {
   if (!header)
     return header.takeError();
 
-  unsigned width = byteWidth(header->type);
+  unsigned width =
+      header->isLongDouble ? sizeof(long double) : byteWidth(header->type);
   uint64_t size = width;
   for (uint64_t extent : header->shape)
     size = SaturatingMultiply(size, extent);
@@ -159,6 +181,8 @@ Expected<StoredArray> openNpy(const ByteSource &file) {
     return Error::success();
   };
   StoredArray array{header->type, header->shape, {size, read}};
+  if (header->isLongDouble)
+    array.data = asDoubles(array.data);
   if (header->fortranOrder)
     if (Error error = toRowMajor(array.data, *header).moveInto(array.data))
       return error;

@@ -2,6 +2,7 @@
 #include "npu/Data/NpzWriter.h"
 #include "Files.h"
 #include "npu/Support/Error.h"
+#include "npu/Support/Output.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -11,6 +12,8 @@
 using namespace llvm;
 
 namespace npu {
+
+static bool isNpy(StringRef path) { return path.ends_with_insensitive(".npy"); }
 
 struct NpzWriter::State {
   /// One `.npy` file within the scratch file.
@@ -24,7 +27,7 @@ struct NpzWriter::State {
     // files.
     constexpr uint16_t date = 1 << 5 | 1;
     zip_source_t *source =
-        zip_source_file(archive, scratch.TmpName.c_str(), member.start,
+        zip_source_file(archive, scratch->file.TmpName.c_str(), member.start,
                         static_cast<int64_t>(member.end - member.start));
     int64_t index = zip_file_add(archive, member.name.c_str(), source,
                                  ZIP_FL_ENC_GUESS | ZIP_FL_OVERWRITE);
@@ -37,20 +40,25 @@ struct NpzWriter::State {
   }
 
   std::string path;
-  sys::fs::TempFile scratch;
+  std::unique_ptr<Draft> scratch;
   std::vector<Member> members = {};
 };
 
 NpzWriter::NpzWriter(std::unique_ptr<State> state) : state(std::move(state)) {}
-NpzWriter::~NpzWriter() { consumeError(state->scratch.discard()); }
+NpzWriter::~NpzWriter() = default;
 
 Expected<std::unique_ptr<NpzWriter>>
 NpzWriter::create(StringRef path, ArrayRef<Port> ports, size_t samples) {
-  if (sys::fs::exists(path) && !sys::fs::is_regular_file(path))
-    return makeError("{0}: cannot write a .npz to a folder or a device", path);
-  auto scratch = sys::fs::TempFile::create(path + ".%%%%%%.part");
+  if (isStandardOutput(path) ||
+      (sys::fs::exists(path) && !sys::fs::is_regular_file(path)))
+    return makeError("{0}: arrays can be written only to a file", path);
+  if (isNpy(path) && ports.size() != 1)
+    return makeError(
+        "{0}: a .npy holds one array, and there are {1} outputs; name a .npz",
+        path, ports.size());
+  auto scratch = Draft::create(path);
   if (!scratch)
-    return within(path, scratch.takeError());
+    return scratch.takeError();
   std::unique_ptr<NpzWriter> writer(new NpzWriter(
       std::make_unique<State>(State{path.str(), std::move(*scratch)})));
   uint64_t end = 0;
@@ -62,7 +70,7 @@ NpzWriter::create(StringRef path, ArrayRef<Port> ports, size_t samples) {
     end += header.size() + elementCount(shape) * byteWidth(port.type);
     writer->state->members.push_back(
         {port.name + ".npy", start, start + header.size(), end});
-    if (Error error = writeAt(writer->state->scratch.FD, start,
+    if (Error error = writeAt(writer->state->scratch->file.FD, start,
                               arrayRefFromStringRef(header)))
       return within(path, std::move(error));
   }
@@ -72,16 +80,18 @@ NpzWriter::create(StringRef path, ArrayRef<Port> ports, size_t samples) {
 Error NpzWriter::write(size_t sample, ArrayRef<HostArray> arrays) {
   for (auto [member, array] : zip_equal(state->members, arrays))
     if (Error error =
-            writeAt(state->scratch.FD,
+            writeAt(state->scratch->file.FD,
                     member.data + sample * array.bytes.size(), array.bytes))
       return within(state->path, std::move(error));
   return Error::success();
 }
 
 Error NpzWriter::commit() {
+  if (isNpy(state->path))
+    return state->scratch->keep();
   // The library writes beside the file, and renames when it has finished.
-  zip_t *archive =
-      zip_open(state->path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+  zip_t *archive = zip_open(state->scratch->destination.c_str(),
+                            ZIP_CREATE | ZIP_TRUNCATE, nullptr);
   if (!archive)
     return makeError("{0}: cannot write the file", state->path);
   if (all_of(state->members,

@@ -33,7 +33,7 @@ Expected<ImageOptions> ImageFlags::get() const {
   if (!size.empty()) {
     Expected<Shape> sizes = parseShape(size);
     if (!sizes)
-      return makeError("--image-size: {0}", toString(sizes.takeError()));
+      return within("--image-size", sizes.takeError());
     options.size.assign(sizes->begin(), sizes->end());
     if (sizes->size() == 1)
       options.size.push_back(sizes->front());

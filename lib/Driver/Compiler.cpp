@@ -32,7 +32,8 @@ static std::string describe(const Diagnostic &diagnostic, StringRef path) {
 
 static OwningOpRef<ModuleOp>
 importModel(std::unique_ptr<llvm::MemoryBuffer> file,
-            const CompileOptions &options, MLIRContext *context) {
+            const CompileOptions &options, Compilation &compilation,
+            MLIRContext *context) {
   StringRef path = file->getBufferIdentifier();
   if (path.ends_with_insensitive(".mlir")) {
     if (!options.shapes.empty() || !options.outputs.empty()) {
@@ -48,6 +49,9 @@ importModel(std::unique_ptr<llvm::MemoryBuffer> file,
   OnnxOptions onnx;
   onnx.shapes = options.shapes;
   onnx.outputs = options.outputs;
+  onnx.onRead = [&](StringRef data) {
+    compilation.furtherInputs.push_back(data.str());
+  };
   onnx.folder = llvm::sys::path::has_parent_path(path)
                     ? llvm::sys::path::parent_path(path)
                     : ".";
@@ -105,6 +109,8 @@ llvm::Expected<Compilation> compile(StringRef path,
   context.loadAllAvailableDialects();
 
   Compilation compilation;
+  if (options.calibration)
+    compilation.furtherInputs = options.calibration->samplePaths();
   std::optional<std::string> firstError;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
@@ -113,7 +119,7 @@ llvm::Expected<Compilation> compile(StringRef path,
       firstError = describe(diagnostic, path);
   });
   OwningOpRef<ModuleOp> module =
-      importModel(std::move(*file), options, &context);
+      importModel(std::move(*file), options, compilation, &context);
   if (!module || failed(compileModule(*module, options, compilation)) ||
       firstError)
     return llvm::createStringError(

@@ -1,7 +1,9 @@
 // Reads the file that a tool is given.
 #include "npu/Driver/Input.h"
 #include "npu/Support/Error.h"
+#include "npu/Support/Text.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 
 using namespace llvm;
@@ -9,6 +11,8 @@ using namespace llvm;
 namespace npu {
 
 constexpr int maxNesting = 1000;
+/// Of Protocol Buffers and of FlatBuffers alike.
+constexpr uint64_t maxBinaryBytes = uint64_t{2} << 30;
 
 static bool isNestedTooDeeply(StringRef text) {
   int depth = 0;
@@ -29,6 +33,10 @@ static bool isNestedTooDeeply(StringRef text) {
 }
 
 Expected<std::unique_ptr<MemoryBuffer>> readInput(StringRef path) {
+  if (uint64_t size = 0; !path.ends_with_insensitive(".mlir") &&
+                         !sys::fs::file_size(path, size) &&
+                         size > maxBinaryBytes)
+    return makeError("{0}: the file is past the limit of 2 GiB", path);
   auto file = MemoryBuffer::getFileOrSTDIN(path);
   if (!file)
     return makeError("{0}: {1}", path, file.getError().message());
@@ -37,6 +45,9 @@ Expected<std::unique_ptr<MemoryBuffer>> readInput(StringRef path) {
   if (isText && isNestedTooDeeply(bytes))
     return makeError("{0}: brackets are nested past the limit of {1}", path,
                      maxNesting);
+  if (bytes.consume_front(byteOrderMark))
+    return MemoryBuffer::getMemBufferCopy(bytes,
+                                          (*file)->getBufferIdentifier());
   return std::move(*file);
 }
 

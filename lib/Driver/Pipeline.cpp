@@ -4,6 +4,7 @@
 #include "npu/Import/Tosa.h"
 #include "npu/Support/Error.h"
 #include "npu/Transforms/Dump.h"
+#include "npu/Transforms/Estimate.h"
 #include "npu/Transforms/Simplify.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -25,7 +26,7 @@ llvm::Expected<Target> TargetChoice::applyTo(Target target) const {
     target.links.clear();
     target.dram = target.control = Sharing::Own;
     if (llvm::Error error = target.verify())
-      return makeError("--devices: {0}", toString(std::move(error)));
+      return within("--devices", std::move(error));
   }
   std::string yaml;
   for (StringRef setting : keys) {
@@ -66,6 +67,17 @@ static Stage stageOf(ModuleOp module) {
       stage = std::max(stage, Stage::Quantized);
   });
   return stage;
+}
+
+/// As in what `--npu-tile` gives, or a program that was written by hand.
+static bool hasVirtualBuffers(ModuleOp module) {
+  return llvm::any_of(module.getOps<Isa::ProgramOp>(),
+                      [](Isa::ProgramOp program) {
+                        return !llvm::all_of(program.getOps<Isa::BufferOp>(),
+                                             [](Isa::BufferOp buffer) {
+                                               return buffer.getAddressAttr();
+                                             });
+                      });
 }
 
 static bool asksToQuantize(const PipelineOptions &options) {
@@ -143,6 +155,8 @@ FailureOr<PipelineResult> runPipeline(ModuleOp module,
       return failure();
     if (options.last == Stage::Float)
       return result;
+    if (failed(withModel(module, checkProgramSize)))
+      return failure();
     if ((options.calibration || needsQuantizing(module)) &&
         failed(calibrateAndQuantize(module, options, result)))
       return failure();
@@ -161,6 +175,11 @@ FailureOr<PipelineResult> runPipeline(ModuleOp module,
         })))
       return failure();
   }
+  if (hasVirtualBuffers(module) && failed(run([](OpPassManager &passes) {
+        passes.addPass(createAllocate());
+        passes.addPass(createSchedule());
+      })))
+    return failure();
   return result;
 }
 

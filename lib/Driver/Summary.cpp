@@ -25,7 +25,7 @@ void printSummary(const Compilation &compilation, llvm::raw_ostream &os) {
     os << formatv(
         "{0,-13}input '{1}' decides a branch or a shape, and may only "
         "be {2}\n",
-        "frozen", input.name, valueText(input.value));
+        "frozen", asPrintable(input.name), valueText(input.value));
   if (const std::optional<QuantizeResult> &accuracy = compilation.accuracy) {
     std::string ratio = formatv("{0:F1} dB against", accuracy->db);
     os << formatv("{0,-13}{1} float on {2} samples, at {3:F2} passes a MAC\n",
@@ -47,7 +47,7 @@ void printLayerCosts(const Statistics &statistics, llvm::raw_ostream &os) {
     os << formatv(row, formatv("{0:N}", layer.cycles),
                   formatv("{0:P1}", layer.utilization),
                   bytesText(layer.dramBytes), energyText(layer.energy.total()),
-                  nameOf(layer.bound), layer.name);
+                  nameOf(layer.bound), asPrintable(layer.name));
 }
 
 /// JSON has no infinity.

@@ -4,12 +4,14 @@
 #include "Fast/Fast.h"
 #include "Host.h"
 #include "Order.h"
+#include "Saturation.h"
 #include "Step/Step.h"
 #include "npu/Support/Error.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/ThreadPool.h"
 
+#include <atomic>
 #include <cfenv>
 #include <condition_variable>
 #include <map>
@@ -30,11 +32,12 @@ struct Plan {
 class Runner {
 public:
   explicit Runner(const Plan &plan) : plan(plan) {}
-  Expected<Inference> run(llvm::ArrayRef<HostArray> inputs,
+  /// `serial` counts the samples that the emulator has been given before.
+  Expected<Inference> run(llvm::ArrayRef<HostArray> inputs, size_t serial,
                           const Observer &observer);
 
 private:
-  void execute(const Instruction &instruction, const Memories &state);
+  void execute(const Instruction &instruction, Inference *watched);
 
   const Plan &plan;
   /// Allocated at the first sample.
@@ -69,16 +72,22 @@ static void prefetch(const Instruction &instruction) {
     __builtin_prefetch(reinterpret_cast<const char *>(&instruction) + byte);
 }
 
-void Runner::execute(const Instruction &instruction, const Memories &state) {
-  Device device{plan.program.target, state, instruction.device,
+void Runner::execute(const Instruction &instruction, Inference *watched) {
+  Device device{plan.program.target, *memories, instruction.device,
                 plan.options.simd};
-  if (plan.options.engine == Engine::Fast)
-    fast::execute(device, instruction.body, scratch);
-  else
-    step::execute(device, instruction.body);
+  auto onEngine = [&](const InstructionBody &body) {
+    if (plan.options.engine == Engine::Fast)
+      fast::execute(device, body, scratch);
+    else
+      step::execute(device, body);
+  };
+  if (watched)
+    watched->layers[instruction.layer] +=
+        probeSaturation(device, instruction.body, onEngine);
+  onEngine(instruction.body);
 }
 
-Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs,
+Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs, size_t serial,
                                 const Observer &observer) {
   const Program &program = plan.program;
   if (inputs.size() != program.inputs.size())
@@ -101,14 +110,16 @@ Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs,
   Inference inference;
   for (auto [binding, array] : llvm::zip(program.inputs, inputs))
     if (llvm::Error error = writeInput(binding, array, state, plan.options.simd)
-                                .moveInto(inference.saturated.emplace_back()))
+                                .moveInto(inference.inputs.emplace_back()))
       return error;
   if (observer.started)
     observer.started(state);
+  bool isWatched =
+      plan.options.watchesLayers && (serial < 4 || serial % 32 == 0);
   for (auto [place, index] : llvm::enumerate(plan.order)) {
     if (place + 1 < plan.order.size())
       prefetch(program.instructions[plan.order[place + 1]]);
-    execute(program.instructions[index], state);
+    execute(program.instructions[index], isWatched ? &inference : nullptr);
     if (observer.executed)
       observer.executed(index, state);
   }
@@ -153,6 +164,7 @@ struct Emulator::Impl {
 
   Plan plan;
   Runner runner{plan};
+  std::atomic<size_t> samples = 0;
 };
 
 Emulator::Emulator(std::unique_ptr<Impl> impl) : impl(std::move(impl)) {}
@@ -174,19 +186,22 @@ Expected<Emulator> Emulator::create(const Program &program,
 
 Expected<Inference> Emulator::run(llvm::ArrayRef<HostArray> inputs,
                                   const Observer &observer) {
-  return impl->runner.run(inputs, observer);
+  return impl->runner.run(inputs, impl->samples++, observer);
 }
 
 llvm::Error Emulator::runAll(size_t count, unsigned threads, Source source,
                              Sink sink) const {
   threads = std::max<size_t>(std::min<size_t>(threads, count), 1);
   Batch batch(count, size_t{4} * threads, sink);
+  size_t earlier = impl->samples.fetch_add(count);
   auto work = [&] {
     Runner runner(impl->plan);
     while (std::optional<size_t> index = batch.take()) {
       Expected<std::vector<HostArray>> inputs = source(*index);
-      batch.finish(*index, inputs ? ofSample(*index, runner.run(*inputs, {}))
-                                  : inputs.takeError());
+      batch.finish(
+          *index,
+          inputs ? ofSample(*index, runner.run(*inputs, earlier + *index, {}))
+                 : inputs.takeError());
     }
   };
   llvm::StdThreadPool pool(llvm::hardware_concurrency(threads));

@@ -1,6 +1,7 @@
 // Moves arrays between the host and DRAM, and checks them on the way in.
 #include "Host.h"
 
+#include "Saturation.h"
 #include "npu/Support/Error.h"
 
 #include "llvm/Support/Endian.h"
@@ -23,28 +24,20 @@ static void forEachRun(const Binding &binding, const Memories &memories,
   }
 }
 
-/// Counts the values that lie further out than rounding, or a format that
-/// clips a little by choice, would explain.
-static int64_t countSaturated(const Codec &codec, const HostArray &array) {
-  const Format &format = codec.getFormat();
-  if (!format.isFixed() && !format.isPower())
-    return 0;
-  float low = codec.decode(codec.encode(-INFINITY));
-  float high = codec.decode(codec.encode(INFINITY));
-  float margin = format.isFixed() ? high / 8 : high / 2;
+static Saturation countMisfits(const Codec &codec, const HostArray &array) {
   std::vector<float> values = array.values<float>();
-  int64_t count = 0;
+  Saturation counts{countSaturated(codec, values), std::ssize(values)};
   withSimd(codec.getSimd(), [&] {
-    count = llvm::count_if(values, [=](float value) {
-      return value < low - margin || value > high + margin;
-    });
+    counts.nans =
+        llvm::count_if(values, [](float value) { return std::isnan(value); });
   });
-  return count;
+  return counts;
 }
 
-llvm::Expected<int64_t> npu::writeInput(const Binding &binding,
-                                        const HostArray &array,
-                                        const Memories &memories, Simd simd) {
+llvm::Expected<Saturation> npu::writeInput(const Binding &binding,
+                                           const HostArray &array,
+                                           const Memories &memories,
+                                           Simd simd) {
   size_t bytes = elementCount(array.shape) * byteWidth(array.type);
   if (array.bytes.size() != bytes)
     return makeError(
@@ -59,7 +52,7 @@ llvm::Expected<int64_t> npu::writeInput(const Binding &binding,
              [&](uint8_t *run, llvm::ArrayRef<Word> part) {
                pack(binding.format, part, run);
              });
-  return countSaturated(codec, array);
+  return countMisfits(codec, array);
 }
 
 HostArray npu::readOutput(const Binding &binding, const Memories &memories,

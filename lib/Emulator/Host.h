@@ -5,10 +5,9 @@
 
 namespace npu {
 
-/// Gives the number of values that saturated.
-llvm::Expected<int64_t> writeInput(const Binding &binding,
-                                   const HostArray &array,
-                                   const Memories &memories, Simd simd);
+llvm::Expected<Saturation> writeInput(const Binding &binding,
+                                      const HostArray &array,
+                                      const Memories &memories, Simd simd);
 HostArray readOutput(const Binding &binding, const Memories &memories,
                      Simd simd);
 /// Gives the check's message if it failed.

@@ -103,19 +103,19 @@ static void removeRepeats(llvm::SmallVectorImpl<Dependency> &list) {
              list.end());
 }
 
-llvm::Expected<std::vector<llvm::SmallVector<Dependency, 4>>>
+llvm::Expected<Dependencies>
 npu::findDependencies(llvm::ArrayRef<Instruction> instructions,
                       const Target &target) {
-  llvm::Expected<Messages> messages = matchMessages(instructions, target);
-  if (!messages)
-    return messages.takeError();
+  auto partners = matchMessages(instructions, target);
+  if (!partners)
+    return partners.takeError();
 
   auto isMatrix = [&](uint32_t index) {
     return std::holds_alternative<Matrix>(instructions[index].body);
   };
   std::vector<std::array<History, enumNames(Memory{}).size()>> histories(
       target.devices);
-  std::vector<llvm::SmallVector<Dependency, 4>> all(instructions.size());
+  Dependencies all(instructions.size());
   llvm::SmallVector<Dependency, 64> found;
   for (uint32_t user = 0; user < instructions.size(); ++user) {
     const Instruction &instruction = instructions[user];
@@ -134,7 +134,7 @@ npu::findDependencies(llvm::ArrayRef<Instruction> instructions,
         history.read(access, user, meet);
     }
     if (std::holds_alternative<Receive>(instruction.body))
-      found.push_back({messages->partner[user]});
+      found.push_back({(*partners)[user]});
     removeRepeats(found);
     all[user].assign(found.begin(), found.end());
   }

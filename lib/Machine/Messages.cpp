@@ -6,7 +6,6 @@
 #include "llvm/ADT/StringExtras.h"
 
 #include <map>
-#include <queue>
 
 using namespace npu;
 using Instructions = llvm::ArrayRef<Instruction>;
@@ -75,10 +74,10 @@ findPartners(Instructions instructions, const Target &target) {
   return partner;
 }
 
-/// Runs the streams, always the earliest instruction that can.
-static llvm::Expected<std::vector<uint32_t>>
-findOrder(Instructions instructions, const Target &target,
-          llvm::ArrayRef<uint32_t> partner) {
+/// Runs the streams for as long as any can go on.
+static llvm::Error checkForDeadlock(Instructions instructions,
+                                    const Target &target,
+                                    llvm::ArrayRef<uint32_t> partner) {
   const uint32_t end = instructions.size();
   std::vector<uint32_t> next(end), heads(target.devices, end);
   auto headOf = [&](uint32_t index) -> uint32_t & {
@@ -87,43 +86,38 @@ findOrder(Instructions instructions, const Target &target,
   for (uint32_t index = end; index-- > 0;)
     next[index] = std::exchange(headOf(index), index);
 
-  std::priority_queue<uint32_t, std::vector<uint32_t>, std::greater<>> ready;
+  llvm::SmallVector<uint32_t> ready;
   auto offer = [&](uint32_t index) {
     if (index != end &&
         (!std::holds_alternative<Receive>(instructions[index].body) ||
          headOf(partner[index]) > partner[index]))
-      ready.push(index);
+      ready.push_back(index);
   };
   llvm::for_each(heads, offer);
-  std::vector<uint32_t> order;
   while (!ready.empty()) {
-    uint32_t index = order.emplace_back(ready.top());
-    ready.pop();
+    uint32_t index = ready.pop_back_val();
     if (std::holds_alternative<Send>(instructions[index].body) &&
         headOf(partner[index]) == partner[index])
-      ready.push(partner[index]);
+      ready.push_back(partner[index]);
     headOf(index) = next[index];
     offer(next[index]);
   }
-  if (order.size() == end)
-    return order;
 
   std::vector<std::string> waiting;
   for (uint32_t head : heads)
     if (head != end)
       waiting.push_back(nameMessageEnd(instructions, head) + " waits for " +
                         nameMessageEnd(instructions, partner[head]));
+  if (waiting.empty())
+    return llvm::Error::success();
   return makeError("the program deadlocks: {0}", llvm::join(waiting, "; "));
 }
 
-llvm::Expected<Messages> npu::matchMessages(Instructions instructions,
-                                            const Target &target) {
-  Messages messages;
-  if (auto error =
-          findPartners(instructions, target).moveInto(messages.partner))
-    return error;
-  if (auto error = findOrder(instructions, target, messages.partner)
-                       .moveInto(messages.order))
-    return error;
-  return messages;
+llvm::Expected<std::vector<uint32_t>>
+npu::matchMessages(Instructions instructions, const Target &target) {
+  auto partner = findPartners(instructions, target);
+  if (partner)
+    if (llvm::Error error = checkForDeadlock(instructions, target, *partner))
+      return error;
+  return partner;
 }

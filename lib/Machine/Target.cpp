@@ -9,7 +9,6 @@
 #include "llvm/Support/YAMLParser.h"
 
 #include <charconv>
-#include <cmath>
 #include <set>
 
 using namespace npu;
@@ -104,11 +103,6 @@ std::optional<TargetFault> npu::findFault(const Target &target) {
              formatv("`stages` ({0}) must divide `vector_lanes` ({1}) into "
                      "parts of two or more (U7)",
                      target.stages, target.vectorLanes)}};
-  for (auto [name, member] : energyKeys)
-    if (double value = target.energy.*member;
-        std::isnan(value) || value < 0 || value > 1e9)
-      return {{{"energy"},
-               formatv("the energy `{0}` must be from 0 to 1e9 pJ", name)}};
   if (std::optional<std::string> message = findLinkFault(target))
     return {{{"links", "topology"}, *message}};
   return std::nullopt;

@@ -2,12 +2,14 @@
 #include "TargetKeys.h"
 
 #include "npu/Support/Error.h"
+#include "npu/Support/Text.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/YAMLParser.h"
@@ -142,6 +144,9 @@ bool TargetReader::readMapping(yaml::Node *node,
     yaml::Node *value = pair.getValue();
     if (!value || llvm::isa<yaml::NullNode>(value))
       return fail(keyNode, formatv("`{0}` has no value", key));
+    if (llvm::isa<yaml::AliasNode>(value))
+      return fail(keyNode,
+                  formatv("`{0}` is an alias; write its value out", key));
     if (!entry->read(value))
       return false;
   }
@@ -219,11 +224,13 @@ bool TargetReader::readEnergy(yaml::Node *node) {
     entries.push_back(
         {key.name, [&](yaml::Node *value) {
            std::string text = textOf(value);
-           return (!text.empty() &&
-                   llvm::to_float(text, target.energy.*key.member)) ||
-                  fail(value, formatv("`{0}` must be a number of "
-                                      "picojoules, not `{1}`",
-                                      key.name, text));
+           double &energy = target.energy.*key.member;
+           return (!text.empty() && llvm::to_float(text, energy) &&
+                   energy >= 0 && energy <= 1e9) ||
+                  fail(value,
+                       formatv(
+                           "`{0}` must be from 0 to 1e9 picojoules, not `{1}`",
+                           key.name, text));
          }});
   return readMapping(node, entries);
 }
@@ -281,15 +288,19 @@ llvm::Expected<Target> TargetReader::read() {
   return target;
 }
 
+static llvm::Error tooLong(StringRef origin) {
+  return makeError("{0}: a target may have at most {1} bytes of text", origin,
+                   maxTargetBytes);
+}
+
 llvm::Expected<Target> Target::parse(StringRef yaml, StringRef origin) {
   return Target().with(yaml, origin);
 }
 
 llvm::Expected<Target> Target::with(StringRef yaml, StringRef origin) const {
   if (yaml.size() > maxTargetBytes)
-    return makeError("{0}: a target may have at most {1} bytes of text", origin,
-                     maxTargetBytes);
-  yaml.consume_front("\xEF\xBB\xBF");
+    return tooLong(origin);
+  yaml.consume_front(byteOrderMark);
   if (yaml.contains('\0'))
     return makeError("{0}: a target must be text; save it as UTF-8", origin);
   // The scanner looks one byte past the end.
@@ -300,6 +311,9 @@ llvm::Expected<Target> Target::with(StringRef yaml, StringRef origin) const {
 llvm::Expected<Target> Target::load(StringRef nameOrPath) {
   if (std::optional<Target> target = preset(nameOrPath))
     return *target;
+  if (uint64_t size = 0;
+      !llvm::sys::fs::file_size(nameOrPath, size) && size > maxTargetBytes)
+    return tooLong(nameOrPath);
   auto file = llvm::MemoryBuffer::getFile(nameOrPath);
   if (!file)
     return makeError("cannot read the target '{0}': {1}; name micro, edge, "

@@ -1,24 +1,21 @@
 // A discrete-event model of T1 to T8.
 #include "npu/Machine/Timeline.h"
 
-#include "npu/Machine/Dependencies.h"
 #include "npu/Machine/Encoding.h"
 #include "npu/Machine/Network.h"
+#include "npu/Support/Arithmetic.h"
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/DenseMap.h"
-#include "llvm/Support/MathExtras.h"
 
 #include <deque>
 #include <queue>
 
 using namespace npu;
-using llvm::divideCeilSigned;
 
 namespace {
 
 using Instructions = llvm::ArrayRef<Instruction>;
-using Dependencies = std::vector<llvm::SmallVector<Dependency, 4>>;
 
 /// What happens within one cycle happens in this order, and then by subject.
 enum class Step : uint8_t { Finish, Decode, Forward, Issue, GrantBus };
@@ -219,8 +216,8 @@ int64_t Simulator::roomInCache(const Stream &stream) const {
   int64_t burst = target.dramBurst;
   int64_t bursts = std::clamp(
       (stream.offsets[stream.decoded] + target.instructionCache) / burst,
-      divideCeilSigned(stream.offsets[stream.decoded + 1], burst),
-      divideCeilSigned(stream.offsets.back(), burst));
+      ceilDiv(stream.offsets[stream.decoded + 1], burst),
+      ceilDiv(stream.offsets.back(), burst));
   return bursts * burst - stream.fetchedBytes;
 }
 
@@ -230,9 +227,8 @@ void Simulator::fetch(uint32_t index) {
   int64_t first = stream.fetchedBytes;
   stream.fetchedBytes += roomInCache(stream);
   auto crossed = [&](int64_t offset) {
-    int64_t bytes =
-        divideCeilSigned(offset - first, target.dramBurst) * target.dramBurst;
-    return now + divideCeilSigned(bytes, target.dramBytesPerCycle);
+    int64_t bytes = roundUp(offset - first, target.dramBurst);
+    return now + ceilDiv(bytes, target.dramBytesPerCycle);
   };
   for (int64_t end :
        llvm::drop_begin(stream.offsets, stream.arrivals.size() + 1)) {
@@ -331,7 +327,7 @@ void Simulator::forward(uint32_t index) {
   const Channel &channel = network.getChannels()[hop];
   const auto &send = std::get<Send>(instructions[index].body);
   int64_t cycles = std::max<int64_t>(
-      divideCeilSigned(messageBytes(send, target), channel.bytesPerCycle), 1);
+      ceilDiv(messageBytes(send, target), channel.bytesPerCycle), 1);
   Wire &wire = channels[hop];
   if (hasStarted[index]) {
     wire = {std::max(now, wire.free) + cycles, index};
@@ -388,47 +384,10 @@ llvm::Expected<Timeline> npu::simulate(Instructions instructions,
       findDependencies(instructions, target);
   if (!dependencies)
     return dependencies.takeError();
-  return Simulator(instructions, target, *dependencies).run();
+  return simulate(instructions, target, *dependencies);
 }
 
-/// For each device, those that its messages reach, directly or through others.
-static std::vector<llvm::BitVector> findDownstream(Instructions instructions,
-                                                   const Target &target) {
-  std::vector downstream(target.devices, llvm::BitVector(target.devices));
-  for (const Instruction &instruction : instructions)
-    if (const auto *send = std::get_if<Send>(&instruction.body))
-      downstream[instruction.device].set(send->peer);
-  for (int64_t via = 0; via < target.devices; ++via)
-    for (llvm::BitVector &reached : downstream)
-      if (reached[via])
-        reached |= downstream[via];
-  return downstream;
-}
-
-// In the steady state each stage of a pipeline works on its own sample, and has
-// its input from the round before. So a round is the program with those
-// messages already there, and its stages still compete for buses and links.
-llvm::Expected<int64_t> npu::findInterval(Instructions instructions,
-                                          const Target &target,
-                                          const Timeline &timeline) {
-  if (timeline.hops.empty() || target.control == Sharing::Shared)
-    return timeline.cycles;
-  llvm::Expected<Dependencies> dependencies =
-      findDependencies(instructions, target);
-  if (!dependencies)
-    return dependencies.takeError();
-  std::vector downstream = findDownstream(instructions, target);
-  for (auto [instruction, earlier] : llvm::zip(instructions, *dependencies))
-    llvm::erase_if(earlier, [&](Dependency dependency) {
-      int64_t sender = instructions[dependency.on].device;
-      return sender != instruction.device &&
-             !downstream[instruction.device][sender];
-    });
-
-  Timeline round = Simulator(instructions, target, *dependencies).run();
-  int64_t interval = round.cycles;
-  llvm::DenseMap<unsigned, int64_t> busy;
-  for (const Hop &hop : round.hops)
-    interval = std::max(interval, busy[hop.channel] += hop.end - hop.start);
-  return std::min(interval, timeline.cycles);
+Timeline npu::simulate(Instructions instructions, const Target &target,
+                       const Dependencies &dependencies) {
+  return Simulator(instructions, target, dependencies).run();
 }

@@ -1,7 +1,7 @@
 // A dataset as the inputs of a program, and a run over all of it.
 #include "npu/Run/Feed.h"
 
-#include "Saturation.h"
+#include "Watch.h"
 #include "npu/Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -112,17 +112,15 @@ Error Feed::runInTurn(Emulator &emulator, Emulator::Sink sink) const {
 
 Expected<std::vector<std::string>>
 Feed::run(Emulator &emulator, unsigned threads, Emulator::Sink sink) const {
-  SaturationWatch watch(*program);
+  Watch watch(*program);
   auto source = [&](size_t sample) { return read(sample); };
   auto watched = [&](size_t sample, Inference result) {
-    watch.countHostConversions(result);
+    watch.add(sample, result);
     return sink(sample, std::move(result));
   };
   if (Error error = loops.empty()
                         ? emulator.runAll(size(), threads, source, watched)
                         : runInTurn(emulator, watched))
-    return error;
-  if (Error error = watch.probeDeviceConversions(size(), source))
     return error;
   return watch.warnings();
 }

@@ -1,11 +1,12 @@
 // Golden vectors: one inference as `$readmemh` files, for an RTL test bench.
 #include "npu/Run/Golden.h"
 
-#include "Runs.h"
+#include "npu/Machine/Box.h"
 #include "npu/Machine/Dependencies.h"
 #include "npu/Machine/Encoding.h"
+#include "npu/Support/Error.h"
+#include "npu/Support/Output.h"
 #include "npu/Support/Progress.h"
-#include "npu/Support/Tool.h"
 
 #include "llvm/ADT/AddressRanges.h"
 #include "llvm/ADT/StringExtras.h"
@@ -16,6 +17,29 @@
 using namespace npu;
 using llvm::formatv;
 using llvm::raw_ostream;
+
+/// Calls `visit(begin, end)` for each contiguous run, in the box's order. An
+/// operand's interval only bounds those.
+static void forEachRun(const Box &box,
+                       llvm::function_ref<void(int64_t, int64_t)> visit) {
+  auto [extents, steps] = std::pair(box.extents, box.steps);
+  if (box.elements() == 0)
+    return;
+  int64_t length = 1;
+  if (steps[3] == box.elementBits())
+    std::swap(length, extents[3]);
+  int64_t bytes = box.format.bytesFor(length);
+  int64_t begin = box.address, end = begin;
+  for (int64_t run = 0; run < box.elements() / length; ++run) {
+    int64_t address = box.address, rest = run;
+    for (size_t axis = 4; axis-- > 0; rest /= extents[axis])
+      address += rest % extents[axis] * steps[axis] / 8;
+    if (address != end)
+      visit(std::exchange(begin, address), end);
+    end = address + bytes;
+  }
+  visit(begin, end);
+}
 
 static void writeBytes(raw_ostream &out, int64_t address,
                        llvm::ArrayRef<uint8_t> bytes) {
@@ -132,6 +156,11 @@ llvm::Error npu::writeGoldenVectors(const Program &program, Emulator &emulator,
                                     llvm::StringRef folder) {
   if (auto code = llvm::sys::fs::create_directories(folder + "/results"))
     return makeError("cannot make the folder {0}: {1}", folder, code.message());
+  // An earlier, longer program's results would pass for this one's.
+  for (size_t index = program.instructions.size();
+       !llvm::sys::fs::remove(formatv("{0}/results/{1}.hex", folder, index),
+                              /*IgnoreNonExisting=*/false);)
+    ++index;
   GoldenWriter writer(program, folder);
   writer.writeStreams();
 

@@ -6,10 +6,9 @@
 #include "npu/Machine/Statistics.h"
 #include "npu/Run/Golden.h"
 #include "npu/Run/Trace.h"
+#include "npu/Support/Output.h"
 #include "npu/Support/Progress.h"
 #include "npu/Support/Tool.h"
-
-#include "llvm/Support/FileSystem.h"
 
 using namespace npu;
 using llvm::Error;
@@ -22,9 +21,15 @@ namespace {
 struct Outcome {
   size_t samples = 0;
   std::optional<Score> score;
+  /// Committed last, so that a run that fails has not replaced the outputs.
+  std::unique_ptr<NpzWriter> writer;
 };
 
 } // namespace
+
+static std::vector<std::string> outputsOf(const RunOptions &options) {
+  return {options.output, options.stats, options.trace};
+}
 
 static Error checkOptions(const RunOptions &options) {
   const std::pair<const char *, bool> needInput[] = {
@@ -36,23 +41,13 @@ static Error checkOptions(const RunOptions &options) {
     if (isGiven && options.input.empty())
       return makeError("{0} needs samples to run; name them with --input",
                        flag);
-  for (llvm::StringRef path :
-       {llvm::StringRef(options.output), {options.stats}, {options.trace}}) {
-    for (const std::string &read :
-         {options.program, options.input, options.labels})
-      if (llvm::sys::fs::equivalent(path, read))
-        return makeError("{0} is read by this run, so results cannot go there; "
-                         "name another file",
-                         path);
-    if (Error error = checkWritable(path))
-      return error;
-  }
-  return Error::success();
+  return checkOutputs(outputsOf(options),
+                      {options.program, options.input, options.labels});
 }
 
 static Error runFeed(const RunOptions &options, const Program &program,
                      const Feed &feed, Emulator &emulator, Outcome &outcome) {
-  std::unique_ptr<NpzWriter> writer;
+  std::unique_ptr<NpzWriter> &writer = outcome.writer;
   if (!options.output.empty()) {
     std::vector<Port> ports;
     llvm::append_range(
@@ -75,7 +70,7 @@ static Error runFeed(const RunOptions &options, const Program &program,
     return warnings.takeError();
   for (const std::string &warning : *warnings)
     printWarning(options.input + ": " + warning);
-  return writer ? writer->commit() : Error::success();
+  return Error::success();
 }
 
 static Error runSamples(const RunOptions &options, const Program &program,
@@ -83,13 +78,17 @@ static Error runSamples(const RunOptions &options, const Program &program,
   auto dataset = openDataset(options.input, options.images);
   if (!dataset)
     return dataset.takeError();
+  std::vector<std::string> images = (*dataset)->samplePaths();
+  if (Error error = checkOutputs(outputsOf(options), images))
+    return error;
   Expected<Feed> feed = Feed::bind(program, **dataset, options.feedback);
   if (!feed)
     return feed.takeError();
   outcome.samples = feed->size();
   if (!options.labels.empty())
-    if (Error error = Score::create(options.labels, program, feed->size())
-                          .moveInto(outcome.score))
+    if (Error error =
+            Score::create(options.labels, program, feed->size(), images)
+                .moveInto(outcome.score))
       return error;
   Expected<Emulator> emulator = Emulator::create(program, options.emulator);
   if (!emulator)
@@ -112,19 +111,21 @@ static Error report(const RunOptions &options, const Program &program,
   if (!statistics)
     return statistics.takeError();
   const std::optional<Score> &score = outcome.score;
-  if (!options.stats.empty())
-    if (Error error = writeFile(options.stats, [&](raw_ostream &out) {
-          writeJson(*statistics, out,
-                    score ? std::optional(score->top1()) : std::nullopt);
-        }))
-      return error;
-  if (!options.trace.empty())
-    if (Error error = writeFile(options.trace, [&](raw_ostream &out) {
-          writeTrace(program, statistics->timeline, out);
-        }))
+  if (Error error = writeFile(options.stats, [&](raw_ostream &out) {
+        writeJson(*statistics, out,
+                  score ? std::optional(score->top1()) : std::nullopt);
+      }))
+    return error;
+  if (Error error = writeFile(options.trace, [&](raw_ostream &out) {
+        writeTrace(program, statistics->timeline, out);
+      }))
+    return error;
+
+  if (outcome.writer)
+    if (Error error = outcome.writer->commit())
       return error;
 
-  raw_ostream &out = options.stats == "-" || options.trace == "-"
+  raw_ostream &out = llvm::any_of(outputsOf(options), isStandardOutput)
                          ? llvm::errs()
                          : llvm::outs();
   if (outcome.samples > 0)

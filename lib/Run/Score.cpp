@@ -7,9 +7,10 @@
 using namespace npu;
 
 llvm::Expected<Score> Score::create(llvm::StringRef labelsPath,
-                                    const Program &program, size_t samples) {
+                                    const Program &program, size_t samples,
+                                    llvm::ArrayRef<std::string> images) {
   Score score;
-  if (llvm::Error error = readLabels(labelsPath).moveInto(score.labels))
+  if (llvm::Error error = readLabels(labelsPath, images).moveInto(score.labels))
     return error;
   if (program.outputs.empty())
     return makeError("{0}: the program has no output to compare with",

@@ -9,7 +9,8 @@ class Score {
 public:
   /// Fails unless the labels fit the samples and the output's classes.
   static llvm::Expected<Score> create(llvm::StringRef labelsPath,
-                                      const Program &program, size_t samples);
+                                      const Program &program, size_t samples,
+                                      llvm::ArrayRef<std::string> images);
 
   void add(size_t sample, const HostArray &output);
 

@@ -1,19 +1,49 @@
 // What the command-line tools share.
 #include "npu/Support/Tool.h"
 
-#include "llvm/ADT/SmallString.h"
+#include "npu/Support/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/WithColor.h"
+
+#include <csignal>
+#include <mutex>
 
 using namespace llvm;
 
 namespace npu {
 
-void setVersionPrinter() {
+/// Allocates nothing, and leaves no drafts behind.
+[[noreturn]] static void stop(void *, const char *reason, bool) {
+  // Other threads may be failing too.
+  static std::mutex mutex;
+  mutex.lock();
+  errs() << "error: " << reason << "\n";
+  sys::RunInterruptHandlers();
+  std::_Exit(1);
+}
+
+static void stopForMemory(void *, const char *, bool) {
+  stop(nullptr,
+       "out of memory; the model or its data needs more than this process may "
+       "have",
+       false);
+}
+
+void initializeTool() {
   cl::SetVersionPrinter(
       [](raw_ostream &os) { os << "ShiftNPU " NPU_VERSION "\n"; });
+  install_fatal_error_handler(stop);
+  install_bad_alloc_error_handler(stopForMemory);
+  install_out_of_memory_new_handler();
+  // A write past a quota then fails. LLVM would undo ignoring the signal.
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
 void showOnlyOptions(ArrayRef<StringRef> prefixes) {
@@ -30,7 +60,7 @@ void showOnlyOptions(ArrayRef<StringRef> prefixes) {
 }
 
 Error parseCommandLine(int argc, char **argv, StringRef overview) {
-  setVersionPrinter();
+  initializeTool();
   std::string messages;
   raw_string_ostream os(messages);
   if (cl::ParseCommandLineOptions(argc, argv, overview, &os))
@@ -40,69 +70,17 @@ Error parseCommandLine(int argc, char **argv, StringRef overview) {
   StringRef message = StringRef(messages).split(": ").second.trim();
   if (message.empty())
     return makeError("the command line is not valid; see {0} --help", tool);
-  return createStringError(message);
-}
-
-static Error cannotWrite(StringRef path, const std::string &reason) {
-  return makeError("cannot write {0}: {1}", path, reason);
-}
-
-Error checkWritable(StringRef path) {
-  if (path.empty() || path == "-")
-    return Error::success();
-  if (sys::fs::is_directory(path))
-    return cannotWrite(path, "it is a folder");
-  StringRef place = sys::fs::exists(path) ? path : sys::path::parent_path(path);
-  if (std::error_code code = sys::fs::access(place.empty() ? "." : place,
-                                             sys::fs::AccessMode::Write))
-    return cannotWrite(path, code.message());
-  return Error::success();
-}
-
-static Error writeStream(StringRef path, raw_fd_ostream &os,
-                         function_ref<void(raw_ostream &)> write) {
-  write(os);
-  os.flush();
-  std::error_code code = os.error();
-  os.clear_error();
-  return code ? cannotWrite(path, code.message()) : Error::success();
-}
-
-Error writeFile(StringRef path, function_ref<void(raw_ostream &)> write) {
-  if (path == "-")
-    return writeStream(path, outs(), write);
-  // A pipe or a device must be written, not replaced.
-  if (sys::fs::exists(path) && !sys::fs::is_regular_file(path)) {
-    std::error_code code;
-    raw_fd_ostream os(path, code);
-    return code ? cannotWrite(path, code.message())
-                : writeStream(path, os, write);
-  }
-  // And a link stays a link.
-  SmallString<128> real;
-  if (sys::fs::real_path(path, real))
-    real = path;
-  auto draft = sys::fs::TempFile::create(real + ".%%%%%%.part");
-  if (!draft)
-    return cannotWrite(path, toString(draft.takeError()));
-  raw_fd_ostream os(draft->FD, /*shouldClose=*/false);
-  if (Error error = writeStream(path, os, write)) {
-    consumeError(draft->discard());
-    return error;
-  }
-  if (Error error = draft->keep(real))
-    return cannotWrite(path, toString(std::move(error)));
-  return Error::success();
+  return createStringError(join(split(message, '\n'), " "));
 }
 
 void printWarning(const Twine &message) {
-  WithColor::warning() << message << "\n";
+  WithColor::warning() << asPrintable(message.str()) << "\n";
 }
 
 int exitStatus(Error error) {
   if (!error)
     return 0;
-  WithColor::error() << toString(std::move(error)) << "\n";
+  WithColor::error() << asPrintable(toString(std::move(error))) << "\n";
   return 1;
 }
 

@@ -25,7 +25,7 @@ def rejects(path, message, program="one.npu"):
     refuses(message, "npu-run", program, "--input", path)
 
 
-for dtype in ["<f2", ">f4", ">f8", "i1", "u1", ">i2", "<u2", "<i4", ">u4", ">i8", "<u8"]:
+for dtype in ["<f2", ">f4", ">f8", "i1", "u1", ">i2", "<u2", "<i4", ">u4", ">i8", "<u8", "g"]:
     np.savez("typed.npz", x=clean.astype(dtype))
     reads("typed.npz")
 np.save("bool.npy", clean > 50)
@@ -44,6 +44,13 @@ with open("version3.npy", "wb") as file:
     npy.write_array(file, clean, version=(3, 0))
 reads("version3.npy")
 
+save_echo("batch.onnx", x=[2, 3, 4, 5])
+succeeds("npu-compile", "batch.onnx", "-o", "batch.npu")
+np.save("rows.npy", clean[:, 0])
+assert_array_equal(outputs("batch.npu", "rows.npy")["x_out"], clean.reshape(3, 2, 3, 4, 5))
+succeeds("npu-run", "one.npu", "--input", "rows.npy", "-o", "out.npy")
+assert_array_equal(np.load("out.npy"), clean, strict=True)
+
 np.savez("last.npz", x=np.moveaxis(clean, -3, -1))
 rejects("last.npz", "last.npz: input 'x': the array is 6x1x4x5x3, but the model takes 1x3x4x5")
 rejects("last.npz", "the data is channels-last and the model channels-first")
@@ -59,11 +66,14 @@ Path("lfs.npz").write_text("version https://git-lfs.github.com/spec/v1\n")
 rejects("lfs.npz", "a Git LFS pointer")
 
 rejects("single.npy", "one unnamed array, but the model has the inputs 'a', 'b'", "two.npu")
+np.savez("pair.npz", a=np.ones(2), b=np.ones(3))
 np.savez("uneven.npz", a=np.ones((4, 2)), b=np.ones((5, 3)))
 rejects("uneven.npz", "input 'a' has 4 samples, but 'b' has 5", "two.npu")
 for value in [0.5, 128]:
     np.savez("unfit.npz", a=[[1, 2], [3, value]], b=np.ones((2, 3)))
     rejects("unfit.npz", f"'a', sample 1: the value {value} does not fit the type int8", "two.npu")
+
+refuses("a .npy holds one array", "npu-run", "two.npu", "--input", "pair.npz", "-o", "out.npy")
 
 for save in [np.savez, np.savez_compressed]:
     save("whole.npz", x=clean)

@@ -52,6 +52,7 @@ for crop, part in {
 run = ["npu-run", "echo.npu", "--input", folder]
 refuses("one for each of the model's channels (3), not 2", *run, "--image-mean=1,2")
 refuses("--image-std and --image-range must be above 0", *run, "--image-std=0")
+refuses("--image-mean must be finite", *run, "--image-mean=nan")
 refuses("--image-crop must be from 0 to 1", *run, "--image-crop=224")
 refuses("--image-size is 9x9, but the model takes", *run, "--image-size=9")
 np.save("pixels.npy", pixels)

@@ -3,7 +3,6 @@
 import os
 import resource
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -34,11 +33,11 @@ def refuses(message, *words, **options):
     assert done.stderr.count("error:") == 1, done.stderr
     assert "see current operation" not in done.stderr, done.stderr
     assert message in done.stderr, (message, done.stderr)
+    return done.stderr
 
 
 def fill_disk():
     """For `preexec_fn`: writes fail once a file has 600 bytes."""
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGXFSZ])
     resource.setrlimit(resource.RLIMIT_FSIZE, (600, 600))
 
 

@@ -15,7 +15,7 @@
 // RUN: %{arrays} out.npz | FileCheck %s --check-prefix=START
 // START: after float32 {{\[}}[5.0], [7.0]]
 
-// RUN: %{arrays} loud.npz 'x=[[100], [9]]' 'before=[[0], [0]]'
+// RUN: %{arrays} loud.npz 'x=[[100], [8]]' 'before=[[0], [0]]'
 // RUN: npu-run sum.npu --input loud.npz 2>&1 | FileCheck %s --check-prefix=LOUD
 // LOUD: warning: loud.npz: 50.0% of the values saturate in layer 'add'
 

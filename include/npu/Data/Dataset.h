@@ -45,8 +45,8 @@ public:
   virtual std::string origin() const = 0;
   /// Whether it has data under this very name.
   virtual bool contains(llvm::StringRef input) const = 0;
-  /// Each sample's file name, where samples are files; else none.
-  virtual std::vector<std::string> sampleNames() const { return {}; }
+  /// Each sample's file, where samples are files; else none.
+  virtual std::vector<std::string> samplePaths() const { return {}; }
   /// Fills in the free (negative) sizes of an input's declared shape. A free
   /// first axis that the data leaves out is a batch of 1.
   virtual llvm::Expected<Shape>

@@ -1,4 +1,4 @@
-// Writes a `.npz` a sample at a time.
+// Writes a `.npz`, or a `.npy` of one array, a sample at a time.
 #pragma once
 
 #include "npu/Machine/Port.h"

@@ -28,6 +28,8 @@ struct Compilation : PipelineResult {
 
   std::vector<FrozenInput> frozen;
   std::vector<std::string> warnings;
+  /// The files that it read and no option names: images and external data.
+  std::vector<std::string> furtherInputs;
 };
 
 /// Compiles an ONNX file, or one of MLIR at any stage. An error names the file

@@ -4,6 +4,7 @@
 #include "npu/Machine/Program.h"
 
 #include <functional>
+#include <map>
 #include <memory>
 
 namespace npu {
@@ -18,14 +19,34 @@ struct EmulatorOptions {
   /// The seed of a random order of instructions that I3 allows.
   std::optional<uint64_t> shuffle = {};
   Simd simd = bestSimd();
+  /// Whether to fill in Inference::layers for some of the samples.
+  bool watchesLayers = true;
+};
+
+/// How many of some values lay well beyond their format.
+struct Saturation {
+  int64_t saturated = 0;
+  int64_t all = 0;
+  /// Counted for inputs only.
+  int64_t nans = 0;
+
+  Saturation &operator+=(const Saturation &other) {
+    saturated += other.saturated;
+    all += other.all;
+    nans += other.nans;
+    return *this;
+  }
 };
 
 /// What one sample gives.
 struct Inference {
   /// In the order of Program::outputs.
   std::vector<HostArray> outputs;
-  /// For each of Program::inputs, how many values lay beyond its format.
-  std::vector<int64_t> saturated;
+  /// In the order of Program::inputs.
+  std::vector<Saturation> inputs;
+  /// Of each layer's fixed-point results. Counting takes time, so an emulator
+  /// does it for its first 4 samples, and then for every 32nd.
+  std::map<int64_t, Saturation> layers;
 };
 
 /// The same, with the sample's number before an error.

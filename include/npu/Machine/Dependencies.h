@@ -24,25 +24,18 @@ struct Dependency {
   bool orderOnly = false;
 };
 
+using Dependencies = std::vector<llvm::SmallVector<Dependency, 4>>;
+
 /// For each instruction, enough earlier ones that waiting for them implies all
 /// of I3, and for a receive its send. Time is near linear in the instructions.
 /// Fails, naming who waits, where sends and receives do not match.
-llvm::Expected<std::vector<llvm::SmallVector<Dependency, 4>>>
+llvm::Expected<Dependencies>
 findDependencies(llvm::ArrayRef<Instruction> instructions,
                  const Target &target);
 
-/// How the devices' streams fit together (I5).
-struct Messages {
-  /// For a send its receive, and for a receive its send.
-  std::vector<uint32_t> partner;
-  /// All instructions, in an order in which they can run one by one (I1): each
-  /// stream keeps its own, and a receive follows its send. Where the given
-  /// order is such a one, it is that.
-  std::vector<uint32_t> order;
-};
-
-/// Fails, naming who waits, on a message with one end only, and on deadlock.
-llvm::Expected<Messages> matchMessages(llvm::ArrayRef<Instruction> instructions,
-                                       const Target &target);
+/// For a send its receive, and for a receive its send (I5). Fails, naming who
+/// waits, on a message with one end only, and on deadlock.
+llvm::Expected<std::vector<uint32_t>>
+matchMessages(llvm::ArrayRef<Instruction> instructions, const Target &target);
 
 } // namespace npu

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "npu/Machine/Cost.h"
+#include "npu/Machine/Dependencies.h"
 
 namespace npu {
 
@@ -68,6 +69,9 @@ struct Timeline {
 /// Of verified instructions. Fails as findDependencies does.
 llvm::Expected<Timeline> simulate(llvm::ArrayRef<Instruction> instructions,
                                   const Target &target);
+
+Timeline simulate(llvm::ArrayRef<Instruction> instructions,
+                  const Target &target, const Dependencies &dependencies);
 
 /// The cycles between results when samples stream through. A device finishes
 /// one sample before it fetches for the next, so this is less than `timeline`'s

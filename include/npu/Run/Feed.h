@@ -27,7 +27,7 @@ public:
   llvm::Expected<std::vector<HostArray>> read(size_t sample) const;
 
   /// Passes each result to `sink`, in order. Gives warnings for the user, about
-  /// inputs that saturate.
+  /// samples that saturate or hold NaN.
   llvm::Expected<std::vector<std::string>>
   run(Emulator &emulator, unsigned threads, Emulator::Sink sink) const;
 

@@ -9,6 +9,9 @@
 
 namespace npu {
 
+/// Editors on Windows put this before UTF-8.
+inline constexpr llvm::StringLiteral byteOrderMark = "\xEF\xBB\xBF";
+
 /// Three or four digits, in the largest of `units` that keeps a whole part.
 inline std::string withUnit(double value, double step,
                             std::initializer_list<const char *> units) {
@@ -34,6 +37,17 @@ inline std::string timeText(double seconds) {
 /// A model's names may be any bytes, and JSON and HTML take only UTF-8.
 inline std::string asUtf8(llvm::StringRef text) {
   return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
+}
+
+/// Nor may a name move a terminal's cursor, or start a line of its own.
+inline std::string asPrintable(llvm::StringRef text) {
+  std::string printable;
+  for (unsigned char byte : asUtf8(text))
+    if (byte < ' ' || byte == 0x7f)
+      printable += llvm::formatv("\\x{0:x-2}", unsigned{byte});
+    else
+      printable += static_cast<char>(byte);
+  return printable;
 }
 
 } // namespace npu

@@ -1,4 +1,4 @@
-// What the command-line tools share: flags, files and the exit status.
+// What the command-line tools share: flags, messages and the exit status.
 #pragma once
 
 #include "npu/Support/EnumNames.h"
@@ -6,12 +6,14 @@
 
 namespace npu {
 
-/// Makes `--version` print the project's.
-void setVersionPrinter();
+/// Makes `--version` print the project's, and a want of memory, threads or disk
+/// space an error like any other.
+void initializeTool();
 
 /// Leaves in `--help` the options whose names start with one of these.
 void showOnlyOptions(llvm::ArrayRef<llvm::StringRef> prefixes);
 
+/// Calls initializeTool() first.
 llvm::Error parseCommandLine(int argc, char **argv, llvm::StringRef overview);
 
 template <NamedEnum E>
@@ -24,14 +26,6 @@ llvm::Error parseFlag(llvm::StringRef flag, llvm::StringRef text, E &value) {
   value = *parsed;
   return llvm::Error::success();
 }
-
-/// Finds a wrong path before long work starts. An empty one passes.
-llvm::Error checkWritable(llvm::StringRef path);
-
-/// The file appears whole or not at all, even on a full disk, where
-/// llvm::writeToOutput would keep a part. `-` is standard output.
-llvm::Error writeFile(llvm::StringRef path,
-                      llvm::function_ref<void(llvm::raw_ostream &)> write);
 
 void printWarning(const llvm::Twine &message);
 

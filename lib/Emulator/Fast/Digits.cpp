@@ -136,16 +136,15 @@ void fast::extractDigit(Simd simd, const Format &format, const Digit &digit,
   unsigned width = format.elementBits();
   constexpr std::array ofThree = {extractPairs<3, 0>, extractPairs<3, 1>,
                                   extractPairs<3, 2>};
+  auto extractWhole =
+      width == 8 ? extractField<uint8_t> : extractField<uint16_t>;
   if (width == 4)
     extractPairs<1, 0>(simd, run, count, bytes);
   else if (width == 12)
     ofThree[digit.field](simd, run, count, bytes);
   else
-    (width == 8 ? extractField<uint8_t>
-                : extractField<uint16_t>)(simd, run, count,
-                                          digit.field * digit.bits,
-
-                                          isNibble ? 0 : digit.bias, bytes);
+    extractWhole(simd, run, count, digit.field * digit.bits,
+                 isNibble ? 0 : digit.bias, bytes);
   if (isNibble)
     lookUp(simd, digit, bytes, count);
 }

@@ -2,7 +2,7 @@
 #include "Fast.h"
 
 #include "../Step/Step.h"
-#include "Box.h"
+#include "Streams.h"
 #include "npu/Numerics/FloatBlock.h"
 
 #include "llvm/Support/MathExtras.h"

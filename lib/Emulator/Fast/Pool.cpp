@@ -1,6 +1,6 @@
 // Pooling, on a copy of the whole input in float32.
 #include "../Step/Step.h"
-#include "Box.h"
+#include "Streams.h"
 #include "npu/Numerics/FloatBlock.h"
 
 #include <cstring>

@@ -87,6 +87,10 @@ public:
     for (Lifetime &lifetime : lifetimes)
       if (failed(place(lifetime)))
         return failure();
+    if (dramUsed > target.dramSize)
+      return emitError(program->getParentOp()->getLoc())
+             << "the program needs " << dramUsed
+             << " bytes of DRAM, but the dram_size is " << target.dramSize;
     return success();
   }
 
@@ -159,10 +163,13 @@ private:
     Isa::BufferOp buffer = life.buffer;
     Arena &arena = arenas[keyOf(buffer)];
     int64_t size = buffer.getLength();
+    bool isDram = buffer.getMemory() == Memory::Dram;
     if (buffer.getAddress()) {
       pinned[keyOf(buffer)].pop_front();
     } else {
-      std::array<int64_t, 2> whole = {0, sizeOf(buffer.getMemory(), target)};
+      // DRAM is taken as endless, to find how much of it would do.
+      std::array<int64_t, 2> whole = {
+          0, isDram ? forever / 2 : sizeOf(buffer.getMemory(), target)};
       ArrayRef<int64_t> within = buffer.getWithin().value_or(whole);
       int64_t address = choose(arena, life, within[0], within[1]);
       if (address + size > within[1])
@@ -175,11 +182,15 @@ private:
       arena.cursor = address + size;
     }
     arena.occupy(buffer.getStart(), buffer.getStart() + size, life.last);
+    if (isDram)
+      dramUsed = std::max(dramUsed, buffer.getStart() + size);
     return success();
   }
 
   const Target &target;
   std::map<Key, Arena> arenas;
+  /// On the device that uses most.
+  int64_t dramUsed = 0;
   /// Buffers that came with an address and are yet to begin, earliest first.
   std::map<Key, std::deque<Lifetime>> pinned;
 };

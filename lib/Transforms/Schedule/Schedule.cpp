@@ -25,8 +25,7 @@ namespace {
 class Scheduler {
 public:
   Scheduler(ArrayRef<Instruction> instructions,
-            ArrayRef<SmallVector<Dependency, 4>> dependencies,
-            const Target &target)
+            const Dependencies &dependencies, const Target &target)
       : nodes(instructions.size()) {
     std::map<std::array<int64_t, 3>, uint32_t> lastMessage;
     for (auto [index, instruction] : llvm::enumerate(instructions)) {

@@ -32,7 +32,7 @@ View Emitter::constant(ArrayRef<uint8_t> bytes) {
     pool.size = std::ssize(pool.data);
   }
   return View::bytes(std::ssize(bytes))
-      .at({Memory::Dram, *state.pool, known->second, {}, {}, {}});
+      .at({Memory::Dram, *state.pool, known->second});
 }
 
 int64_t Emitter::tableRegister(const Format &format) {
@@ -57,12 +57,8 @@ int64_t Emitter::tableRegister(const Format &format) {
             {Memory::Table, tableRegisters * tableRegisterBytes, device, 0})
             .buffer;
   View source = constant(tables);
-  View destination = source.at({Memory::Table,
-                                *devices[device].tableMemory,
-                                index * tableRegisterBytes,
-                                {},
-                                {},
-                                {}});
+  View destination = source.at({Memory::Table, *devices[device].tableMemory,
+                                index * tableRegisterBytes});
   // The instruction that needs the table may have named some operands already.
   auto named = std::exchange(pendingBuffers, {});
   copy(source, destination);

@@ -38,9 +38,12 @@ public:
       else
         emitVectorGroup(writer);
       if (emitter.isFull())
-        return emitError(group.head()->getLoc())
-               << "the program has more than " << maxInstructions
-               << " instructions, which is the limit; use larger buffers";
+        return reportInstructions(group.head());
+      if (writer.used.outer > plan.frames.outer ||
+          writer.used.inner > plan.frames.inner)
+        return group.head()->emitOpError()
+               << "has an invalid plan: its tiles need frames of "
+               << writer.used.outer << " and " << writer.used.inner << " bytes";
     }
     build();
     return success();

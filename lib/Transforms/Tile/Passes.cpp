@@ -1,7 +1,6 @@
 // The three passes of the tiler.
 #include "Expand.h"
 #include "Legalize.h"
-#include "TileWriter.h"
 #include "npu/Dialect/Isa/Isa.h"
 #include "npu/Transforms/Backend.h"
 
@@ -37,12 +36,6 @@ static LogicalResult writePlans(func::FuncOp model, const Target &target) {
   return success();
 }
 
-static size_t tileRank(const Group &group) {
-  if (isa<TransferOp>(group.head()))
-    return 0;
-  return isa<ProductOpInterface>(group.head()) ? 2 : spaceOf(group).size();
-}
-
 static LogicalResult expandPlans(func::FuncOp model, const Target &target) {
   FailureOr<Graph> graph = Graph::build(model, target);
   if (failed(graph))
@@ -57,11 +50,12 @@ static LogicalResult expandPlans(func::FuncOp model, const Target &target) {
   for (const Group &group : graph->groups) {
     std::optional<Plan> plan =
         Plan::fromAttribute(group.head()->getAttr(planAttrName));
-    if (!plan || plan->tile.size() != tileRank(group))
+    if (!plan)
       return group.head()->emitOpError("has no plan; run --npu-plan first");
     plans.push_back(*plan);
   }
-  if (failed(checkWeightBuffer(*graph)) || failed(expand(model, *graph, plans)))
+  if (failed(checkWeightBuffer(*graph)) || failed(verifyPlans(*graph, plans)) ||
+      failed(expand(model, *graph, plans)))
     return failure();
   model.erase();
   return success();

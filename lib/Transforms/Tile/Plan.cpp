@@ -1,5 +1,6 @@
 #include "Plan.h"
 
+#include "TileWriter.h"
 #include "npu/Machine/Cost.h"
 #include "npu/Machine/Encoding.h"
 #include "npu/Transforms/Estimate.h"
@@ -55,6 +56,9 @@ Demand Demand::of(const Emitter &emitter) {
     int64_t bytes = cost.dramBytes + encodedSize(step.instruction.body);
     *byUnit[static_cast<size_t>(cost.unit)] += static_cast<double>(cost.cycles);
     demand.bus += static_cast<double>(bytes) / bandwidth;
+    // Tables are loaded for the first tile alone.
+    const auto *load = std::get_if<Load>(&step.instruction.body);
+    demand.instructions += load && load->result.memory == Memory::Table ? 0 : 1;
     demand.serial += static_cast<double>(cost.cycles + cost.latency);
   }
   return demand;
@@ -63,11 +67,22 @@ Demand Demand::of(const Emitter &emitter) {
 void Demand::add(const Demand &other, double times) {
   for (double Demand::*part :
        {&Demand::load, &Demand::store, &Demand::matrix, &Demand::output,
-        &Demand::vector, &Demand::bus, &Demand::serial})
+        &Demand::vector, &Demand::bus, &Demand::serial, &Demand::instructions})
     this->*part += other.*part * times;
 }
 
 double Demand::overlapped() const {
   return std::max({load, store, matrix, output, vector, bus}) +
          trafficCharge * bus;
+}
+
+std::optional<Plan> tile::planGroup(const Graph &graph, const Group &group,
+                                    int64_t scratch) {
+  if (isa<TransferOp>(group.head()))
+    return Plan();
+  // A frame's bytes must fit an extent.
+  scratch = std::min<int64_t>(scratch, 1 << extentBits);
+  return isa<ProductOpInterface>(group.head())
+             ? planProduct(graph, group, scratch)
+             : planVectorGroup(graph, group, scratch);
 }

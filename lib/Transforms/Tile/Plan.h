@@ -44,6 +44,8 @@ struct Plan {
   /// What is minimised, which includes the charge for `busCycles`.
   double cycles = 0;
   double busCycles = 0;
+  /// A low estimate.
+  double instructions = 0;
 
   mlir::DictionaryAttr toAttribute(mlir::MLIRContext *context) const;
   static std::optional<Plan> fromAttribute(mlir::Attribute attribute);
@@ -61,6 +63,7 @@ struct Demand {
   double bus = 0;
   /// One after the other, latencies included.
   double serial = 0;
+  double instructions = 0;
 
   static Demand of(const Emitter &emitter);
   void add(const Demand &other, double times);
@@ -76,6 +79,14 @@ std::optional<Plan> planGroup(const Graph &graph, const Group &group,
 /// Gives a diagnostic, with the least size that would do, if some product has
 /// no room for any weights.
 mlir::LogicalResult checkWeightBuffer(const Graph &graph);
+
+/// Each gives a diagnostic: with the least size that would do, for a graph in
+/// which some group has no plan; and for the operator that passes the limit.
+mlir::LogicalResult reportNeuronBuffer(const Graph &graph);
+mlir::LogicalResult reportInstructions(mlir::Operation *op);
+
+/// Gives a diagnostic for plans and addresses that would change the results.
+mlir::LogicalResult verifyPlans(const Graph &graph, llvm::ArrayRef<Plan> plans);
 
 /// Decides which tensors stay on chip, and gives a plan for each group; or a
 /// diagnostic with the least buffer size that would do.

@@ -237,6 +237,8 @@ private:
     candidate.cycles =
         total.overlapped() * (passes > 1 ? 1.002 : 1) + ends * exposed;
     candidate.busCycles = total.bus;
+    candidate.instructions =
+        total.instructions + drains * (1 + 1 / real(sharers));
   }
 
   /// A part of the accumulators is held from its first product to its drain.

@@ -1,6 +1,6 @@
 // Which tensors stay in the neuron buffer between groups. What they leave free
 // while a group runs is that group's scratch.
-#include "TileWriter.h"
+#include "Plan.h"
 
 #include "llvm/ADT/Sequence.h"
 
@@ -9,17 +9,6 @@ using namespace npu;
 using namespace npu::tile;
 
 using Interval = std::array<int64_t, 2>;
-
-std::optional<Plan> tile::planGroup(const Graph &graph, const Group &group,
-                                    int64_t scratch) {
-  if (isa<TransferOp>(group.head()))
-    return Plan();
-  // A frame's bytes must fit an extent.
-  scratch = std::min<int64_t>(scratch, 1 << extentBits);
-  return isa<ProductOpInterface>(group.head())
-             ? planProduct(graph, group, scratch)
-             : planVectorGroup(graph, group, scratch);
-}
 
 /// The parts of 0 to `size` that no interval covers.
 static SmallVector<Interval> gapsBetween(SmallVector<Interval> taken,
@@ -38,25 +27,6 @@ static SmallVector<Interval> gapsBetween(SmallVector<Interval> taken,
 
 static int64_t lengthOf(Interval interval) { return interval[1] - interval[0]; }
 
-static LogicalResult reportSize(Operation *op, StringRef key, int64_t has,
-                                int64_t needs) {
-  return emitError(op->getLoc()) << "no tile fits in a " << key << " of " << has
-                                 << " bytes; the least that works is " << needs;
-}
-
-LogicalResult tile::checkWeightBuffer(const Graph &graph) {
-  std::pair<int64_t, Operation *> worst = {graph.target.weightBuffer, nullptr};
-  for (const Group &group : graph.groups)
-    if (auto product = dyn_cast<ProductOpInterface>(group.head()))
-      if (int64_t least = leastWeightBuffer(product, graph.target);
-          least > worst.first)
-        worst = {least, product};
-  if (!worst.second)
-    return success();
-  return reportSize(worst.second, "weight_buffer", graph.target.weightBuffer,
-                    worst.first);
-}
-
 namespace {
 class Planner {
 public:
@@ -70,7 +40,7 @@ public:
     for (const Group &group : graph.groups) {
       std::optional<Plan> plan = planGroup(graph, group, size);
       if (!plan)
-        return reportNeuronBuffer();
+        return reportNeuronBuffer(graph);
       plans.push_back(*plan);
     }
 
@@ -84,7 +54,11 @@ public:
       if (!graph.roots[root].needsDram && !graph.roots[root].users.empty())
         tryOnChip(graph.roots[root]);
 
-    for (auto [plan, roots] : llvm::zip(plans, residents)) {
+    double instructions = 0;
+    for (auto [group, plan, roots] :
+         llvm::zip(graph.groups, plans, residents)) {
+      if ((instructions += plan.instructions) > maxInstructions)
+        return reportInstructions(group.head());
       // Tensors fill the buffer from below, so neighbouring groups are least in
       // the way at the top.
       auto [begin, end] = largestGap(takenBy(roots), size);
@@ -189,25 +163,6 @@ private:
       changed.push_back(*plan);
     }
     return gain >= 0 ? std::optional(changed) : std::nullopt;
-  }
-
-  LogicalResult reportNeuronBuffer() const {
-    constexpr int64_t most = 1 << extentBits;
-    std::pair<int64_t, Operation *> worst = {size, nullptr};
-    for (const Group &group : graph.groups) {
-      auto fails = [&](int64_t bytes) {
-        return !planGroup(graph, group, bytes);
-      };
-      if (!fails(worst.first))
-        continue;
-      if (fails(most))
-        return emitError(group.head()->getLoc())
-               << "one window needs more than the " << most / 2
-               << " bytes that a tile may have";
-      worst = {*llvm::partition_point(llvm::seq(worst.first, most), fails),
-               group.head()};
-    }
-    return reportSize(worst.second, "neuron_buffer", size, worst.first);
   }
 
   Graph &graph;

@@ -48,10 +48,13 @@ private:
   }
 
   Reduce start(const View &run, int64_t first, int64_t count) {
-    return {
-        kind, run.shape[0],         count, first % emitter.target.vectorLanes,
-        0,    emitter.operand(run), {},    {},
-        {}};
+    Reduce reduce;
+    reduce.kind = kind;
+    reduce.count = run.shape[0];
+    reduce.results = count;
+    reduce.firstLane = first % emitter.target.vectorLanes;
+    reduce.input = emitter.operand(run);
+    return reduce;
   }
 
   /// A full tile, with room for the most results that one could have.

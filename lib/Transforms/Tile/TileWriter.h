@@ -93,8 +93,11 @@ std::optional<Plan> planVectorGroup(const Graph &graph, const Group &group,
 void emitVectorGroup(TileWriter &writer);
 /// What the tile of a plan cuts up.
 Shape spaceOf(const Group &group);
+/// Its tiles start at multiples of this along the last axis.
+int64_t alignmentOf(const Group &group);
 
 /// Ragged segments, and rows too long for a tile.
+bool hasSegments(const Group &group);
 void emitSegments(TileWriter &writer);
 
 } // namespace npu::tile

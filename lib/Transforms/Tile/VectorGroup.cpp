@@ -9,7 +9,7 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::tile;
 
-static bool hasSegments(const Group &group) {
+bool tile::hasSegments(const Group &group) {
   return isa<SegmentReduceOp, ReduceOp>(group.head()) && !group.wholeRows;
 }
 
@@ -20,6 +20,14 @@ Shape tile::spaceOf(const Group &group) {
   if (auto gather = dyn_cast<GatherOp>(group.head()))
     space.push_back(shapeOf(gather.getInput())[1]);
   return space;
+}
+
+int64_t tile::alignmentOf(const Group &group) {
+  int64_t alignment = 1;
+  for (Operation *op : group.ops)
+    for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
+      alignment = std::max(alignment, alignmentOf(formatOf(value)));
+  return alignment;
 }
 
 static void emitPool(Tile &tile, PoolOp op) {
@@ -90,14 +98,11 @@ namespace {
 class TileSearch {
 public:
   TileSearch(const Graph &graph, const Group &group, int64_t scratch)
-      : graph(graph), group(group), scratch(scratch), space(spaceOf(group)) {
+      : graph(graph), group(group), scratch(scratch), space(spaceOf(group)),
+        alignment(alignmentOf(group)) {
     axes = identityOrder(space.size() - group.wholeRows);
     if (auto transpose = dyn_cast<TransposeOp>(group.head()))
       axes = inverted(transpose.getPermutation());
-    for (Operation *op : group.ops)
-      for (Value value :
-           llvm::concat<Value>(op->getOperands(), op->getResults()))
-        alignment = std::max(alignment, alignmentOf(formatOf(value)));
   }
 
   std::optional<Plan> run() {
@@ -176,6 +181,8 @@ private:
     plan.cycles = std::max(all.overlapped(), all.serial / tilesInFlight(plan)) +
                   one.serial * exposedShare;
     plan.busCycles = all.bus;
+    // Of a gather's instructions, only one comes with each part of the source.
+    plan.instructions = isa<GatherOp>(group.head()) ? tiles : all.instructions;
     return plan;
   }
 
@@ -190,7 +197,7 @@ private:
   Shape space;
   /// Those that may be cut, outermost in the source first.
   Shape axes;
-  int64_t alignment = 1;
+  int64_t alignment;
 };
 } // namespace
 

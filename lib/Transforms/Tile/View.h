@@ -40,10 +40,10 @@ struct View {
   /// The emitter's number for the buffer.
   size_t buffer = 0;
   int64_t offset = 0;
-  Format format;
-  Shape shape;
+  Format format = {};
+  Shape shape = {};
   /// In bytes. The last axis of power data is packed, and its stride is 1.
-  Shape strides;
+  Shape strides = {};
 
   static View dense(llvm::ArrayRef<int64_t> shape, const Format &format);
   static View bytes(int64_t count);

@@ -5,7 +5,7 @@
 #include "npu/Emulator/Emulator.h"
 #include "npu/Export/Binary.h"
 #include "npu/Interpreter/Interpreter.h"
-#include "npu/Support/Tool.h"
+#include "npu/Support/Output.h"
 #include "npu/Transforms/Backend.h"
 #include "npu/Transforms/Partition.h"
 

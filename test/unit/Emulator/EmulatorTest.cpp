@@ -196,8 +196,10 @@ TEST(Emulator, ShufflingReachesEveryAllowedOrder) {
 
 TEST(Emulator, CountsSaturatedInputs) {
   Program program = twoNeurons();
-  EXPECT_EQ(cantFail(emulate(program).run(floats({8.5F, 9, -9.5F}))).saturated,
-            std::vector<int64_t>{2});
+  EXPECT_EQ(cantFail(emulate(program).run(floats({8.5F, 9, -9.5F})))
+                .inputs[0]
+                .saturated,
+            2);
 }
 
 TEST(Emulator, NamesWrongInputs) {

@@ -149,7 +149,5 @@ TEST(Dependencies, StreamsMayBeListedInAnyInterleaving) {
   Target two = target("devices: 2");
   std::vector<Instruction> listed = {
       receive(0, 1, 8), {load(8), 1}, {load(8), 0}, send(0, 1, 8)};
-  EXPECT_EQ(llvm::cantFail(matchMessages(listed, two)).order,
-            (std::vector<uint32_t>{2, 3, 0, 1}));
   EXPECT_EQ(llvm::cantFail(findDependencies(listed, two))[0].front().on, 3U);
 }

@@ -47,7 +47,8 @@ TEST(Target, NamesMistakesAndTheirLines) {
       {"units:\nlanes: 8", "t:1: `units` has no value"},
       {"units: 8\nvector_lanes: 8", "t:2: `stages` (8) must divide"},
       {"dependency: none", "one of read_write, any_overlap, not `none`"},
-      {"energy:\n  add8: -1", "the energy `add8` must be from 0"},
+      {"energy:\n  add8: -1", "t:2: `add8` must be from 0"},
+      {"units: &a 8\nlanes: *a\n", "t:2: `lanes` is an alias"},
       {"energy:\n  add9: 1", "t:2: unknown key `add9`; did you mean `add8`?"},
       {"devices: 4\nlinks: [[0, 1], [2, 3]]",
        "t:2: the topology is disconnected: no route leads from device 0 to "

@@ -1,5 +1,5 @@
 // Walks strided boxes in the longest runs that they have.
-#include "Box.h"
+#include "Streams.h"
 
 #include <cstring>
 
