@@ -234,7 +234,7 @@ OwningOpRef<ModuleOp> Importer::run(MLIRContext *context) {
       refuseAt(session.path, refusal.message);
     }
     OwningOpRef<ModuleOp> module = builder.finish();
-    std::vector<FrozenInput> values;
+    SmallVector<FrozenInput, 2> values;
     for (const auto &[name, value] : frozen)
       values.push_back({name, value});
     setFrozenInputs(*module, values);

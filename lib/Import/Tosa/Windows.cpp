@@ -73,15 +73,12 @@ static Expr averageOfIntegers(const Expr &x, Scalar type,
   auto bitsAt = [&](int64_t index) {
     return llvm::Log2_64_Ceil(static_cast<uint64_t>(taps[index]));
   };
-  Scaling reciprocal{
-      x.graph().tabulate(counts.shape(), int32,
-                         [&](int64_t index) {
-                           int64_t numerator = ((int64_t{1} << 30) + 1)
-                                               << bitsAt(index);
-                           return numerator / static_cast<int64_t>(taps[index]);
-                         }),
-      x.graph().tabulate(counts.shape(), int32,
-                         [&](int64_t index) { return 30 + bitsAt(index); })};
+  auto multiplierAt = [&](int64_t index) {
+    constexpr int64_t justOverOne = (1 << 30) + 1;
+    return (justOverOne << bitsAt(index)) / static_cast<int64_t>(taps[index]);
+  };
+  Scaling reciprocal{x.graph().tabulate(counts.shape(), int32, multiplierAt),
+                     x.graph().tabulate(counts.shape(), int32, bitsAt) + 30};
   double largestSum = *llvm::max_element(taps) * std::exp2(type.bits);
   Expr terms = largestSum <= Scaling::mostInFloats ? x : inType(x, int32);
   return reciprocal.apply(pool(ReduceKind::Sum, terms, window), type);

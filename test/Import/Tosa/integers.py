@@ -43,6 +43,12 @@ class Function:
         values = f"dense<{array.tolist()}> : {type_of(array)}"
         return self.define(f'"tosa.const"() <{{values = {values}}}> : ()', array)
 
+    def shape(self, *values):
+        name, count = f"%{len(self.lines)}", len(values)
+        attribute = f"values = dense<{list(values)}> : tensor<{count}xindex>"
+        self.lines.append(f"{name} = tosa.const_shape {{{attribute}}} : () -> !tosa.shape<{count}>")
+        return name
+
     def op(self, kind, operands, attributes, result):
         names = ", ".join(name for name, _ in operands)
         types = ", ".join(type_of(array) for _, array in operands)
@@ -149,6 +155,20 @@ def averages():
     f.check("--activations", "fixed16")
 
 
+def resizes():
+    """The first scale is interpolated in floats, and the second is too large for those."""
+    f = Function()
+    x = f.input(rng.integers(-128, 128, (1, 2, 2, 8), np.int8))
+    for unit, step in ((6, 1), (2045, 409)):
+        weights = np.array([[unit - share, share] for share in range(0, unit + 1, step)], np.int32)
+        y = np.einsum("ay,bx,nyxc->nabc", weights, weights, np.int32(x[1]))
+        scale, zeros = f.shape(unit, step, unit, step), f.shape(0, 0)
+        types = f"{type_of(x[1])}, !tosa.shape<4>, !tosa.shape<2>, !tosa.shape<2>"
+        text = f"tosa.resize {x[0]}, {scale}, {zeros}, {zeros} {{mode = BILINEAR}} : ({types})"
+        f.results.append(f.define(text, y))
+    f.check()
+
+
 def layers():
     """With four terms the sums are exact, so two whole layers are."""
     f = Function()
@@ -181,5 +201,5 @@ def indices():
 
 
 enter_scratch_folder()
-for test in (rescales, products, averages, layers, indices):
+for test in (rescales, products, averages, resizes, layers, indices):
     test()
