@@ -101,13 +101,16 @@ std::vector<Port> npu::getOutputPorts(func::FuncOp model) {
   return ports;
 }
 
-void npu::appendResult(func::FuncOp model, Value value,
-                       NamedAttribute attribute) {
-  unsigned index = model.getNumResults();
-  model.front().getTerminator()->insertOperands(index, value);
-  // Only function types that cannot have more results make this fail.
-  (void)model.insertResult(index, value.getType(),
-                           DictionaryAttr::get(model.getContext(), attribute));
+void npu::appendResults(func::FuncOp model, ArrayRef<NewResult> results) {
+  SmallVector<DictionaryAttr> attributes;
+  model.getAllResultAttrs(attributes);
+  auto end = cast<func::ReturnOp>(model.front().getTerminator());
+  for (auto [value, attribute] : results) {
+    end.getOperandsMutable().append(value);
+    attributes.push_back(DictionaryAttr::get(model.getContext(), attribute));
+  }
+  model.setType(FunctionType::get(model.getContext(), model.getArgumentTypes(), end.getOperandTypes()));
+  model.setAllResultAttrs(attributes);
 }
 
 std::vector<FrozenInput> npu::getFrozenInputs(ModuleOp module) {

@@ -6,6 +6,7 @@
 
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace npu {
 #define GEN_PASS_DEF_DUMPLAYERS
@@ -72,12 +73,11 @@ static Value withSourceChannels(OpBuilder &builder, Value value) {
   return value;
 }
 
-static void addOutput(func::FuncOp model, StringRef name, Value value) {
+static NewResult asOutput(func::FuncOp model, StringRef name, Value value) {
   OpBuilder builder(model.front().getTerminator());
   value = withSourceChannels(builder, value);
-  appendResult(model, value,
-               {portAttrName, PortAttr::get(model.getContext(),
-                                            plainPort(name, value.getType()))});
+  return {value, {portAttrName, PortAttr::get(model.getContext(),
+                                            plainPort(name, value.getType()))}};
 }
 
 namespace {
@@ -99,15 +99,17 @@ struct DumpLayers : npu::impl::DumpLayersBase<DumpLayers> {
                << "'; --print-layers lists them. A node that was merged into "
                   "an earlier one, as an activation is, goes by that one's "
                   "name";
-    std::vector<Port> outputs = getOutputPorts(model);
+    llvm::StringSet<> taken;
+    for (const Port &port : getOutputPorts(model))
+      taken.insert(port.name);
+    SmallVector<NewResult> outputs;
     for (auto [name, value] : results) {
       bool isWanted =
           llvm::is_contained(layers, "all") || llvm::is_contained(layers, name);
-      bool isTaken = llvm::any_of(
-          outputs, [&](const Port &port) { return port.name == name; });
-      if (isWanted && !isTaken)
-        addOutput(model, name, value);
+      if (isWanted && !taken.contains(name))
+        outputs.push_back(asOutput(model, name, value));
     }
+    appendResults(model, outputs);
     return success();
   }
 };

@@ -47,6 +47,13 @@ FailureOr<Graph> Graph::build(func::FuncOp model, Target target) {
   return graph;
 }
 
+static OpOperand *concatUseOf(Value value) {
+  for (OpOperand &use : value.getUses())
+    if (isa<ConcatOp>(use.getOwner()))
+      return &use;
+  return nullptr;
+}
+
 /// The place of a part of a concatenation, given the place of the whole.
 static View partOf(const View &whole, OpOperand &use) {
   auto concat = cast<ConcatOp>(use.getOwner());
@@ -65,9 +72,6 @@ View Graph::place(Value value) {
   Operation *op = value.getDefiningOp();
   bool isHandedOver =
       isa_and_present<TransferOp>(op) && target.dram == Sharing::Shared;
-  auto concatUse = llvm::find_if(value.getUses(), [](OpOperand &use) {
-    return isa<ConcatOp>(use.getOwner());
-  });
 
   View view = View::dense(shapeOf(value), formatOf(value));
   if (isHandedOver || isa_and_present<ReshapeOp>(op)) {
@@ -77,8 +81,14 @@ View Graph::place(Value value) {
     for (auto [axis, first, size, step] :
          llvm::enumerate(slice.getOffsets(), shapeOf(slice), slice.getSteps()))
       view = view.slice(axis, first, size, step);
-  } else if (concatUse != value.use_end()) {
-    view = partOf(place(concatUse->getOwner()->getResult(0)), *concatUse);
+  } else if (OpOperand *use = concatUseOf(value)) {
+    // Outermost first, since they may nest too deeply to recurse.
+    SmallVector<Value> wholes = {use->getOwner()->getResult(0)};
+    while (!placeOf(wholes.back()) && concatUseOf(wholes.back()))
+      wholes.push_back(concatUseOf(wholes.back())->getOwner()->getResult(0));
+    for (Value whole : llvm::reverse(wholes))
+      view = place(whole);
+    view = partOf(view, *use);
   } else {
     view.buffer = roots.size();
     roots.push_back({value, bytesOf(view.shape, view.format), deviceOf(value)});

@@ -68,9 +68,11 @@ public:
         op.erase();
         changed = true;
       }
+    SmallVector<NewResult> checks;
     for (RequireOp require :
          llvm::make_early_inc_range(body.getOps<RequireOp>()))
-      expand(require);
+      checks.push_back(expand(require));
+    appendResults(cast<func::FuncOp>(body.getParentOp()), checks);
     for (PadOp pad : llvm::make_early_inc_range(body.getOps<PadOp>()))
       expand(pad);
     for (auto transpose :
@@ -109,18 +111,17 @@ private:
   }
 
   /// The least element of the condition becomes a result, for the host to see.
-  void expand(RequireOp require) {
+  NewResult expand(RequireOp require) {
     builder.setInsertionPoint(require);
     RankedTensorType type = require.getCondition().getType();
     Value flat = create<ReshapeOp>(require, type.clone(type.getNumElements()),
                                    require.getCondition());
     Value least = create<ReduceOp>(require, type.clone(ArrayRef<int64_t>{1}),
                                    ReduceKind::Min, flat);
-    appendResult(
-        cast<func::FuncOp>(body.getParentOp()), least,
-        {checkAttrName, builder.getStringAttr(require.getComplaint())});
+    StringAttr complaint = builder.getStringAttr(require.getComplaint());
     require.replaceAllUsesWith(require.getInput());
     require.erase();
+    return {least, {checkAttrName, complaint}};
   }
 
   void expand(PadOp pad) {

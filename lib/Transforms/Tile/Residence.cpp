@@ -10,6 +10,11 @@ using namespace npu::tile;
 
 using Interval = std::array<int64_t, 2>;
 
+/// Only so many tensors that outlive so many groups are on chip at once. An
+/// unrolled loop may leave thousands, and time would grow with their cube.
+static constexpr size_t longLife = 128;
+static constexpr uint8_t mostLongLived = 16;
+
 /// The parts of 0 to `size` that no interval covers.
 static SmallVector<Interval> gapsBetween(SmallVector<Interval> taken,
                                          int64_t size) {
@@ -32,7 +37,7 @@ class Planner {
 public:
   explicit Planner(Graph &graph)
       : graph(graph), size(graph.target.neuronBuffer),
-        residents(graph.groups.size()) {}
+        residents(graph.groups.size()), longLived(graph.groups.size()) {}
 
   FailureOr<std::vector<Plan>> run() {
     if (failed(checkWeightBuffer(graph)))
@@ -114,6 +119,12 @@ private:
   /// Keeps a root on chip if the groups that run meanwhile are no slower for
   /// it.
   void tryOnChip(Root &root) {
+    bool livesLong = root.users.back() - root.users.front() > longLife;
+    MutableArrayRef<uint8_t> crowding = MutableArrayRef(longLived).slice(
+        root.users.front(),
+        livesLong ? root.users.back() - root.users.front() : 0);
+    if (llvm::is_contained(crowding, mostLongLived))
+      return;
     SmallVector<size_t> meanwhile;
     llvm::SetVector<const Root *> others;
     for (size_t index = root.users.front(); index <= root.users.back(); ++index)
@@ -143,6 +154,8 @@ private:
       plans[index] = plan;
       residents[index].push_back(&root);
     }
+    for (uint8_t &count : crowding)
+      ++count;
   }
 
   std::optional<std::vector<Plan>> replan(const Root &root,
@@ -169,6 +182,7 @@ private:
   int64_t size;
   /// For each group, what is on chip while it runs.
   std::vector<SmallVector<const Root *>> residents;
+  std::vector<uint8_t> longLived;
   std::vector<Plan> plans;
 };
 } // namespace

@@ -33,9 +33,9 @@ Port plainPort(const llvm::Twine &name, mlir::Type tensor);
 std::vector<Port> getInputPorts(mlir::func::FuncOp model);
 std::vector<Port> getOutputPorts(mlir::func::FuncOp model);
 
-/// Makes a value the model's last result, with one attribute.
-void appendResult(mlir::func::FuncOp model, mlir::Value value,
-                  mlir::NamedAttribute attribute);
+/// A value, and the one attribute that it has as a result of the model.
+using NewResult = std::pair<mlir::Value, mlir::NamedAttribute>;
+void appendResults(mlir::func::FuncOp model, llvm::ArrayRef<NewResult> results);
 
 std::vector<FrozenInput> getFrozenInputs(mlir::ModuleOp module);
 void setFrozenInputs(mlir::ModuleOp module, llvm::ArrayRef<FrozenInput> inputs);
