@@ -142,9 +142,7 @@ void ChannelClasses::linkMovement(Operation *op) {
     nodes.push_back({Shape(shapeOf(operand)), Format(), std::move(words)});
   }
   Value result = op->getResult(0);
-  Tensor moved = evaluate(
-      op, llvm::to_vector_of<const Tensor *>(llvm::make_pointer_range(nodes)),
-      {});
+  Tensor moved = evaluate(op, pointersTo(nodes), {});
   size_t channels = channelsOf(result);
   for (auto [n, source] : llvm::enumerate(moved.words))
     if (source != 0 && (n < channels || source != moved.words[n - channels]))

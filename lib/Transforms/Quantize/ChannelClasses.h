@@ -24,6 +24,7 @@ public:
   llvm::ArrayRef<mlir::OpOperand *> following() const { return followers; }
 
 private:
+  /// Each channel that could take a gain has a node, and the rest share node 0.
   unsigned node(mlir::Value value, int64_t channel) const {
     auto found = firstNode.find(value);
     return found == firstNode.end()

@@ -109,8 +109,8 @@ static void scaleConstant(OpOperand &use, ArrayRef<float> factors) {
 
 static void rescale(ProductOpInterface op, ArrayRef<float> input,
                     ArrayRef<float> result) {
-  scaleConstant(op->getOpOperand(2), result);
-  scaleConstant(op->getOpOperand(3), result);
+  scaleConstant(scaleUse(op), result);
+  scaleConstant(biasUse(op), result);
   if (allOnes(input))
     return;
   ProductShape shape(op);
@@ -121,7 +121,7 @@ static void rescale(ProductOpInterface op, ArrayRef<float> input,
     for (int64_t n = 0; n < run; ++n)
       weights[first + n] /= input[group * run + n];
   }
-  replaceConstant(op->getOpOperand(1),
+  replaceConstant(weightsUse(op),
                   Tensor::fromFloats(shapeOf(op.getWeights()), weights));
 }
 

@@ -24,11 +24,10 @@ static bool divide(ArrayRef<float> filter, double scale, float *numbers) {
 
 /// Leaves the largest number between 1/2 and 1.
 static std::optional<double> findScale(ArrayRef<float> filter, float *numbers) {
-  double peak = 0;
-  for (float weight : filter)
-    peak = std::max<double>(peak, std::abs(weight));
+  double peak = peakOf(filter);
   if (peak == 0)
     return 1;
+  // The peak may be any 8-bit integer, and the even ones add no new scale.
   for (unsigned largest = 1; largest < 256; largest += 2) {
     double scale = peak * llvm::bit_ceil(largest) / largest;
     if (divide(filter, scale, numbers))

@@ -63,10 +63,12 @@ private:
 
 /// Short filters gain the most from a lucky scale, and cost the least.
 int64_t Fitter::trials() const {
-  constexpr int64_t affordable = int64_t{1} << 30;
-  int64_t each = shape.channels * shape.depth * (shape.depth + 256);
+  constexpr int64_t affordable = int64_t{1} << 30, most = 64;
+  // Rounding a weight takes as long as this many multiply-accumulates.
+  constexpr int64_t roundingWork = 256;
+  int64_t each = shape.channels * shape.depth * (shape.depth + roundingWork);
   return std::clamp<int64_t>(llvm::bit_floor<uint64_t>(affordable / each), 1,
-                             64);
+                             most);
 }
 
 /// Scales are powers of two, so each weight rounds as it would on its own (N3).
@@ -74,7 +76,7 @@ RoundedWeights Fitter::convertPlainly(const Format &format) const {
   std::vector<float> scaled = weights, scales;
   for (size_t first = 0; first < scaled.size(); first += shape.depth) {
     MutableArrayRef<float> filter(&scaled[first], shape.depth);
-    float peak = TensorProfile::of(filter, 1).peak();
+    float peak = peakOf(filter);
     float scale =
         peak > 0 ? std::ldexp(1.0F, -std::ilogb(topOf(format) / double{peak}))
                  : 1;
@@ -87,6 +89,7 @@ RoundedWeights Fitter::convertPlainly(const Format &format) const {
 
 /// How much rounding error each place of a group's filters will have.
 std::vector<float> Fitter::urgency(int64_t group) const {
+  // By the number of terms, as a share of what one leaves.
   constexpr std::array errorLeft = {0.0, 1.0, 0.05, 0.003, 0.0002};
   int64_t first = group * shape.filters(), units = grid.units;
   ArrayRef<double> sensitivity =
@@ -111,8 +114,7 @@ std::vector<float> Fitter::targets(int64_t group, const Moments &moments,
                                    const Metric &metric) const {
   int64_t count = shape.filters(), depth = shape.depth;
   std::vector<float> changes(depth * count);
-  if (!metric.factor.empty() &&
-      TensorProfile::of(moments.lossCovariance, 1).isFinite) {
+  if (!metric.factor.empty() && allFinite(moments.lossCovariance)) {
     for (auto [place, k] : llvm::enumerate(metric.order))
       std::copy_n(&moments.lossCovariance[k * count], count,
                   &changes[place * count]);
@@ -168,11 +170,13 @@ void Fitter::fitGroup(int64_t group, const Rounder &rounder,
 
   double coherence = inputs.result.coherence(group * own.rows, own.rows);
   Moments moments =
-      measureMoments({*quantized, group, coherence, &*reference, own}, true);
+      measureMoments({*quantized, group, coherence, &*reference, own},
+                     /*withCovariance=*/true);
   Metric metric = Metric::fromMoments(moments, urgency(group));
   roundGroup(group, rounder, metric, targets(group, moments, metric),
              result.weights);
 
+  // The mean error is left for the bias to make up.
   const auto &[rounded, scales] = result.weights;
   Codec codec(rounded.format);
   std::vector<float> values(depth);

@@ -284,8 +284,7 @@ void Gradients::throughMovement(Operation *op, const Floats &gradient) {
     moved.resize(moved.size() + words.size());
     numbers.push_back({Shape(shapeOf(operand)), Format(), std::move(words)});
   }
-  auto operands =
-      llvm::to_vector_of<const Tensor *>(llvm::make_pointer_range(numbers));
+  SmallVector<const Tensor *> operands = pointersTo(numbers);
   if (auto gather = dyn_cast<GatherOp>(op)) {
     const Tensor *indices = interpreter.constant(gather.getIndices());
     operands.push_back(indices ? indices : &tensors.at(gather.getIndices()));

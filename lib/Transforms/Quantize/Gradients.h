@@ -9,11 +9,10 @@ namespace npu::quantizer {
 /// comparisons stop them.
 class Gradients {
 public:
-  /// For each channel, the sum of the squares of all gradients so far.
+  /// For each channel, the sum of the squares of all gradients so far: those of
+  /// a tensor, of a product's sums, and of their total over its positions.
   struct Squares {
-    llvm::DenseMap<mlir::Value, std::vector<double>> tensors, sums;
-    /// The same for the total over the positions of a product's sums.
-    llvm::DenseMap<mlir::Value, std::vector<double>> totals;
+    llvm::DenseMap<mlir::Value, std::vector<double>> tensors, sums, totals;
   };
 
   /// Runs the sample forward.

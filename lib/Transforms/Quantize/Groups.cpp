@@ -32,6 +32,7 @@ private:
     return reduce && reduce.getKind() == ReduceKind::Sum &&
            isMovement(reduce.getInput().getDefiningOp());
   }
+  /// Whether only the rest of its layer's chain reads it, while it is on chip.
   bool isFused(Value value) const;
 
   /// The layer in whose chain of elementwise operators a tensor is made.
@@ -94,8 +95,7 @@ static std::vector<SmallVector<Value>> movementSets(Block &body) {
       continue;
     for (OpOperand &use :
          op.getOpOperands().take_front(movedOperands(&op).size())) {
-      if (isConstant(use.get()) && !use.get().hasOneUse())
-        use.set(OpBuilder(&op).clone(*use.get().getDefiningOp())->getResult(0));
+      unshareConstant(use);
       classes.unionSets(op.getResult(0), use.get());
     }
   }
@@ -122,7 +122,7 @@ static bool mustStayFloat(const Profile &profile, Value value) {
   if (llvm::any_of(value.getUsers(), llvm::IsaPred<func::ReturnOp>))
     return true;
   if (isConstant(value))
-    return !TensorProfile::of(tensorOf(value).toFloats(), 1).isFinite;
+    return !allFinite(tensorOf(value).toFloats());
   return !profile.tensors.at(value).isFinite;
 }
 

@@ -26,9 +26,4 @@ struct Group {
 /// be written in the format that its product needs.
 std::vector<Group> formGroups(const Job &job, Profile &profile);
 
-/// Fills in the levels, from histograms over all samples.
-llvm::Error chooseLevels(const Job &job, const Interpreter &interpreter,
-                         const Profile &profile,
-                         llvm::MutableArrayRef<Group> groups);
-
 } // namespace npu::quantizer

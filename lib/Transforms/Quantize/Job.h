@@ -1,7 +1,8 @@
-// What every stage of the quantizer works from, and helpers on the model.
+// What every stage of the quantizer works from.
 #pragma once
 
-#include "npu/Interpreter/Interpreter.h"
+#include "Values.h"
+
 #include "npu/Transforms/Quantize.h"
 
 #include "llvm/Support/Parallel.h"
@@ -36,8 +37,6 @@ struct Job {
   /// those that noise is measured on. No sample is in both.
   std::vector<size_t> fitted = {}, measured = {};
 
-  /// Fills in the two lists.
-  void divideSamples();
   bool compensates() const { return !fitted.empty(); }
   /// The samples from which formats are planned.
   llvm::ArrayRef<size_t> planned() const {
@@ -51,6 +50,11 @@ struct Job {
   /// About the multiply-accumulates that take as long as one inference does.
   double work() const;
 
+  /// Of diagnostics about the model as a whole.
+  mlir::Location location() const { return model->getParentOp()->getLoc(); }
+  mlir::LogicalResult fail(llvm::Error error) const {
+    return mlir::emitError(location(), toString(std::move(error)));
+  }
   void report(llvm::StringRef stage, size_t done, size_t total) const {
     if (options.progress)
       options.progress(stage, done, total);
@@ -87,56 +91,18 @@ struct Job {
 /// `count` of `all`, evenly spread, or all of them if there are fewer.
 std::vector<size_t> spread(llvm::ArrayRef<size_t> all, size_t count);
 
+/// Fractions of 2^32 that cover it evenly, in no pattern: multiples of the
+/// golden ratio.
+inline uint32_t scattered(size_t n) {
+  return static_cast<uint32_t>(n) * 0x9e3779b9U;
+}
+
 /// A lone task stays on this thread, so that its own loops may be parallel.
 void inParallel(int64_t count, auto task) {
   if (count == 1)
     task(0);
   else
     llvm::parallelFor(0, count, task);
-}
-
-inline bool holdsFloats(mlir::Value value) {
-  return mlir::cast<mlir::ShapedType>(value.getType()).getElementType().isF32();
-}
-inline bool isConstant(mlir::Value value) {
-  return value.getDefiningOp<ConstantOp>();
-}
-inline Tensor tensorOf(mlir::Value constant) {
-  return constant.getDefiningOp<ConstantOp>().getTensor();
-}
-inline bool isMovement(mlir::Operation *op) {
-  return mlir::isa_and_present<ReshapeOp, TransposeOp, SliceOp, ConcatOp, PadOp,
-                               GatherOp, TransferOp>(op);
-}
-/// The operands whose elements a movement operator moves.
-inline mlir::OperandRange movedOperands(mlir::Operation *op) {
-  return op->getOperands().drop_back(mlir::isa<GatherOp>(op) ? 1 : 0);
-}
-/// Whether the weights are constant filters, each with a scale of its own.
-inline bool hasFilters(ProductOpInterface op) {
-  return isConstant(op.getWeights()) &&
-         (mlir::isa<ConvOp>(op) || shapeOf(op.getWeights())[0] == 1);
-}
-/// The operands that are converted as whole tensors: all but filters.
-inline llvm::MutableArrayRef<mlir::OpOperand>
-tensorOperands(ProductOpInterface op) {
-  return op->getOpOperands().take_front(hasFilters(op) ? 1 : 2);
-}
-/// Channels lie along the last axis.
-inline int64_t channelsOf(mlir::Value value) {
-  return shapeOf(value).empty() ? 1 : shapeOf(value).back();
-}
-inline int64_t sizeOf(mlir::Value value) {
-  return elementCount(shapeOf(value));
-}
-
-/// A new constant just before `user`.
-mlir::Value makeConstant(mlir::Operation *user, const Tensor &tensor);
-/// Gives `use` another value, and erases the constant it had if none needs
-/// that.
-void replaceConstant(mlir::OpOperand &use, mlir::Value value);
-inline void replaceConstant(mlir::OpOperand &use, const Tensor &tensor) {
-  replaceConstant(use, makeConstant(use.getOwner(), tensor));
 }
 
 } // namespace npu::quantizer

@@ -13,44 +13,6 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
-BlockGrid::BlockGrid(const ProductShape &shape)
-    : channels(shape.channels), depth(shape.depth), run(channels),
-      lanes(channels), units(depth) {}
-
-BlockGrid::BlockGrid(const ProductShape &shape, const Target &target)
-    : channels(shape.channels), depth(shape.depth),
-      run(shape.isDepthwise() ? channels : shape.filters()),
-      lanes(target.lanes), units(target.units) {}
-
-std::vector<double> BlockGrid::shares() const {
-  std::vector<double> all(size());
-  for (int64_t channel = 0; channel < channels; ++channel)
-    for (int64_t k = 0; k < depth; k += units)
-      all[of(channel, k)] += static_cast<double>(std::min(units, depth - k)) /
-                             static_cast<double>(channels * depth);
-  return all;
-}
-
-std::vector<uint8_t> quantizer::liveTerms(const Tensor &weights,
-                                          const BlockGrid &grid) {
-  const Format &format = weights.format;
-  Codec codec(format);
-  std::vector<uint8_t> masks(grid.size());
-  for (int64_t channel = 0; channel < grid.channels; ++channel)
-    for (int64_t k = 0; k < grid.depth; k += grid.units) {
-      ArrayRef<Word> words(&weights.words[channel * grid.depth + k],
-                           std::min(grid.units, grid.depth - k));
-      uint8_t &mask = masks[grid.of(channel, k)];
-      for (unsigned term = 0; term < format.terms(); ++term)
-        if ((mask >> term & 1) == 0 && !llvm::all_of(words, [&](Word word) {
-              return format.isPower() ? codec.isZeroTerm(word, term)
-                                      : codec.decode(word) == 0;
-            }))
-          mask |= 1U << term;
-    }
-  return masks;
-}
-
 namespace {
 /// Prices the plain rounding of one layer's weights as compensation would leave
 /// it.
@@ -64,6 +26,7 @@ private:
   std::vector<double> blockNoise(const Format &format, const BlockGrid &grid,
                                  int64_t channelStep = 1) const;
   Format bestFormat(unsigned terms) const;
+  void listFormats(Filters &filters) const;
 
   const Job &job;
   mutable ProductOpInterface op;
@@ -108,16 +71,15 @@ std::vector<double> Survey::blockNoise(const Format &format,
   Codec codec(format);
   int64_t depth = shape.depth;
   // The fewer the weights, the better the luckiest scale suits them.
-  double luck = 1 + 14 / static_cast<double>(depth);
+  constexpr double luckyWeights = 14;
+  double luck = 1 + luckyWeights / static_cast<double>(depth);
+  // The peak itself would be exact at the top, which flatters a short filter.
+  float offTop = format.isPower() ? 1.17F : 0.99F;
   std::vector<double> noise(grid.size());
   std::vector<float> scaled(depth);
   for (int64_t channel = 0; channel < shape.channels; channel += channelStep) {
     ArrayRef<float> filter = ArrayRef(weights).slice(channel * depth, depth);
-    float peak = 1e-30F;
-    for (float weight : filter)
-      peak = std::max(peak, std::abs(weight));
-    // The peak itself would be exact at the top, which flatters a short filter.
-    float scale = peak / topOf(format) / (format.isPower() ? 1.17F : 0.99F);
+    float scale = std::max(peakOf(filter), leastPeak) / topOf(format) / offTop;
     for (auto [to, weight] : llvm::zip(scaled, filter))
       to = weight / scale;
     std::vector<float> rounded = roundTrip(codec, scaled);
@@ -149,11 +111,11 @@ Format Survey::bestFormat(unsigned terms) const {
   return best;
 }
 
-Filters Survey::filters() const {
+/// Where the weights can be exact, the last format is the one that holds them.
+void Survey::listFormats(Filters &filters) const {
   unsigned fewest = requirement.terms.value_or(1);
   unsigned most =
       requirement.isPower() ? requirement.terms.value_or(maxTerms) : 1;
-  Filters filters{BlockGrid(shape)};
   filters.exact = ShortWeights::find(tensor, shape.depth);
   std::optional<Format> exact;
   if (filters.exact)
@@ -163,15 +125,20 @@ Filters Survey::filters() const {
     if (most <= shortSumTerms && !job.options.maxPasses)
       fewest = most;
   } else {
-    exact.reset();
     filters.exact.reset();
   }
-
   for (unsigned terms = fewest; terms <= most; ++terms)
-    filters.formats.push_back(exact && terms == most ? *exact
-                                                     : bestFormat(terms));
-  if (!exact && fewest < most && op.getWeights().hasOneUse() &&
-      !job.options.rounding && llvm::all_of(filters.formats, hasZeroCodes))
+    filters.formats.push_back(
+        filters.exact && terms == most ? *exact : bestFormat(terms));
+}
+
+Filters Survey::filters() const {
+  Filters filters{BlockGrid(shape)};
+  listFormats(filters);
+  // Blocks may differ in their terms only where a term left out can be zero.
+  if (!filters.exact && filters.formats.size() > 1 &&
+      op.getWeights().hasOneUse() && !job.options.rounding &&
+      llvm::all_of(filters.formats, hasZeroCodes))
     filters.grid = BlockGrid(shape, job.target);
   filters.shares = filters.grid.shares();
   // Blocks of zeros cost nothing, and the model's MACs are all in the others.
@@ -181,7 +148,8 @@ Filters Survey::filters() const {
   for (auto [share, isLive] : llvm::zip(filters.shares, live))
     share = isLive == 0 ? 0 : share / liveShare;
   filters.noise.resize(filters.shares.size());
-  inParallel(std::ssize(filters.formats) - (exact ? 1 : 0), [&](int64_t n) {
+  int64_t inexact = std::ssize(filters.formats) - (filters.exact ? 1 : 0);
+  inParallel(inexact, [&](int64_t n) {
     for (auto [block, noise] :
          llvm::zip(filters.noise, blockNoise(filters.formats[n], filters.grid)))
       block[n] = std::isfinite(noise) ? noise : 0;

@@ -1,7 +1,8 @@
 // Places the point of each format that a group may take, and predicts its
 // noise.
-#include "Groups.h"
+#include "Levels.h"
 
+#include "Histogram.h"
 #include "Overflow.h"
 #include "Tables.h"
 
@@ -11,25 +12,10 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
-/// A bin is a float's exponent and the top bits of its fraction.
-static constexpr unsigned binShift = 20, binCount = 1U << (31 - binShift);
 /// Saturation strikes the strongest features, and all in one direction.
 static constexpr double saturationWeight = 2;
 
 namespace {
-/// The magnitudes of a group in one sample or more, each counted by its
-/// channel's sensitivity.
-struct Histogram {
-  std::vector<double> bins = std::vector<double>(binCount);
-  /// The highest of the samples' peaks, highest first.
-  SmallVector<float> peaks = {};
-  float peak = 0;
-
-  void add(ArrayRef<float> values, ArrayRef<double> sensitivity);
-  void addSample(const Histogram &sample);
-  double tailScale() const;
-};
-
 /// Chooses among the formats for one group.
 class Chooser {
 public:
@@ -38,7 +24,6 @@ public:
   std::vector<Level> levels() const;
 
 private:
-  void addProbes(const Histogram &histogram, float growth, double share);
   double noiseOf(const Format &format) const;
   Level placePoint(Format format) const;
   Level fixedLevel(unsigned bits) const;
@@ -51,54 +36,14 @@ private:
   float constantPeak = 0;
   bool hasNegatives = false, isWhole = true;
   double integerLimit = INFINITY;
-  /// Magnitudes that stand for the histogram, and their weights.
-  std::vector<float> probes;
-  std::vector<double> weights;
+  Probes probes;
 };
 } // namespace
 
-void Histogram::add(ArrayRef<float> values, ArrayRef<double> sensitivity) {
-  // The floor keeps in range what the samples' gradients happened to miss.
-  size_t channels = sensitivity.size();
-  double floor =
-      1e-30 + 0.03 * llvm::sum_of(sensitivity) / static_cast<double>(channels);
-  double share =
-      static_cast<double>(channels) / static_cast<double>(values.size());
-  for (const float *row = values.begin(); row != values.end(); row += channels)
-    for (size_t n = 0; n < channels; ++n) {
-      float magnitude = std::isfinite(row[n]) ? std::abs(row[n]) : 0;
-      peak = std::max(peak, magnitude);
-      // Zeros are many, and would all wait for one bin.
-      uint32_t bin = llvm::bit_cast<uint32_t>(magnitude) >> binShift;
-      bins[bin == 0 ? n % 8 : bin] += share * (sensitivity[n] + floor);
-    }
-}
-
-void Histogram::addSample(const Histogram &sample) {
-  if (sample.peak == 0)
-    return;
-  for (auto [bin, theirs] : llvm::zip(bins, sample.bins))
-    bin += theirs;
-  peak = std::max(peak, sample.peak);
-  constexpr size_t kept = 9;
-  peaks.insert(llvm::upper_bound(peaks, sample.peak, std::greater()),
-               sample.peak);
-  peaks.truncate(std::min(peaks.size(), kept));
-}
-
-/// The logarithm by which a peak typically passes the next (Hill's estimator).
-double Histogram::tailScale() const {
-  double sum = 0;
-  for (float each : peaks)
-    sum += std::log(each / peaks.back());
-  // The constant is a guess, for where the samples are too few to tell.
-  auto count = static_cast<double>(peaks.size());
-  return std::min((sum + 0.3 / count) / count, 0.4);
-}
-
 Chooser::Chooser(const Job &job, const Profile &profile, const Group &group,
                  const Histogram &histogram)
-    : job(job), group(group), peak(histogram.peak) {
+    : job(job), group(group), peak(histogram.peak()),
+      probes(histogram.probes(job.samples.size())) {
   for (Value value : group.values) {
     TensorProfile tensor =
         isConstant(value) ? TensorProfile::of(tensorOf(value).toFloats(), 1)
@@ -116,36 +61,15 @@ Chooser::Chooser(const Job &job, const Profile &profile, const Group &group,
       }
   }
   peak = std::max(peak, constantPeak);
-  if (histogram.peaks.empty())
-    return;
-  // A new sample may pass the peak. Ever larger and rarer copies of the
-  // histogram stand for such samples.
-  double share = 1 / static_cast<double>(job.samples.size());
-  for (int step = 0; step <= 4; ++step)
-    addProbes(histogram,
-              static_cast<float>(std::exp(step * histogram.tailScale())),
-              share * std::exp(-1.5 * step));
-}
-
-void Chooser::addProbes(const Histogram &histogram, float growth,
-                        double share) {
-  constexpr int perBin = 4;
-  constexpr uint32_t firstNormalBin = 8, goldenRatio = 0x9e3779b9;
-  for (uint32_t bin = firstNormalBin; bin < binCount; ++bin)
-    for (int n = 0; n < perBin && histogram.bins[bin] > 0; ++n) {
-      uint32_t within = static_cast<uint32_t>(probes.size() + 1) * goldenRatio;
-      auto value =
-          llvm::bit_cast<float>(bin << binShift | within >> (32 - binShift));
-      probes.push_back(std::min(value, histogram.peak) * growth);
-      weights.push_back(histogram.bins[bin] * share / perBin);
-    }
 }
 
 double Chooser::noiseOf(const Format &format) const {
+  // Up to half as much again, the top is the nearest power anyway.
   float saturated = topOf(format) * (format.isPower() ? 1.5F : 1);
   double noise = 0;
   for (auto [probe, rounded, weight] :
-       llvm::zip(probes, roundTrip(Codec(format), probes), weights)) {
+       llvm::zip(probes.magnitudes, roundTrip(Codec(format), probes.magnitudes),
+                 probes.weights)) {
     double error = double{probe} - rounded;
     noise +=
         weight * error * error * (probe > saturated ? saturationWeight : 1);
@@ -167,10 +91,12 @@ Level Chooser::placePoint(Format format) const {
   if (job.options.rounding && format.isPower())
     return at(tight);
   // Sixteen bits have precision to spare, and 8 may do better by saturating.
-  int last = format.isFixed() && format.bits == 16 ? tight - 1 : tight + 3;
+  constexpr int mostHeadroom = 4, mostSaturation = 3;
+  bool isWide = format.isFixed() && format.bits == 16;
+  int first = tight - mostHeadroom;
+  int last = isWide ? tight - 1 : tight + mostSaturation;
   if (constantPeak > 0 && format.isFixed())
     last = std::min(last, covering(constantPeak));
-  int first = tight - 4;
   bool isExact = isWhole && peak > 0 && format.isFixed() && tight >= 0;
   if (isExact) {
     first = std::max(first, 0);
@@ -180,11 +106,11 @@ Level Chooser::placePoint(Format format) const {
   for (int point = first + 1; point <= last; ++point)
     if (Level level = at(point); level.noise < best.noise)
       best = level;
-  // Few samples may miss a peak several times theirs, so 16 bits keep up to
-  // four for it while that costs next to nothing.
+  // Few samples may miss a peak several times theirs, so 16 bits keep all the
+  // headroom that costs next to nothing.
   constexpr double negligible = 1e-3;
   constexpr size_t fewSamples = 32;
-  if (format.isFixed() && format.bits == 16 && job.samples.size() < fewSamples)
+  if (isWide && job.samples.size() < fewSamples)
     for (int point = best.format.point - 1; point >= first; --point)
       if (Level level = at(point); level.noise < negligible)
         best = level;
@@ -213,6 +139,8 @@ Level Chooser::powerLevel(const FormatName &name, unsigned terms) const {
 
 std::vector<Level> Chooser::levels() const {
   if (!group.requirement) {
+    // The last level is float32. Named activations bound how narrow the rest
+    // get.
     std::optional<FormatName> named = job.options.formats.activations;
     if (named && *named != FormatName{FormatKind::Fixed, 8})
       return {fixedLevel(16), Level()};

@@ -8,7 +8,8 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
-static constexpr int64_t blockRows = 48;
+/// The rows that are solved at a time, and the rows or columns of one task.
+static constexpr int64_t blockRows = 48, strip = 256;
 
 /// `rows -= weights * solved`, a strip of columns to each task.
 static void subtractProduct(MatrixView<float> rows,
@@ -18,7 +19,6 @@ static void subtractProduct(MatrixView<float> rows,
   for (int64_t k = 0; k < weights.columns; ++k)
     for (int64_t row = 0; row < weights.rows; ++row)
       negated[row * weights.columns + k] = -weights(row, k);
-  constexpr int64_t strip = 256;
   inParallel(llvm::divideCeilSigned(rows.columns, strip), [&](int64_t task) {
     int64_t first = task * strip, count = std::min(strip, rows.columns - first);
     multiplyAdd<float>(rows.columnRange(first, count),
@@ -119,9 +119,9 @@ Metric Metric::fromMoments(const Moments &moments, ArrayRef<float> urgency) {
     return metric;
 
   metric.covariance.resize(depth * depth);
-  inParallel(llvm::divideCeilSigned(depth, 256), [&](int64_t task) {
-    for (int64_t row = task * 256; row < std::min(depth, (task + 1) * 256);
-         ++row) {
+  inParallel(llvm::divideCeilSigned(depth, strip), [&](int64_t task) {
+    int64_t end = std::min(depth, (task + 1) * strip);
+    for (int64_t row = task * strip; row < end; ++row) {
       const float *from = &moments.covariance[metric.order[row] * depth];
       for (int64_t column = 0; column < depth; ++column)
         metric.covariance[row * depth + column] = from[metric.order[column]];

@@ -9,7 +9,9 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
+/// A covariance of this depth takes 150 MB, and a fit needs three.
 static constexpr int64_t deepestCovariance = 6144;
+/// How many windows are gathered at a time.
 static constexpr int64_t chunkWindows = 1024;
 
 LayerInputs::LayerInputs(const ProductShape &shape,
@@ -55,13 +57,14 @@ MatrixView<float> LayerInputs::meanWindows(int64_t group,
 static std::vector<int64_t> pickWindows(const LayerInputs &inputs) {
   int64_t depth = inputs.shape.depth;
   int64_t total = inputs.samples() * inputs.shape.positions;
+  // Each weight wants many windows, but in a deep layer they cost much.
+  constexpr int64_t plenty = 512, enough = 8, affordable = 16384;
   int64_t count =
-      std::min({total, 512 * depth, std::max<int64_t>(16384, 8 * depth)});
+      std::min({total, plenty * depth, std::max(affordable, enough * depth)});
   std::vector<int64_t> numbers(count);
   for (int64_t n = 0; n < count; ++n) {
     int64_t first = n * total / count, run = (n + 1) * total / count - first;
-    uint32_t fraction = static_cast<uint32_t>(n) * 0x9e3779b9U;
-    numbers[n] = first + (run * fraction >> 32);
+    numbers[n] = first + (run * scattered(n) >> 32);
   }
   return numbers;
 }
@@ -116,7 +119,7 @@ static std::vector<float> losses(const WindowSource &source,
   });
   std::vector<float> lost(windows.rows * source.weights.rows);
   multiplyInBands({lost.data(), windows.rows, source.weights.rows}, references,
-                  source.weights.transposed(), false);
+                  source.weights.transposed(), /*upperOnly=*/false);
   return lost;
 }
 
@@ -144,9 +147,9 @@ static void observe(MatrixView<float> windows, MutableArrayRef<float> lost,
     value = (value - means[n]) * root;
   });
   multiplyInBands({moments.covariance.data(), depth, depth},
-                  windows.transposed(), windows, true);
+                  windows.transposed(), windows, /*upperOnly=*/true);
   multiplyInBands({moments.lossCovariance.data(), depth, filters},
-                  windows.transposed(), losses, false);
+                  windows.transposed(), losses, /*upperOnly=*/false);
 }
 
 Moments quantizer::measureMoments(const WindowSource &source,

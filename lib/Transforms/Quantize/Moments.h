@@ -48,7 +48,8 @@ struct WindowSource {
 /// samples' mean windows.
 struct Moments {
   std::vector<float> means, variances;
-  /// Each variance times the weights for each observation behind it.
+  /// Each variance times depth / observations, which is large where chance may
+  /// have made it.
   std::vector<float> doubts;
   /// [depth, depth], or empty.
   std::vector<float> covariance;

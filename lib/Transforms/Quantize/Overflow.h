@@ -1,4 +1,4 @@
-// Keeps sums within the accumulators (N8).
+// How large sums get, and how large the accumulators let operands be (N8).
 #pragma once
 
 #include "Job.h"
@@ -20,8 +20,8 @@ struct OperandLimits {
 };
 OperandLimits operandLimits(const Job &job, ProductOpInterface op);
 
-/// Splits along its input channels each sum that would overflow even in the
-/// narrowest formats allowed, and adds the parts in float32.
-void splitLongSums(const Job &job);
+/// What a float product's sums may reach in the narrowest formats that are
+/// still accurate.
+double leastSum(const Job &job, ProductOpInterface op);
 
 } // namespace npu::quantizer

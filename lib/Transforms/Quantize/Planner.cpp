@@ -8,7 +8,10 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
+/// Prices at which every choice is at its most accurate, and at its cheapest.
 static constexpr double lowestPrice = 1e-20, highestPrice = 1e30;
+/// These leave the price within 0.01%.
+static constexpr int bisections = 20;
 
 Planner::Planner(const Job &job, ArrayRef<Group> groups, ArrayRef<Layer> layers)
     : groups(groups), layers(layers), readers(groups.size()) {
@@ -23,7 +26,7 @@ Planner::Planner(const Job &job, ArrayRef<Group> groups, ArrayRef<Layer> layers)
   for (double &share : macShares)
     share /= macs;
   // A byte that leaves the chip keeps the bus as long as this many passes keep
-  // the array. Many tensors stay on it, or move while the array works.
+  // the array.
   const Target &target = job.target;
   double perByte = static_cast<double>(target.units * target.lanes) /
                    static_cast<double>(target.dramBytesPerCycle);
@@ -31,6 +34,7 @@ Planner::Planner(const Job &job, ArrayRef<Group> groups, ArrayRef<Layer> layers)
     int64_t elements = 0;
     for (Value value : group.values)
       elements = std::max(elements, sizeOf(value));
+    // Many tensors stay on chip, and most operands move while the array works.
     double traffic = group.requirement ? 0.1 : 0.5;
     bitCosts.push_back(traffic * perByte * static_cast<double>(elements) / 8 /
                        macs);
@@ -148,7 +152,7 @@ Plan Planner::atPrice(double price) const {
 
 Plan Planner::bisect(double good, double bad,
                      function_ref<bool(const Plan &)> holds) const {
-  for (int step = 0; step < 20; ++step) {
+  for (int step = 0; step < bisections; ++step) {
     double middle = std::sqrt(good * bad);
     (holds(atPrice(middle)) ? good : bad) = middle;
   }

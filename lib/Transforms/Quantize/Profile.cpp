@@ -1,4 +1,4 @@
-// Measures ranges, signal powers and sensitivities.
+// Measures ranges and signal powers.
 #include "Profile.h"
 
 #include <cmath>
@@ -42,8 +42,8 @@ double TensorProfile::coherence(int64_t first, int64_t count) const {
       llvm::sum_of(ArrayRef(sumSensitivity).slice(first, count));
   // Unrelated gradients give a ratio of 1, give or take chance. Each sample has
   // but one mean window, so a fit that gave them their due would follow chance.
-  constexpr double trust = 0.3;
-  return ratio > 1.5 ? trust * (ratio - 1) : 0;
+  constexpr double byChance = 1.5, trust = 0.3;
+  return ratio > byChance ? trust * (ratio - 1) : 0;
 }
 
 ElementwiseOp quantizer::insertCopy(Value source, Location location,
@@ -102,11 +102,11 @@ struct SampleRanges {
   std::vector<std::pair<Value, TensorProfile>> tensors;
   std::vector<Tensor> outputs;
 };
-
 } // namespace
 
-static llvm::Error measureRanges(const Job &job, const Interpreter &interpreter,
-                                 Profile &profile) {
+llvm::Error quantizer::measureRanges(const Job &job,
+                                     const Interpreter &interpreter,
+                                     Profile &profile) {
   std::vector<Port> ports = getOutputPorts(job.model);
   std::vector<OutputMoments> moments(ports.size());
   auto measure = [&](size_t, Inputs inputs) {
@@ -137,14 +137,4 @@ static llvm::Error measureRanges(const Job &job, const Interpreter &interpreter,
       tensor.sumSensitivity = tensor.coherentSensitivity = tensor.sensitivity;
   }
   return llvm::Error::success();
-}
-
-llvm::Expected<Profile> quantizer::profileModel(const Job &job) {
-  Interpreter interpreter(job.model, job.target.reducer());
-  Profile profile;
-  if (llvm::Error error = measureRanges(job, interpreter, profile))
-    return error;
-  if (llvm::Error error = measureSensitivities(job, interpreter, profile))
-    return error;
-  return profile;
 }

@@ -41,11 +41,8 @@ std::vector<Tensor> observeFloats(
     const Job &job, const Interpreter &interpreter, Inputs inputs,
     llvm::function_ref<void(mlir::Value, std::vector<float>)> observer);
 
-/// Fills in the sensitivities of a profile that has the rest.
-llvm::Error measureSensitivities(const Job &job, const Interpreter &interpreter,
-                                 Profile &profile);
-
-/// Ranges and signal powers over all samples, then sensitivities over some.
-llvm::Expected<Profile> profileModel(const Job &job);
+/// Fills in ranges and signal powers, over all samples. Sensitivities are zero.
+llvm::Error measureRanges(const Job &job, const Interpreter &interpreter,
+                          Profile &profile);
 
 } // namespace npu::quantizer

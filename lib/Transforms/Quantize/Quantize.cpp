@@ -1,11 +1,12 @@
 // The quantizer's stages, top to bottom.
+#include "Calibration.h"
 #include "Equalize.h"
-#include "Overflow.h"
+#include "Levels.h"
 #include "Reorder.h"
+#include "Request.h"
 #include "Search.h"
-#include "Tables.h"
-
-#include "npu/Support/Error.h"
+#include "Sensitivity.h"
+#include "Split.h"
 
 using namespace mlir;
 using namespace npu;
@@ -20,70 +21,31 @@ bool npu::needsQuantizing(ModuleOp module) {
       .wasInterrupted();
 }
 
-static llvm::Error checkLayer(const Job &job, ProductOpInterface op) {
-  StringRef name = layerName(op);
-  if (!isConstant(op.getScale()) || !isConstant(op.getBias()))
-    return makeError("layer '{0}' has a scale or a bias that is not constant",
-                     name);
-  if (hasFilters(op) &&
-      !TensorProfile::of(tensorOf(op.getWeights()).toFloats(), 1).isFinite)
-    return makeError("layer '{0}' has weights that are infinite or NaN, which "
-                     "no format of the matrix unit holds",
-                     name);
-  auto [input, weights] = job.requirementsOf(op);
-  if (!input.isPower() && !weights.isPower())
-    return makeError("layer '{0}' would multiply fixed point by fixed point, "
-                     "which the machine cannot (N6); name a power format for "
-                     "its weights or its activations",
-                     name);
-  for (const Requirement &operand : {input, weights})
-    if (operand.isPower())
-      if (llvm::Error error =
-              firstTable(job.options.table, operand.name).takeError())
-        return makeError("--table: {0}", toString(std::move(error)));
-  return llvm::Error::success();
-}
-
-static llvm::Error checkRequest(const Job &job) {
-  std::vector<ProductOpInterface> products = job.products();
-  for (const LayerChoice &choice : job.options.layers) {
-    auto distance = [&](ProductOpInterface op) {
-      return layerName(op).edit_distance(choice.layer);
-    };
-    auto nearest = std::ranges::min_element(products, {}, distance);
-    if (nearest == products.end())
-      return makeError("--layer: the model has no layer to quantize");
-    if (distance(*nearest) != 0)
-      return makeError("--layer: no convolution or matrix product is called "
-                       "'{0}'; the nearest is '{1}'",
-                       choice.layer, layerName(*nearest));
-  }
-  for (ProductOpInterface op : products)
-    if (llvm::Error error = checkLayer(job, op))
-      return error;
-  return llvm::Error::success();
-}
-
 /// Constants that are converted as whole tensors take their product's format.
 static void unshareOperands(const Job &job) {
   for (ProductOpInterface op : job.products())
-    for (OpOperand &use : tensorOperands(op))
-      if (isConstant(use.get()) && !use.get().hasOneUse())
-        use.set(OpBuilder(op).clone(*use.get().getDefiningOp())->getResult(0));
+    llvm::for_each(tensorOperands(op), unshareConstant);
+}
+
+/// Its interpreter is of no use once channels are equalised and reordered.
+static llvm::Expected<Profile> profileModel(const Job &job) {
+  Interpreter interpreter(job.model, job.target.reducer());
+  Profile profile;
+  if (llvm::Error error = measureRanges(job, interpreter, profile))
+    return error;
+  if (llvm::Error error = measureSensitivities(job, interpreter, profile))
+    return error;
+  return profile;
 }
 
 static FailureOr<Attempt> findFormats(Job &job) {
-  auto fail = [&](llvm::Error error) {
-    return emitError(job.model->getParentOp()->getLoc(),
-                     toString(std::move(error)));
-  };
   splitLongSums(job);
   unshareOperands(job);
-  job.divideSamples();
+  divideSamples(job);
 
   llvm::Expected<Profile> profile = profileModel(job);
   if (!profile)
-    return fail(profile.takeError());
+    return job.fail(profile.takeError());
   if (job.compensates()) {
     equalizeChannels(job, *profile);
     reorderChannels(job, *profile);
@@ -92,12 +54,12 @@ static FailureOr<Attempt> findFormats(Job &job) {
 
   Interpreter interpreter(job.model, job.target.reducer());
   if (llvm::Error error = chooseLevels(job, interpreter, *profile, groups))
-    return fail(std::move(error));
+    return job.fail(std::move(error));
   llvm::Expected<std::vector<Inputs>> inputs =
       job.read(interpreter,
                llvm::to_vector(llvm::concat<size_t>(job.fitted, job.measured)));
   if (!inputs)
-    return fail(inputs.takeError());
+    return job.fail(inputs.takeError());
   std::vector<Layer> layers = surveyLayers(
       job, interpreter, ArrayRef(*inputs).take_front(job.planned().size()),
       *profile, groups);
@@ -106,25 +68,23 @@ static FailureOr<Attempt> findFormats(Job &job) {
 
 FailureOr<QuantizeResult> npu::quantize(ModuleOp module, const Samples &samples,
                                         const QuantizeOptions &options) {
-  FailureOr<func::FuncOp> model = getModel(module);
-  if (failed(model))
+  QuantizeResult result{{}, {}, /*db=*/INFINITY};
+  auto run = [&](func::FuncOp model, const Target &target) {
+    Job job{model, target, samples, options};
+    if (llvm::Error error = checkRequest(job))
+      return job.fail(std::move(error));
+    if (!needsQuantizing(module))
+      return success();
+    FailureOr<Attempt> attempt = findFormats(job);
+    if (failed(attempt))
+      return failure();
+    attempt->apply(model);
+    result = std::move(attempt->result);
+    if (options.timingOnly)
+      module->setAttr(timingOnlyAttrName, UnitAttr::get(module.getContext()));
+    return checkOverflow(module);
+  };
+  if (failed(withModel(module, run)))
     return failure();
-  FailureOr<Target> target = getTarget(module);
-  if (failed(target))
-    return failure();
-  Job job{*model, *target, samples, options};
-  if (llvm::Error error = checkRequest(job))
-    return emitError(module.getLoc(), toString(std::move(error)));
-  if (!needsQuantizing(module))
-    return QuantizeResult{{}, {}, INFINITY};
-
-  FailureOr<Attempt> attempt = findFormats(job);
-  if (failed(attempt))
-    return failure();
-  attempt->apply(*model);
-  if (options.timingOnly)
-    module->setAttr(timingOnlyAttrName, UnitAttr::get(module.getContext()));
-  if (failed(checkOverflow(module)))
-    return failure();
-  return std::move(attempt->result);
+  return result;
 }

@@ -11,8 +11,17 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
-/// More gain next to nothing.
+/// Further sweeps gain next to nothing.
 static constexpr int sweeps = 2;
+
+namespace {
+/// How well one filter was rounded at one scale.
+struct Verdict {
+  double cost = 0;
+  /// The factor on the scale that keeps the size of the sums.
+  float correction = 1;
+};
+} // namespace
 
 /// Each column is one filter at one scale, and each row a place in the order.
 class Rounder::Tile {
@@ -25,8 +34,7 @@ public:
   /// Rounds each row anew, from last to first, to what best makes up for the
   /// errors of the others.
   void sweep(MatrixView<const float> matrix, bool isUpperTriangle);
-  /// Each column's cost, and the factor on its scale that keeps its sums' size.
-  std::vector<std::pair<double, float>> judge(MatrixView<const float> factor);
+  std::vector<Verdict> judge(MatrixView<const float> factor);
 
   Word word(int64_t place, int64_t column) const;
 
@@ -123,8 +131,7 @@ void Rounder::Tile::sweep(MatrixView<const float> matrix,
   }
 }
 
-std::vector<std::pair<double, float>>
-Rounder::Tile::judge(MatrixView<const float> factor) {
+std::vector<Verdict> Rounder::Tile::judge(MatrixView<const float> factor) {
   // Through the factor, a cost is a plain sum of squares.
   constexpr int64_t block = 192;
   std::vector<double> cost(width), overlap(width), power(width);
@@ -146,14 +153,14 @@ Rounder::Tile::judge(MatrixView<const float> factor) {
         power[n] += kept * kept;
       }
   }
-  std::vector<std::pair<double, float>> verdicts;
+  std::vector<Verdict> verdicts;
   for (int64_t n = 0; n < width; ++n) {
     // A factor of least squares would shrink the sums a little in each layer.
     double growth = (overlap[n] + cost[n]) / (power[n] + overlap[n]);
     if (!(std::abs(growth) < 0.5))
       growth = 0;
-    verdicts.emplace_back(
-        cost[n] + growth * (growth * power[n] - 2 * overlap[n]), 1 + growth);
+    verdicts.push_back({cost[n] + growth * (growth * power[n] - 2 * overlap[n]),
+                        static_cast<float>(1 + growth)});
   }
   return verdicts;
 }
@@ -177,7 +184,7 @@ std::vector<float> Rounder::promisingScales(const FilterRun &run,
   float least = isFixed ? 0.85F : 0.7F, most = isFixed ? 1.05F : 2;
   std::vector<float> scales;
   for (int64_t filter = 0; filter < run.weights.rows; ++filter) {
-    float peak = 1e-30F;
+    float peak = leastPeak;
     for (int64_t place = 0; place < run.weights.columns; ++place)
       peak = std::max(peak, std::abs(run.weights(filter, place)));
     for (int64_t n = 0; n < candidates; ++n)
@@ -203,22 +210,25 @@ void Rounder::round(const FilterRun &run, const Metric &metric) const {
   int64_t depth = metric.depth(), count = metric.factor.empty() ? 1 : trials;
   std::vector<float> scales = promisingScales(run, metric, count);
   Tile tile(*this, run, scales);
-  std::vector<std::pair<double, float>> verdicts(scales.size(), {0, 1});
+  std::vector<Verdict> verdicts(scales.size());
   if (metric.factor.empty()) {
     tile.roundAlone(metric.diagonal);
   } else {
     MatrixView<const float> factor{metric.factor.data(), depth, depth};
-    tile.sweep(factor, true);
+    tile.sweep(factor, /*isUpperTriangle=*/true);
     for (int sweep = 0; sweep < sweeps; ++sweep)
-      tile.sweep({metric.covariance.data(), depth, depth}, false);
+      tile.sweep({metric.covariance.data(), depth, depth},
+                 /*isUpperTriangle=*/false);
     verdicts = tile.judge(factor);
   }
   for (auto [verdict, scale] : llvm::zip(verdicts, scales))
-    verdict.first *= double{scale} * scale;
+    verdict.cost *= double{scale} * scale;
   for (int64_t filter = 0; filter < run.weights.rows; ++filter) {
     auto own = verdicts.begin() + filter * count;
-    int64_t best = std::min_element(own, own + count) - verdicts.begin();
-    run.scales[filter] = scales[best] * verdicts[best].second;
+    int64_t best =
+        std::ranges::min_element(own, own + count, {}, &Verdict::cost) -
+        verdicts.begin();
+    run.scales[filter] = scales[best] * verdicts[best].correction;
     for (int64_t place = 0; place < depth; ++place)
       run.words(filter, place) = tile.word(place, best);
   }

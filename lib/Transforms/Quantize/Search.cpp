@@ -20,38 +20,78 @@ static bool isLenient(const QuantizeOptions &options) {
 
 /// The fewer the held-out samples, the further inside the goal a plan must be.
 static double cautiousMiss(const Attempt &attempt) {
+  // With this many, it may have half the noise that the goal allows.
+  constexpr double fewSamples = 4;
   const QuantizeResult &result = attempt.result;
   double doubt = result.fittedSamples == 0
                      ? 0
-                     : 4 / static_cast<double>(result.measuredSamples);
+                     : fewSamples / static_cast<double>(result.measuredSamples);
   return attempt.miss() * (1 + doubt);
 }
 
+/// Of two that are safely inside the goal, the one planned noisier is cheaper.
 static bool isBetter(const Attempt &next, const Attempt &best) {
   if (cautiousMiss(next) > 1 || cautiousMiss(best) > 1)
     return next.miss() < best.miss();
   return next.plan.noise > best.plan.noise;
 }
 
+namespace {
+/// The predicted noise to plan for, corrected by what plans turn out to have.
+class Aim {
+public:
+  /// Predictions add up all outputs' noise, though only the worst counts.
+  explicit Aim(size_t outputs) : noise(std::sqrt(outputs) * inside) {}
+
+  double next() const { return noise; }
+
+  void correct(double predicted, double miss) {
+    constexpr double mostFall = 0.02, mostRise = 8, impatience = 1.4;
+    (miss <= 1 ? passed : failed) = predicted;
+    noise = predicted * std::clamp(inside / miss, mostFall, mostRise);
+    // Until a plan passes, each step is bolder. Later ones stay in the bracket.
+    if (passed == 0)
+      noise /= std::pow(impatience, corrections);
+    else if (noise <= passed || noise >= failed)
+      noise = std::sqrt(passed * failed);
+    ++corrections;
+  }
+
+private:
+  /// The miss to aim for: a little inside the goal.
+  static constexpr double inside = 0.8;
+
+  double noise;
+  /// The predictions of the last plans that met the goal and that missed it.
+  double passed = 0, failed = INFINITY;
+  int corrections = 0;
+};
+} // namespace
+
+/// The attempts after which one that meets the goal is kept.
+static size_t enoughAttempts(const Study &study) {
+  constexpr double quickWork = 1e11;
+  double work = study.job.work() * static_cast<double>(study.inputs.size());
+  return work < quickWork ? 5 : 2;
+}
+
 static Attempt reachGoal(const Study &study, const Planner &planner) {
-  // Plans aim a little inside the goal, and one this near it is good enough.
-  constexpr double aim = 0.8, nearEnough = 0.5;
   constexpr size_t mostAttempts = 7;
+  // A plan within 3 dB of the goal is cheap enough.
+  constexpr double nearEnough = 0.5;
   // Where named formats rule the goal out, the rest is widened only until it
   // adds half a decibel to their noise.
+  constexpr double halfDecibel = 1.12;
   bool lenient = isLenient(study.job.options);
   Plan widest = planner.widest();
-  double floor = lenient ? 1.12 * widest.noise : 0;
-  double work = study.job.work() * static_cast<double>(study.inputs.size());
-  size_t refinements = work < 1e11 ? 5 : 2;
+  double floor = lenient ? halfDecibel * widest.noise : 0;
 
   std::optional<Attempt> best;
   std::vector<Plan> tried;
-  double noise = std::sqrt(std::ssize(study.profile.outputs)) * aim;
-  double passed = 0, failed = INFINITY;
+  Aim aim(study.profile.outputs.size());
   while (tried.size() <
-         (best && best->miss() <= 1 ? refinements : mostAttempts)) {
-    Plan plan = planner.withinNoise(std::max(noise, floor));
+         (best && best->miss() <= 1 ? enoughAttempts(study) : mostAttempts)) {
+    Plan plan = planner.withinNoise(std::max(aim.next(), floor));
     if (llvm::is_contained(tried, plan))
       break;
     Attempt attempt = Attempt::make(study, tried.emplace_back(std::move(plan)));
@@ -60,12 +100,7 @@ static Attempt reachGoal(const Study &study, const Planner &planner) {
       best = std::move(attempt);
     if (miss <= 1 && (miss >= nearEnough || predicted == 0))
       break;
-    (miss <= 1 ? passed : failed) = predicted;
-    noise = predicted * std::clamp(aim / miss, 0.02, 8.0);
-    if (passed == 0)
-      noise /= std::pow(1.4, tried.size() - 1);
-    else if (noise <= passed || noise >= failed)
-      noise = std::sqrt(passed * failed);
+    aim.correct(predicted, miss);
   }
   if (best->miss() > 1 && !lenient && !llvm::is_contained(tried, widest))
     if (Attempt last = Attempt::make(study, widest); isBetter(last, *best))
@@ -123,7 +158,7 @@ FailureOr<Attempt> quantizer::search(const Study &study) {
   const Job &job = study.job;
   const QuantizeOptions &options = job.options;
   Planner planner(job, study.groups, study.layers);
-  Location location = job.model->getParentOp()->getLoc();
+  Location location = job.location();
   if (double least = planner.cheapest().passesPerMac;
       options.maxPasses && least > *options.maxPasses + 1e-9)
     return emitError(location) << llvm::formatv(

@@ -1,7 +1,8 @@
-// Measures how much noise in each channel reaches the outputs. The mean square
-// of the gradients of random signs is the sum of the squares of derivatives.
+// The mean square of the gradients of random signs is the sum of the squares of
+// derivatives.
+#include "Sensitivity.h"
+
 #include "Gradients.h"
-#include "Profile.h"
 #include "Tail.h"
 
 #include <cmath>
@@ -21,7 +22,10 @@ struct Seed {
 
 /// Integers have no gradient, so the floats that decide them stand in.
 static std::vector<Seed> outputSeeds(const Job &job, const Profile &profile) {
-  constexpr double decidingNoise = 1e-5, leastNoise = 1e-12;
+  // The noise that a deciding float may have, as a share of its peak's power.
+  constexpr double decidingNoise = 1e-5;
+  // No goal asks for less noise than float32 itself has.
+  constexpr double leastNoise = 1e-12;
   Goal goal(job.options);
   std::vector<Seed> seeds;
   auto seed = [&](Value value, double allowed) {
@@ -61,17 +65,24 @@ static Seed takeSeed(Value value, std::vector<double> &sensitivity) {
   return seed;
 }
 
+/// Small models get more, since their gradients average over fewer positions.
+static size_t backwardPasses(const Job &job) {
+  constexpr double affordableWork = 1.5e11, fewest = 8, most = 256;
+  if (job.options.timingOnly)
+    return 1;
+  return static_cast<size_t>(
+      std::clamp(affordableWork / job.work(), fewest, most));
+}
+
 /// Adds to the profile the squares of the gradients through `ops`.
 static llvm::Error addSquares(const Job &job, const Interpreter &interpreter,
                               ArrayRef<Seed> seeds, ArrayRef<Operation *> ops,
                               Profile &profile) {
-  constexpr double affordableWork = 1.5e11;
-  auto passes =
-      static_cast<size_t>(std::clamp(affordableWork / job.work(), 8.0, 256.0));
-  if (job.options.timingOnly)
-    passes = 1;
+  // Further signs on one sample soon stop telling anything new.
+  constexpr size_t mostProbes = 4;
+  size_t passes = backwardPasses(job);
   std::vector<size_t> samples = spread(job.planned(), passes);
-  size_t probes = std::clamp<size_t>(passes / samples.size(), 1, 4);
+  size_t probes = std::clamp<size_t>(passes / samples.size(), 1, mostProbes);
 
   auto measure = [&](size_t sample, Inputs inputs) {
     Gradients gradients(interpreter, std::move(inputs));

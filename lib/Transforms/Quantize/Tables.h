@@ -23,6 +23,9 @@ llvm::Expected<CodingTable> firstTable(const TableChoice &choice,
 Format unitFormat(const Job &job, const FormatName &name, unsigned terms,
                   const Shifts &shifts);
 
+/// Stands for the peak of a filter of zeros, which any scale suits.
+inline constexpr float leastPeak = 1e-30F;
+
 /// The largest first term, or the largest fixed-point number.
 float topOf(const Format &format);
 /// The most that one element can add up to, in units of unitExponent().

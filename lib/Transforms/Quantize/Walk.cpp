@@ -22,7 +22,7 @@ Format Walk::format(Value value) const {
   return formats.lookup_or(value, formatOf(value));
 }
 
-std::vector<const Tensor *> Walk::of(Value value) {
+std::vector<const Tensor *> Walk::of(Value value) const {
   auto found = live.find(value);
   std::vector<const Tensor *> tensors(count, interpreter.constant(value));
   if (found != live.end())

@@ -18,7 +18,11 @@ public:
        llvm::ArrayRef<Inputs> inputs, Formats formats = Formats());
 
   /// A live tensor of each sample.
-  std::vector<const Tensor *> of(mlir::Value value);
+  std::vector<const Tensor *> of(mlir::Value value) const;
+  /// The same of the held-out samples, which follow the fitted ones.
+  std::vector<const Tensor *> measured(mlir::Value value) const {
+    return llvm::ArrayRef(of(value)).drop_front(job.fitted.size()).vec();
+  }
   Format format(mlir::Value value) const;
 
   void set(mlir::Value value, std::vector<Tensor> tensors) {
@@ -39,9 +43,5 @@ private:
   /// A constant in a new format has one tensor for all samples.
   llvm::DenseMap<mlir::Value, std::vector<Tensor>> live;
 };
-
-inline Tensor convert(const Tensor &tensor, const Format &format) {
-  return Tensor::fromFloats(tensor.shape, tensor.toFloats(), format);
-}
 
 } // namespace npu::quantizer

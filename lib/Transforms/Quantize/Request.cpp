@@ -1,0 +1,53 @@
+// The mistakes that a model or the flags may have.
+#include "Request.h"
+
+#include "Tables.h"
+
+#include "npu/Support/Error.h"
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+static llvm::Error checkLayer(const Job &job, ProductOpInterface op) {
+  StringRef name = layerName(op);
+  if (!isConstant(op.getScale()) || !isConstant(op.getBias()))
+    return makeError("layer '{0}' has a scale or a bias that is not constant",
+                     name);
+  if (hasFilters(op) && !allFinite(tensorOf(op.getWeights()).toFloats()))
+    return makeError("layer '{0}' has weights that are infinite or NaN, which "
+                     "no format of the matrix unit holds",
+                     name);
+  auto [input, weights] = job.requirementsOf(op);
+  if (!input.isPower() && !weights.isPower())
+    return makeError("layer '{0}' would multiply fixed point by fixed point, "
+                     "which the machine cannot (N6); name a power format for "
+                     "its weights or its activations",
+                     name);
+  for (const Requirement &operand : {input, weights})
+    if (operand.isPower())
+      if (llvm::Error error =
+              firstTable(job.options.table, operand.name).takeError())
+        return makeError("--table: {0}", toString(std::move(error)));
+  return llvm::Error::success();
+}
+
+llvm::Error quantizer::checkRequest(const Job &job) {
+  std::vector<ProductOpInterface> products = job.products();
+  for (const LayerChoice &choice : job.options.layers) {
+    auto distance = [&](ProductOpInterface op) {
+      return layerName(op).edit_distance(choice.layer);
+    };
+    auto nearest = std::ranges::min_element(products, {}, distance);
+    if (nearest == products.end())
+      return makeError("--layer: the model has no layer to quantize");
+    if (distance(*nearest) != 0)
+      return makeError("--layer: no convolution or matrix product is called "
+                       "'{0}'; the nearest is '{1}'",
+                       choice.layer, layerName(*nearest));
+  }
+  for (ProductOpInterface op : products)
+    if (llvm::Error error = checkLayer(job, op))
+      return error;
+  return llvm::Error::success();
+}

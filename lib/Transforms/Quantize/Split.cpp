@@ -1,0 +1,77 @@
+// Rewrites one product as the sum of several.
+#include "Split.h"
+
+#include "Overflow.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+/// Channels `first` to `last` of a tensor.
+static Value sliceChannels(OpBuilder &builder, Location location, Value value,
+                           int64_t first, int64_t last) {
+  Shape shape(shapeOf(value)), offsets(shape.size());
+  shape.back() = last - first;
+  offsets.back() = first;
+  auto slice = SliceOp::create(
+      builder, location, cast<RankedTensorType>(value.getType()).clone(shape),
+      value, offsets, Shape(shape.size(), 1));
+  if (!isConstant(value))
+    return slice;
+  Tensor whole = tensorOf(value);
+  Value part = makeConstant(slice, evaluate(slice, {&whole}, {}));
+  slice.erase();
+  return part;
+}
+
+static void split(ProductOpInterface op, int64_t parts) {
+  OpBuilder builder(op);
+  Location location = op->getLoc();
+  int64_t channels = channelsOf(op.getInput());
+  Shape biasShape(shapeOf(op.getBias()));
+  Value zeros = makeConstant(
+      op, Tensor::fromFloats(biasShape, std::vector<float>(biasShape[0])));
+  Value sum;
+  for (int64_t n = 0; n < parts; ++n) {
+    int64_t first = n * channels / parts, last = (n + 1) * channels / parts;
+    std::array<Value, 4> operands = {
+        sliceChannels(builder, location, op.getInput(), first, last),
+        sliceChannels(builder, location, op.getWeights(), first, last),
+        op.getScale(), n == 0 ? op.getBias() : zeros};
+    auto part = cast<ProductOpInterface>(builder.clone(*op));
+    part->setOperands(operands);
+    part.setClamp({});
+    int64_t macs = op.getMacs();
+    part->setAttr("source_macs",
+                  builder.getI64IntegerAttr(macs * last / channels -
+                                            macs * first / channels));
+    Value result = part->getResult(0);
+    sum = n == 0 ? result
+                 : ElementwiseOp::create(builder, location, result.getType(),
+                                         VectorOp::Add, ValueRange{sum, result},
+                                         nullptr);
+  }
+  sum.getDefiningOp<ElementwiseOp>().setClamp(op.getClamp());
+  op->getResult(0).replaceAllUsesWith(sum);
+  Value weights = op.getWeights();
+  op->erase();
+  if (weights.use_empty() && isConstant(weights))
+    weights.getDefiningOp()->erase();
+}
+
+void quantizer::splitLongSums(const Job &job) {
+  // Past this, the accumulators are too narrow for the model to be of use.
+  constexpr double mostParts = 64;
+  for (ProductOpInterface op : job.products()) {
+    double needed = leastSum(job, op);
+    int64_t channels = channelsOf(op.getInput());
+    auto parts = static_cast<int64_t>(
+        std::min({std::ceil(needed / accumulatorLimit(job.target)), mostParts,
+                  static_cast<double>(channels)}));
+    bool isGrouped = channelsOf(op.getWeights()) != channels;
+    if (parts > 1 && !isGrouped && holdsFloats(op->getResult(0)))
+      split(op, parts);
+  }
+}
