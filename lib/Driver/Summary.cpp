@@ -20,18 +20,25 @@ static std::string valueText(const HostArray &array) {
   return values.size() > shown ? text + ", ..." : text;
 }
 
+static std::string accuracyText(const QuantizeResult &accuracy) {
+  if (accuracy.layers.empty())
+    return "that of float32, since there is no product to quantize";
+  std::string ratio = formatv("{0:F1} dB against", accuracy.db);
+  return formatv(
+      "{0} float on {1} sample{2}, at {3:F2} passes a MAC",
+      accuracy.db == INFINITY ? "equal to" : ratio, accuracy.measuredSamples,
+      accuracy.measuredSamples == 1 ? "" : "s", accuracy.passesPerMac);
+}
+
 void printSummary(const Compilation &compilation, llvm::raw_ostream &os) {
   for (const FrozenInput &input : compilation.frozen)
     os << formatv(
         "{0,-13}input '{1}' decides a branch or a shape, and may only "
         "be {2}\n",
         "frozen", asPrintable(input.name), valueText(input.value));
-  if (const std::optional<QuantizeResult> &accuracy = compilation.accuracy) {
-    std::string ratio = formatv("{0:F1} dB against", accuracy->db);
-    os << formatv("{0,-13}{1} float on {2} samples, at {3:F2} passes a MAC\n",
-                  "accuracy", accuracy->db == INFINITY ? "equal to" : ratio,
-                  accuracy->measuredSamples, accuracy->passesPerMac);
-  }
+  if (compilation.accuracy)
+    os << formatv("{0,-13}{1}\n", "accuracy",
+                  accuracyText(*compilation.accuracy));
   if (compilation.binary && compilation.binary->program.timingOnly)
     os << formatv("{0,-13}none: calibrated on random data, for timing only\n",
                   "accuracy");

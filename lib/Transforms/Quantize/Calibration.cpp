@@ -1,6 +1,13 @@
 // Picks the samples to fit to, and those to hold out.
 #include "Calibration.h"
 
+#include "npu/Support/Error.h"
+
+#include "llvm/Support/Format.h"
+#include "llvm/Support/xxhash.h"
+
+#include <set>
+
 using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
@@ -29,12 +36,69 @@ static int64_t peakElements(Block &body) {
   return peak;
 }
 
-void quantizer::divideSamples(Job &job) {
+/// One input's largest magnitude in each distinct sample.
+using Peaks = std::vector<float>;
+
+/// A repeat of a fitted sample would pass for a held-out one.
+static llvm::Error findDistinct(Job &job, MutableArrayRef<Peaks> peaks) {
+  std::set<SmallVector<uint64_t>> seen;
+  for (size_t sample : llvm::seq(job.samples.size())) {
+    llvm::Expected<std::vector<HostArray>> arrays = job.samples.read(sample);
+    if (!arrays)
+      return arrays.takeError();
+    SmallVector<uint64_t> hashes;
+    for (const HostArray &array : *arrays)
+      hashes.push_back(llvm::xxh3_64bits(array.bytes));
+    if (!seen.insert(hashes).second)
+      continue;
+    job.distinct.push_back(sample);
+    for (auto [own, array] : llvm::zip(peaks, *arrays))
+      own.push_back(peakOf(array.values<float>()));
+  }
+  return llvm::Error::success();
+}
+
+/// One such sample would set every range and make up all of the signal, so the
+/// ratio would look good while the others were rounded to nothing.
+static llvm::Error refuseOutlier(const Job &job, const Port &port,
+                                 const Peaks &peaks) {
+  constexpr float mostRatio = 100;
+  if (peaks.size() < leastFitted)
+    return llvm::Error::success();
+  Peaks sorted = peaks;
+  llvm::sort(sorted, std::greater());
+  float usual = sorted[llvm::divideCeil(sorted.size(), 10)];
+  // An input that is mostly zeros, such as a mask, has no usual size.
+  if (usual == 0 || sorted[0] <= mostRatio * usual)
+    return llvm::Error::success();
+  return makeError("{0}: input '{1}', sample {2}: it reaches {3}, where most "
+                   "samples stay within {4}, and one format cannot serve both; "
+                   "remove or repair the sample, or add more like it",
+                   job.samples.origin(), port.name,
+                   job.distinct[llvm::max_element(peaks) - peaks.begin()],
+                   llvm::format("%.3g", sorted[0]),
+                   llvm::format("%.3g", usual));
+}
+
+static llvm::Error checkInput(const Job &job, const Port &port,
+                              const Peaks &peaks) {
+  // Integers may be indices or flags, whose sizes mean nothing.
+  if (!isFloat(port.type) || job.options.timingOnly)
+    return llvm::Error::success();
+  if (peakOf(peaks) == 0)
+    emitWarning(job.location()) << llvm::formatv(
+        "input '{0}' is zeros in every calibration sample, so its range is a "
+        "guess, and the accuracy is that for zeros; if it will be anything "
+        "else, calibrate on such values",
+        port.name);
+  return refuseOutlier(job, port, peaks);
+}
+
+static void holdOut(Job &job) {
   // A fit holds the float and the quantized tensors of each sample.
   size_t room = heldBytes / (2 * sizeof(Word) * peakElements(job.body()));
   std::vector<size_t> held =
-      spread(llvm::to_vector(llvm::seq(job.samples.size())),
-             std::clamp(room, leastFitted, mostHeld));
+      spread(job.distinct, std::clamp(room, leastFitted, mostHeld));
   if (held.size() < leastFitted || job.options.rounding ||
       job.options.timingOnly) {
     job.measured = held;
@@ -43,4 +107,16 @@ void quantizer::divideSamples(Job &job) {
   job.measured = spread(held, llvm::divideCeil(held.size(), holdOutPeriod));
   std::ranges::set_difference(held, job.measured,
                               std::back_inserter(job.fitted));
+}
+
+llvm::Error quantizer::divideSamples(Job &job) {
+  std::vector<Port> ports = getInputPorts(job.model);
+  std::vector<Peaks> peaks(ports.size());
+  if (llvm::Error error = findDistinct(job, peaks))
+    return error;
+  for (auto [port, own] : llvm::zip(ports, peaks))
+    if (llvm::Error error = checkInput(job, port, own))
+      return error;
+  holdOut(job);
+  return llvm::Error::success();
 }

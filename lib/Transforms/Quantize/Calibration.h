@@ -5,7 +5,8 @@
 
 namespace npu::quantizer {
 
-/// Fills in the job's lists of samples.
-void divideSamples(Job &job);
+/// Fills in the job's lists of samples. Refuses a sample that dwarfs the rest,
+/// and warns of an input whose range no sample shows.
+llvm::Error divideSamples(Job &job);
 
 } // namespace npu::quantizer

@@ -70,9 +70,11 @@ void ChannelClasses::link(Operation *op) {
     return;
   if (auto product = dyn_cast<ProductOpInterface>(op))
     return linkProduct(product);
-  auto pad = dyn_cast<PadOp>(op);
   if (isa<PoolOp, GatherOp>(op))
     return tie(op->getOpOperand(0));
+  if (auto slice = dyn_cast<SliceOp>(op); slice && !shapeOf(slice).empty())
+    return linkSlice(slice);
+  auto pad = dyn_cast<PadOp>(op);
   if (isMovement(op) && (!pad || pad.getValue().isZero()))
     return linkMovement(op);
   auto elementwise = dyn_cast<ElementwiseOp>(op);
@@ -129,6 +131,15 @@ bool ChannelClasses::linkElementwise(ElementwiseOp op) {
   default:
     return false;
   }
+}
+
+/// An unrolled loop slices one long tensor at every step, so this must not take
+/// time for each of its elements.
+void ChannelClasses::linkSlice(SliceOp op) {
+  int64_t first = op.getOffsets().back(), step = op.getSteps().back();
+  for (int64_t channel = 0; channel < channelsOf(op); ++channel)
+    classes.join(node(op.getInput(), first + channel * step),
+                 node(op, channel));
 }
 
 /// Moves each element's node, counted from 1, to learn where it goes.

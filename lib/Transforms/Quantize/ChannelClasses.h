@@ -39,6 +39,7 @@ private:
   void link(mlir::Operation *op);
   void linkProduct(ProductOpInterface op);
   bool linkElementwise(ElementwiseOp op);
+  void linkSlice(SliceOp op);
   void linkMovement(mlir::Operation *op);
 
   const Job &job;

@@ -7,7 +7,6 @@
 #include "npu/Interpreter/Windows.h"
 #include "npu/Numerics/Strides.h"
 
-#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/SetVector.h"
 
 #include <cmath>
@@ -39,43 +38,97 @@ static std::vector<ElementwiseOp> insertAmplifiers(const Job &job,
   return amplifiers;
 }
 
-/// A channel that is rarely active may pass its peak by far, so only very
-/// uneven tensors are equalised, and a channel stays well under its tensor's
-/// peak. The whole tensor then grows to fill its format, unless that is
-/// `costly`.
+/// What each channel may reach on new samples. One that is rarely active may
+/// pass its peak by far, and nothing of its own shows that. So it is taken to
+/// reach as high as any channel did that looked no larger with one sample left
+/// out. Sizes are compared by their effect on the outputs, since a channel's
+/// own scale is arbitrary.
+static std::vector<double> foreseenPeaks(const TensorProfile &tensor) {
+  struct Surprise {
+    double looked, reached;
+  };
+  std::vector<Surprise> surprises;
+  for (auto [peak, runnerUp, sensitivity] :
+       llvm::zip(tensor.peaks, tensor.runnersUp, tensor.sensitivity)) {
+    double effect = std::sqrt(sensitivity);
+    surprises.push_back({runnerUp * effect, peak * effect});
+  }
+  std::ranges::sort(surprises, {}, &Surprise::looked);
+  for (size_t n = 1; n < surprises.size(); ++n)
+    surprises[n].reached =
+        std::max(surprises[n].reached, surprises[n - 1].reached);
+
+  std::vector<double> foreseen;
+  for (auto [peak, sensitivity] : llvm::zip(tensor.peaks, tensor.sensitivity)) {
+    double effect = std::sqrt(sensitivity);
+    // The channel itself is among those that looked no larger.
+    auto larger = std::ranges::upper_bound(surprises, peak * effect, {},
+                                           &Surprise::looked);
+    foreseen.push_back(effect > 0 ? std::prev(larger)->reached / effect : peak);
+  }
+  return foreseen;
+}
+
+namespace {
+/// What the products that read a class of channels ask of its gain.
+struct Bounds {
+  /// Enough to leave its noise no more than the other channels'.
+  double wanted = 1;
+  /// The most that keeps it under its tensor's peak.
+  double room = 0x1p20;
+  /// A further gain, with which the whole tensor fills its format.
+  double fill = 2;
+};
+} // namespace
+
+/// Tightens the bounds of each channel of a product's input.
+static void boundGains(const Job &job, const TensorProfile &tensor,
+                       function_ref<Bounds &(int64_t channel)> boundsOf) {
+  // Zeros are never rounded, so a channel that is mostly idle has little noise.
+  std::vector<double> exposure;
+  for (auto [sensitivity, nonzeros] :
+       llvm::zip(tensor.sensitivity, tensor.nonzeros))
+    exposure.push_back(sensitivity * nonzeros);
+  // The noise of rounding, were every channel as large as the peak.
+  double peak = tensor.peak(), even = 0;
+  for (auto [own, exposed] : llvm::zip(tensor.peaks, exposure))
+    even += exposed * std::pow(own / peak, 2);
+  if (!(even > 0))
+    return;
+  // Equalising risks saturation, so it must gain 12 dB.
+  constexpr double worthTheRisk = 16;
+  bool isUneven = llvm::sum_of(exposure) > worthTheRisk * even;
+  double share = even / static_cast<double>(tensor.peaks.size()) / 2;
+  // The fewer the samples, the more a tensor or a channel may pass its peak.
+  double doubt = 1 / std::sqrt(static_cast<double>(job.distinct.size()));
+  double range = peak * (1 + 3 * doubt), channelMargin = 1 + 10 * doubt;
+  for (auto [channel, own, foreseen, exposed] :
+       llvm::enumerate(tensor.peaks, foreseenPeaks(tensor), exposure)) {
+    auto &[wanted, room, fill] = boundsOf(static_cast<int64_t>(channel));
+    fill = std::min(fill, std::ldexp(2.0, std::ilogb(range)) / range);
+    room = std::min({room, peak / own / channelMargin, peak / foreseen});
+    if (own > 0 && isUneven)
+      wanted = std::max(wanted, std::sqrt(exposed / share));
+  }
+}
+
+/// A gain for each class. Filling a format is not worth an operation, so those
+/// that need one of the `amplifiers` go without.
 static std::vector<float> chooseGains(const Job &job, const Profile &profile,
                                       const ChannelClasses &classes,
-                                      const llvm::BitVector &costly) {
-  constexpr double mostGain = 0x1p20, worthTheRisk = 16;
-  double doubt = 1 / std::sqrt(static_cast<double>(job.samples.size()));
-  struct Bounds {
-    double wanted = 1, room = mostGain, fill = 2;
-  };
+                                      ArrayRef<ElementwiseOp> amplifiers) {
   std::vector<std::optional<Bounds>> bounds(classes.size());
-  for (ProductOpInterface op : job.products()) {
-    const TensorProfile &tensor = profile.tensors.at(op.getInput());
-    // The noise of rounding, were every channel as large as the peak.
-    double peak = tensor.peak(), even = 0;
-    for (auto [own, sensitivity] : llvm::zip(tensor.peaks, tensor.sensitivity))
-      even += sensitivity * std::pow(own / peak, 2);
-    if (!(even > 0))
-      continue;
-    bool isUneven = llvm::sum_of(tensor.sensitivity) > worthTheRisk * even;
-    double share = even / static_cast<double>(tensor.peaks.size()) / 2;
-    double range = peak * (1 + 3 * doubt);
-    for (auto [channel, own, sensitivity] :
-         llvm::enumerate(tensor.peaks, tensor.sensitivity)) {
-      unsigned n = classes.of(op.getInput(), static_cast<int64_t>(channel));
-      std::optional<Bounds> &entry = bounds[n];
-      auto &[wanted, room, fill] = entry ? *entry : entry.emplace();
-      fill = costly[n]
-                 ? 1
-                 : std::min(fill, std::ldexp(2.0, std::ilogb(range)) / range);
-      room = std::min(room, peak / own / (1 + 10 * doubt));
-      if (own > 0 && isUneven)
-        wanted = std::max(wanted, std::sqrt(sensitivity / share));
-    }
-  }
+  for (ProductOpInterface op : job.products())
+    boundGains(job, profile.tensors.at(op.getInput()),
+               [&](int64_t channel) -> Bounds & {
+                 std::optional<Bounds> &entry =
+                     bounds[classes.of(op.getInput(), channel)];
+                 return entry ? *entry : entry.emplace();
+               });
+  for (ElementwiseOp op : amplifiers)
+    for (int64_t channel = 0; channel < channelsOf(op); ++channel)
+      if (std::optional<Bounds> &entry = bounds[classes.of(op, channel)])
+        entry->fill = 1;
   std::vector<float> gains(classes.size(), 1);
   for (auto [gain, own] : llvm::drop_begin(llvm::zip(gains, bounds)))
     if (own)
@@ -161,23 +214,20 @@ static void rescale(ElementwiseOp op, Value x, ArrayRef<float> input,
       operand.getDefiningOp()->erase();
 }
 
-void quantizer::equalizeChannels(const Job &job, Profile &profile) {
-  std::vector<ElementwiseOp> amplifiers = insertAmplifiers(job, profile);
-  ChannelClasses classes(job, profile);
-  llvm::BitVector costly(classes.size());
-  for (ElementwiseOp op : amplifiers)
-    for (int64_t channel = 0; channel < channelsOf(op); ++channel)
-      costly.set(classes.of(op, channel));
-  std::vector<float> gains = chooseGains(job, profile, classes, costly);
+/// Gives each class its gain, in the model and in the profile.
+static void applyGains(const Job &job, const ChannelClasses &classes,
+                       ArrayRef<float> gains, Profile &profile) {
   auto gainsOf = [&](Value value) {
     return llvm::map_to_vector(llvm::seq(channelsOf(value)), [&](int64_t n) {
       return gains[classes.of(value, n)];
     });
   };
   for (auto &[value, tensor] : profile.tensors)
-    for (auto [gain, peak, sensitivity] :
-         llvm::zip(gainsOf(value), tensor.peaks, tensor.sensitivity)) {
+    for (auto [gain, peak, runnerUp, sensitivity] :
+         llvm::zip(gainsOf(value), tensor.peaks, tensor.runnersUp,
+                   tensor.sensitivity)) {
       peak *= gain;
+      runnerUp *= gain;
       sensitivity /= double{gain} * gain;
     }
   for (OpOperand *use : classes.following())
@@ -194,6 +244,14 @@ void quantizer::equalizeChannels(const Job &job, Profile &profile) {
       if (Value x = affineOperand(elementwise))
         rescale(elementwise, x, gainsOf(x), gainsOf(elementwise));
   }
+}
+
+void quantizer::equalizeChannels(const Job &job, Profile &profile) {
+  std::vector<ElementwiseOp> amplifiers = insertAmplifiers(job, profile);
+  ChannelClasses classes(job, profile);
+  applyGains(job, classes, chooseGains(job, profile, classes, amplifiers),
+             profile);
+  // An amplifier that is still a copy was given no gain.
   for (ElementwiseOp op : amplifiers)
     if (op.getKind() == VectorOp::Copy) {
       profile.tensors.erase(op);

@@ -89,6 +89,8 @@ void Gradients::through(Operation *op, Floats gradient) {
   if (auto segments = dyn_cast<SegmentReduceOp>(op))
     return throughReduction(op, segments.getKind(), segments.getLengths(),
                             gradient);
+  if (auto slice = dyn_cast<SliceOp>(op))
+    return throughSlice(slice, gradient);
   throughMovement(op, gradient);
 }
 
@@ -272,6 +274,21 @@ void Gradients::throughReduction(Operation *op, ReduceKind kind,
     for (int64_t end = next + length; next < end; ++next)
       if (kind == ReduceKind::Sum || inputs[next] == result)
         to[next] += share;
+}
+
+/// Unlike other movement, this takes no time for the elements left behind: an
+/// unrolled loop slices one long tensor at every step.
+void Gradients::throughSlice(SliceOp op, const Floats &gradient) {
+  Shape strides = stridesOf(shapeOf(op.getInput()));
+  float *first = of(op.getInput()).data();
+  for (auto [stride, offset, step, size] :
+       llvm::zip(strides, op.getOffsets(), op.getSteps(), shapeOf(op))) {
+    first += offset * stride;
+    stride *= size == 1 ? 0 : step;
+  }
+  forEachOffset(shapeOf(op), strides, [&](int64_t at, int64_t offset) {
+    first[offset] += gradient[at];
+  });
 }
 
 /// Moves each element's number, counted from 1, to learn where it goes.

@@ -37,6 +37,7 @@ private:
   void throughReduction(mlir::Operation *op, ReduceKind kind,
                         llvm::ArrayRef<int64_t> lengths,
                         const Floats &gradient);
+  void throughSlice(SliceOp op, const Floats &gradient);
   void throughMovement(mlir::Operation *op, const Floats &gradient);
 
   const Interpreter &interpreter;

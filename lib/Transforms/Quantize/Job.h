@@ -33,8 +33,10 @@ struct Job {
   const Samples &samples;
   const QuantizeOptions &options;
 
-  /// The samples that are held in memory: those that weights are fitted to, and
-  /// those that noise is measured on. No sample is in both.
+  /// The samples that repeat no earlier one. The others are never used.
+  std::vector<size_t> distinct = {};
+  /// Those that are held in memory: for fitting weights to, and for measuring
+  /// noise on. No sample is in both.
   std::vector<size_t> fitted = {}, measured = {};
 
   bool compensates() const { return !fitted.empty(); }
@@ -65,7 +67,7 @@ struct Job {
 
   /// Calls `measure(index, inputs)` on a few samples at a time, and `merge` on
   /// each result in order, so that neither memory nor bits depend on the
-  /// threads.
+  /// threads. Stops at the first error of `merge`.
   llvm::Error forEachSample(llvm::StringRef stage,
                             const Interpreter &interpreter,
                             llvm::ArrayRef<size_t> indices, auto measure,
@@ -81,7 +83,9 @@ struct Job {
       llvm::parallelFor(0, batch.size(), [&](size_t n) {
         results[n] = measure(batch[n], std::move((*inputs)[n]));
       });
-      llvm::for_each(results, merge);
+      for (const auto &result : results)
+        if (llvm::Error error = merge(result))
+          return error;
     }
     report(stage, indices.size(), indices.size());
     return llvm::Error::success();

@@ -43,7 +43,7 @@ private:
 Chooser::Chooser(const Job &job, const Profile &profile, const Group &group,
                  const Histogram &histogram)
     : job(job), group(group), peak(histogram.peak()),
-      probes(histogram.probes(job.samples.size())) {
+      probes(histogram.probes(job.distinct.size())) {
   for (Value value : group.values) {
     TensorProfile tensor =
         isConstant(value) ? TensorProfile::of(tensorOf(value).toFloats(), 1)
@@ -110,7 +110,7 @@ Level Chooser::placePoint(Format format) const {
   // headroom that costs next to nothing.
   constexpr double negligible = 1e-3;
   constexpr size_t fewSamples = 32;
-  if (isWide && job.samples.size() < fewSamples)
+  if (isWide && job.distinct.size() < fewSamples)
     for (int point = best.format.point - 1; point >= first; --point)
       if (Level level = at(point); level.noise < negligible)
         best = level;
@@ -120,9 +120,10 @@ Level Chooser::placePoint(Format format) const {
 }
 
 Level Chooser::fixedLevel(unsigned bits) const {
-  // A sign costs 16 bits little, and guards against negatives yet unseen.
-  bool isSigned =
-      hasNegatives || (bits == 16 && !(isWhole && peak > INT16_MAX));
+  // A sign guards against negatives yet unseen. It costs 16 bits little, and a
+  // tensor that was only ever zeros nothing.
+  bool isSigned = hasNegatives || peak == 0 ||
+                  (bits == 16 && !(isWhole && peak > INT16_MAX));
   return placePoint(Format::fixed(bits, isSigned, 0));
 }
 
@@ -182,22 +183,21 @@ llvm::Error quantizer::chooseLevels(const Job &job,
   std::vector<Histogram> histograms(groups.size());
   auto measure = [&](size_t, Inputs inputs) {
     std::vector<Histogram> sample(groups.size());
-    observeFloats(job, interpreter, std::move(inputs),
-                  [&](Value value, const std::vector<float> &values) {
-                    if (auto found = sources.find(value);
-                        found != sources.end())
-                      sample[found->second].add(
-                          values, profile.tensors.at(value).sensitivity);
-                  });
+    observe(job, interpreter, std::move(inputs),
+            [&](Value value, const Tensor &tensor) {
+              if (auto found = sources.find(value); found != sources.end())
+                sample[found->second].add(
+                    tensor.toFloats(), profile.tensors.at(value).sensitivity);
+            });
     return sample;
   };
   auto merge = [&](const std::vector<Histogram> &sample) {
     for (auto [total, part] : llvm::zip(histograms, sample))
       total.addSample(part);
+    return llvm::Error::success();
   };
-  if (llvm::Error error = job.forEachSample(
-          "Placing points", interpreter,
-          llvm::to_vector(llvm::seq(job.samples.size())), measure, merge))
+  if (llvm::Error error = job.forEachSample("Placing points", interpreter,
+                                            job.distinct, measure, merge))
     return error;
   llvm::parallelFor(0, groups.size(), [&](size_t n) {
     groups[n].levels = Chooser(job, profile, groups[n], histograms[n]).levels();

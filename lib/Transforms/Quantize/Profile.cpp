@@ -1,6 +1,8 @@
 // Measures ranges and signal powers.
 #include "Profile.h"
 
+#include "npu/Support/Error.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -9,13 +11,16 @@ using namespace npu::quantizer;
 
 TensorProfile TensorProfile::of(ArrayRef<float> values, int64_t channels) {
   TensorProfile profile{std::vector<float>(channels)};
-  withSimd(bestSimd(), [=, &profile, peaks = profile.peaks.data()] {
+  profile.nonzeros.resize(channels);
+  withSimd(bestSimd(), [=, &profile, peaks = profile.peaks.data(),
+                        nonzeros = profile.nonzeros.data()] {
     int negative = 0, fraction = 0, infinite = 0;
     for (const float *row = values.begin(); row != values.end();
          row += channels)
       for (int64_t n = 0; n < channels; ++n) {
         float magnitude = std::abs(row[n]);
         peaks[n] = magnitude > peaks[n] ? magnitude : peaks[n];
+        nonzeros[n] += float(magnitude > 0);
         negative |= int(row[n] < 0);
         fraction |= int(std::floor(magnitude) != magnitude);
         infinite |= int(!(magnitude < INFINITY));
@@ -27,13 +32,20 @@ TensorProfile TensorProfile::of(ArrayRef<float> values, int64_t channels) {
   return profile;
 }
 
-void TensorProfile::merge(const TensorProfile &other) {
-  peaks.resize(other.peaks.size());
-  for (auto [peak, theirs] : llvm::zip(peaks, other.peaks))
+void TensorProfile::addSample(const TensorProfile &sample) {
+  peaks.resize(sample.peaks.size());
+  runnersUp.resize(sample.peaks.size());
+  for (auto [peak, runnerUp, theirs] :
+       llvm::zip(peaks, runnersUp, sample.peaks)) {
+    runnerUp = std::max(runnerUp, std::min(peak, theirs));
     peak = std::max(peak, theirs);
-  hasNegatives |= other.hasNegatives;
-  isWhole &= other.isWhole;
-  isFinite &= other.isFinite;
+  }
+  nonzeros.resize(sample.peaks.size());
+  for (auto [count, theirs] : llvm::zip(nonzeros, sample.nonzeros))
+    count += theirs;
+  hasNegatives |= sample.hasNegatives;
+  isWhole &= sample.isWhole;
+  isFinite &= sample.isFinite;
 }
 
 double TensorProfile::coherence(int64_t first, int64_t count) const {
@@ -57,18 +69,15 @@ ElementwiseOp quantizer::insertCopy(Value source, Location location,
   return copy;
 }
 
-std::vector<Tensor> quantizer::observeFloats(
-    const Job &job, const Interpreter &interpreter, Inputs inputs,
-    function_ref<void(Value, std::vector<float>)> observer) {
+std::vector<Tensor> quantizer::observe(const Job &job,
+                                       const Interpreter &interpreter,
+                                       Inputs inputs,
+                                       Interpreter::Observer observer) {
   for (ProductOpInterface op : job.products())
     for (OpOperand &use : tensorOperands(op))
       if (const Tensor *constant = interpreter.constant(use.get()))
-        observer(use.get(), constant->toFloats());
-  return interpreter.run(std::move(inputs),
-                         [&](Value value, const Tensor &tensor) {
-                           if (holdsFloats(value))
-                             observer(value, tensor.toFloats());
-                         });
+        observer(use.get(), *constant);
+  return interpreter.run(std::move(inputs), observer);
 }
 
 namespace {
@@ -99,35 +108,50 @@ struct OutputMoments {
 };
 
 struct SampleRanges {
-  std::vector<std::pair<Value, TensorProfile>> tensors;
-  std::vector<Tensor> outputs;
+  size_t sample = 0;
+  std::vector<std::pair<Value, TensorProfile>> tensors = {};
+  std::vector<Tensor> outputs = {};
+  /// That of the first requirement which the sample breaks, if any.
+  std::string complaint = {};
 };
 } // namespace
+
+static SampleRanges measureSample(const Job &job,
+                                  const Interpreter &interpreter, size_t sample,
+                                  Inputs inputs) {
+  SampleRanges ranges{sample};
+  auto observer = [&](Value value, const Tensor &tensor) {
+    if (holdsFloats(value))
+      ranges.tensors.emplace_back(
+          value, TensorProfile::of(tensor.toFloats(), channelsOf(value)));
+    // Random samples are not expected to be valid ones.
+    else if (ranges.complaint.empty() && !job.options.timingOnly)
+      ranges.complaint = toString(checkRequirements(value, tensor));
+  };
+  ranges.outputs = observe(job, interpreter, std::move(inputs), observer);
+  return ranges;
+}
 
 llvm::Error quantizer::measureRanges(const Job &job,
                                      const Interpreter &interpreter,
                                      Profile &profile) {
   std::vector<Port> ports = getOutputPorts(job.model);
   std::vector<OutputMoments> moments(ports.size());
-  auto measure = [&](size_t, Inputs inputs) {
-    SampleRanges ranges;
-    ranges.outputs = observeFloats(
-        job, interpreter, std::move(inputs),
-        [&](Value value, const std::vector<float> &values) {
-          ranges.tensors.emplace_back(
-              value, TensorProfile::of(values, channelsOf(value)));
-        });
-    return ranges;
+  auto measure = [&](size_t sample, Inputs inputs) {
+    return measureSample(job, interpreter, sample, std::move(inputs));
   };
-  auto merge = [&](const SampleRanges &ranges) {
+  auto merge = [&](const SampleRanges &ranges) -> llvm::Error {
+    if (!ranges.complaint.empty())
+      return makeError("{0}: sample {1}: {2}", job.samples.origin(),
+                       ranges.sample, ranges.complaint);
     for (const auto &[value, tensor] : ranges.tensors)
-      profile.tensors[value].merge(tensor);
+      profile.tensors[value].addSample(tensor);
     for (auto [output, tensor] : llvm::zip(moments, ranges.outputs))
       output.add(tensor.toFloats());
+    return llvm::Error::success();
   };
-  if (llvm::Error error = job.forEachSample(
-          "Measuring ranges", interpreter,
-          llvm::to_vector(llvm::seq(job.samples.size())), measure, merge))
+  if (llvm::Error error = job.forEachSample("Measuring ranges", interpreter,
+                                            job.distinct, measure, merge))
     return error;
   for (auto [output, port] : llvm::zip(moments, ports))
     profile.outputs.push_back(output.finish(port));

@@ -9,6 +9,10 @@ namespace npu::quantizer {
 struct TensorProfile {
   /// Each channel's largest magnitude.
   std::vector<float> peaks;
+  /// The same, were the sample that has it left out.
+  std::vector<float> runnersUp = {};
+  /// How many of its elements were not zero, in all samples together.
+  std::vector<float> nonzeros = {};
   bool hasNegatives = false, isWhole = true, isFinite = true;
   /// For each channel, the noise at the outputs that a noise of power 1 in each
   /// of its elements makes. Each output's counts as a share of what it may
@@ -20,7 +24,7 @@ struct TensorProfile {
   std::vector<double> coherentSensitivity = {};
 
   static TensorProfile of(llvm::ArrayRef<float> values, int64_t channels);
-  void merge(const TensorProfile &other);
+  void addSample(const TensorProfile &sample);
   /// For some of a product's channels: WindowSource::coherence.
   double coherence(int64_t first, int64_t count) const;
   float peak() const { return *llvm::max_element(peaks); }
@@ -36,12 +40,12 @@ struct Profile {
 ElementwiseOp insertCopy(mlir::Value source, mlir::Location location,
                          Profile &profile);
 
-/// Runs one sample, and shows `observer` the tensors that a Profile has.
-std::vector<Tensor> observeFloats(
-    const Job &job, const Interpreter &interpreter, Inputs inputs,
-    llvm::function_ref<void(mlir::Value, std::vector<float>)> observer);
+/// Runs one sample, and also shows `observer` the constants that a Profile has.
+std::vector<Tensor> observe(const Job &job, const Interpreter &interpreter,
+                            Inputs inputs, Interpreter::Observer observer);
 
 /// Fills in ranges and signal powers, over all samples. Sensitivities are zero.
+/// Refuses a sample that breaks one of the model's own checks.
 llvm::Error measureRanges(const Job &job, const Interpreter &interpreter,
                           Profile &profile);
 

@@ -41,7 +41,8 @@ static llvm::Expected<Profile> profileModel(const Job &job) {
 static FailureOr<Attempt> findFormats(Job &job) {
   splitLongSums(job);
   unshareOperands(job);
-  divideSamples(job);
+  if (llvm::Error error = divideSamples(job))
+    return job.fail(std::move(error));
 
   llvm::Expected<Profile> profile = profileModel(job);
   if (!profile)

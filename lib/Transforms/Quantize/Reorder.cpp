@@ -109,6 +109,8 @@ void quantizer::reorderChannels(const Job &job, Profile &profile) {
   for (auto &[value, tensor] : profile.tensors)
     if (Shape order = orders.lookup(value); !order.empty()) {
       permute(tensor.peaks, order);
+      permute(tensor.nonzeros, order);
+      permute(tensor.runnersUp, order);
       permute(tensor.sensitivity, order);
       permute(tensor.sumSensitivity, order);
       permute(tensor.coherentSensitivity, order);

@@ -11,8 +11,9 @@ using namespace npu::quantizer;
 
 static llvm::Error checkLayer(const Job &job, ProductOpInterface op) {
   StringRef name = layerName(op);
-  if (!isConstant(op.getScale()) || !isConstant(op.getBias()))
-    return makeError("layer '{0}' has a scale or a bias that is not constant",
+  if (!holdsFloats(op->getResult(0)))
+    return makeError("layer '{0}' has float operands, but not a float result; "
+                     "make that f32, and convert it with a copy",
                      name);
   if (hasFilters(op) && !allFinite(tensorOf(op.getWeights()).toFloats()))
     return makeError("layer '{0}' has weights that are infinite or NaN, which "
@@ -46,6 +47,13 @@ llvm::Error quantizer::checkRequest(const Job &job) {
                        "'{0}'; the nearest is '{1}'",
                        choice.layer, layerName(*nearest));
   }
+  if (products.empty())
+    return llvm::Error::success();
+  // Equalising rescales the layers that are quantized already, too.
+  for (auto op : job.body().getOps<ProductOpInterface>())
+    if (!isConstant(op.getScale()) || !isConstant(op.getBias()))
+      return makeError("layer '{0}' has a scale or a bias that is not constant",
+                       layerName(op));
   for (ProductOpInterface op : products)
     if (llvm::Error error = checkLayer(job, op))
       return error;

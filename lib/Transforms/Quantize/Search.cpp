@@ -1,8 +1,9 @@
 // Predictions choose each plan, and measurements correct the next one's aim.
 #include "Search.h"
 
+#include "npu/Support/Error.h"
+
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
 
@@ -154,6 +155,36 @@ static std::string shortfall(const Attempt &attempt, const Goal &goal) {
       output.name, *output.gainDb, goal.gainDb());
 }
 
+/// Names the first infinity or NaN that the float model gives to a product.
+static llvm::Error refuseNonFinite(const Study &study) {
+  auto isBad = [&](Value value) {
+    auto found = study.profile.tensors.find(value);
+    return found != study.profile.tensors.end() && !found->second.isFinite;
+  };
+  auto badOperand = [&](Operation *op) {
+    auto found = llvm::find_if(op->getOperands(), isBad);
+    return found == op->getOperands().end() ? Value() : *found;
+  };
+  for (const Layer &layer : study.layers) {
+    Value source = badOperand(layer.op);
+    if (!source)
+      continue;
+    while (source.getDefiningOp() && badOperand(source.getDefiningOp()))
+      source = badOperand(source.getDefiningOp());
+    auto argument = dyn_cast<BlockArgument>(source);
+    return makeError(
+        "{0} '{1}' gives infinities or NaNs on {2}, and they reach layer "
+        "'{3}', "
+        "whose formats hold neither; check that the samples are what the model "
+        "expects",
+        argument ? "input" : "node",
+        argument ? getInputPorts(study.job.model)[argument.getArgNumber()].name
+                 : layerName(source.getDefiningOp()).str(),
+        study.job.samples.origin(), layerName(layer.op));
+  }
+  return llvm::Error::success();
+}
+
 FailureOr<Attempt> quantizer::search(const Study &study) {
   const Job &job = study.job;
   const QuantizeOptions &options = job.options;
@@ -172,6 +203,10 @@ FailureOr<Attempt> quantizer::search(const Study &study) {
                            : reachGoal(study, planner);
   if (attempt.miss() <= 1)
     return attempt;
+  // Only now, since a model may drop its NaNs again, as under a mask.
+  if (std::isinf(attempt.miss()) && !options.timingOnly)
+    if (llvm::Error error = refuseNonFinite(study))
+      return job.fail(std::move(error));
 
   std::string message = shortfall(attempt, Goal(options)) +
                         "; the most noise comes from " +

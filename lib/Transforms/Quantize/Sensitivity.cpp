@@ -108,6 +108,7 @@ static llvm::Error addSquares(const Job &job, const Interpreter &interpreter,
       add(tensor.sumSensitivity, squares.sums.lookup(value));
       add(tensor.coherentSensitivity, squares.totals.lookup(value));
     }
+    return llvm::Error::success();
   };
   return job.forEachSample("Measuring sensitivity", interpreter, samples,
                            measure, merge);

@@ -71,7 +71,7 @@ void quantizer::splitLongSums(const Job &job) {
         std::min({std::ceil(needed / accumulatorLimit(job.target)), mostParts,
                   static_cast<double>(channels)}));
     bool isGrouped = channelsOf(op.getWeights()) != channels;
-    if (parts > 1 && !isGrouped && holdsFloats(op->getResult(0)))
+    if (parts > 1 && !isGrouped)
       split(op, parts);
   }
 }

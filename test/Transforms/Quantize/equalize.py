@@ -1,5 +1,5 @@
 # RUN: %python %s %t
-"""A network whose channels differ a thousandfold is as accurate as its even twin."""
+"""Channels that are always small are amplified, and those that were merely idle are not."""
 
 import commands
 import networks
@@ -29,6 +29,16 @@ def accuracy(activation, spread):
     return net.run("--terms", 3, "--activations", "fixed8").db
 
 
+# A network whose channels differ a thousandfold is as accurate as its even twin.
 for activation in (relu, silu):
     even = accuracy(activation, 1)
     assert even > 24 and accuracy(activation, 1000) > even - 4
+
+# Each sample fires one channel of many, so new samples fire those that calibration left idle.
+net = networks.Network(512, 1, 1)
+detectors = np.eye(512)[:, :, None, None] + 0.01 * net.filters(512, 512, 1, 1)
+data = 0.01 * net.random.normal(size=(20 + networks.TESTED, *net.shape))
+data[np.arange(len(data)), 0, net.random.permutation(512)[: len(data)]] = 1
+net.save(net.conv(net.op("Relu", net.conv("x", detectors)), net.filters(64, 512, 1, 1)), data)
+rare = net.run("--terms", 3, "--activations", "fixed8")
+assert rare.db > rare.report["db"] - 2 > 20
