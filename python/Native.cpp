@@ -11,6 +11,9 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <chrono>
+#include <thread>
+
 namespace nb = nanobind;
 using namespace npu;
 
@@ -46,8 +49,8 @@ std::unique_ptr<Dataset> toDataset(const Arrays &arrays) {
     std::optional<HostType> type = parseEnum<HostType>(typeName);
     if (!type)
       check(makeError(
-          "input '{0}' is {1}, not real numbers; convert it to float32", name,
-          typeName));
+          "input '{0}' is {1}, which no model takes; convert it to float32",
+          name, typeName));
     views.push_back({name,
                      *type,
                      Shape(shape.begin(), shape.end()),
@@ -75,6 +78,28 @@ auto describe(llvm::ArrayRef<Binding> bindings) {
   return ports;
 }
 
+/// Lets Python's signal handlers run during long work, so that Ctrl-C stops it.
+class SignalPoll {
+public:
+  /// Fails if a handler raised, and leaves its exception pending.
+  llvm::Error operator()() {
+    // Handlers run only on Python's own thread, and the GIL is slow to take.
+    if (std::this_thread::get_id() != caller || Clock::now() < next)
+      return llvm::Error::success();
+    next = Clock::now() + period;
+    nb::gil_scoped_acquire acquired;
+    return PyErr_CheckSignals() == 0 ? llvm::Error::success()
+                                     : makeError("interrupted");
+  }
+
+private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds period{100};
+
+  std::thread::id caller = std::this_thread::get_id();
+  Clock::time_point next = Clock::now() + period;
+};
+
 class Session {
 public:
   Session(const nb::bytes &bytes, const std::string &origin,
@@ -97,22 +122,33 @@ public:
 
   auto run(const Arrays &arrays, bool single, unsigned threads) {
     std::unique_ptr<Dataset> dataset = toDataset(arrays);
+    Feed feed = unwrap(Feed::bind(program, *dataset));
+    if (single && feed.size() > 1)
+      check(makeError(
+          "the data has {0} samples; run takes one, and run_many several",
+          feed.size()));
     std::vector<std::vector<uint8_t>> results(program.outputs.size());
-    std::vector<std::string> warnings;
-    {
+    SignalPoll poll;
+    auto gather = [&](size_t, const Inference &inference) {
+      for (auto [result, output] : llvm::zip(results, inference.outputs))
+        llvm::append_range(result, output.bytes);
+      return poll();
+    };
+    llvm::Expected<std::vector<std::string>> outcome = [&] {
       nb::gil_scoped_release released;
-      Feed feed = unwrap(Feed::bind(program, *dataset));
-      if (single && feed.size() > 1)
-        check(makeError(
-            "the data has {0} samples; run takes one, and run_many several",
-            feed.size()));
-      auto gather = [&](size_t, const Inference &inference) {
-        for (auto [result, output] : llvm::zip(results, inference.outputs))
-          llvm::append_range(result, output.bytes);
-        return llvm::Error::success();
-      };
-      warnings = unwrap(feed.run(emulator, threads, gather));
+      return feed.run(emulator, threads, gather);
+    }();
+    if (PyErr_Occurred()) {
+      llvm::consumeError(outcome.takeError());
+      throw nb::python_error();
     }
+    std::vector<std::string> warnings;
+    if (program.timingOnly)
+      warnings.emplace_back(
+          "the program was calibrated on random data: its "
+          "time and energy hold, but its outputs mean nothing");
+    for (const std::string &warning : unwrap(std::move(outcome)))
+      warnings.push_back(asUtf8(warning));
     nb::list outputs;
     for (std::vector<uint8_t> &result : results)
       outputs.append(toNumpy(std::move(result)));

@@ -77,8 +77,17 @@ def flags(options: Mapping[str, Any]) -> Iterator[str]:
             yield from (f"--{name.replace('_', '-')}={text}" for text in flag_values(name, value))
 
 
+def read_accuracy(path: Path) -> dict[str, Any]:
+    """JSON has no infinity, so the decibels of an exact result come as text."""
+
+    def with_numbers(entry: dict[str, Any]) -> dict[str, Any]:
+        return {key: float(value) if key.endswith("db") else value for key, value in entry.items()}
+
+    return json.loads(path.read_bytes(), object_hook=with_numbers)
+
+
 def compile(model: Model, calib: Data | None = None, **options: Unpack[Options]) -> CompiledModel:
-    """Compile a `.onnx` or `.mlir` file, or an `onnx.ModelProto`.
+    """Compile a `.onnx` or `.mlir` file, or an `onnx.ModelProto` or its bytes.
 
     `calib` is a path, `"random"`, or arrays shaped (samples, *input shape): one for each input by
     its name, or a lone one. A mistake raises `Error`, and a warning goes through `warnings`.
@@ -93,6 +102,6 @@ def compile(model: Model, calib: Data | None = None, **options: Unpack[Options])
             done = tools.call("npu-compile", [*arguments, "--", model_file(model, scratch)])
         except Error as error:
             raise Error(str(error).replace(f"{scratch}/", "")) from None
-        for warning in done.stderr.split("warning: ")[1:]:
-            warnings.warn(warning.replace(f"{scratch}/", "").strip(), stacklevel=2)
-        return CompiledModel(output.read_bytes(), done.stdout, json.loads(accuracy.read_text()))
+        for warning in tools.messages("warning", done.stderr):
+            warnings.warn(warning.replace(f"{scratch}/", ""), stacklevel=2)
+        return CompiledModel(output.read_bytes(), done.stdout, read_accuracy(accuracy))

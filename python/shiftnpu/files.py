@@ -1,17 +1,21 @@
-"""Files for the tools to read, and files that appear whole or not at all."""
+"""Models and data as the tools read them, and files that appear whole or not at all."""
 
 import os
+import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+
+from ._native import Error
 
 
+@runtime_checkable
 class ModelProto(Protocol):
     """What is used of `onnx.ModelProto`, so that `onnx` need not be installed."""
 
@@ -19,15 +23,34 @@ class ModelProto(Protocol):
 
 
 StrPath = str | os.PathLike[str]
-Model = StrPath | ModelProto
-Data = StrPath | Mapping[str, ArrayLike] | ArrayLike
+Model = StrPath | ModelProto | bytes
+#: An array for each input by its name, or a lone one.
+Arrays = Mapping[str, ArrayLike] | ArrayLike
+Data = StrPath | Arrays
+
+
+def named_arrays(arrays: Arrays, lone_name: str) -> dict[str, NDArray[Any]]:
+    result = {}
+    for name, value in arrays.items() if isinstance(arrays, Mapping) else [(lone_name, arrays)]:
+        if not isinstance(name, str):
+            raise TypeError(f"an input's name must be a string, not {name!r}")
+        try:
+            array = result[name] = np.asarray(value)
+        except ValueError as error:
+            raise Error(f"input {name!r} is not an array: {error}") from None
+        if array.dtype.kind not in "biuf":
+            raise Error(f"input {name!r} is {array.dtype}, not real numbers; convert it to float32")
+    return result
 
 
 def model_file(model: Model, scratch: Path) -> str:
+    """The path of the model, which is in `scratch` if it had to be written."""
     if isinstance(model, str | os.PathLike):
         return os.fspath(model)
+    if not isinstance(model, ModelProto | bytes):
+        raise TypeError(f"a model is a path, an onnx.ModelProto or its bytes, not {type(model)}")
     path = scratch / "model.onnx"
-    path.write_bytes(model.SerializeToString())
+    path.write_bytes(model if isinstance(model, bytes) else model.SerializeToString())
     return str(path)
 
 
@@ -35,19 +58,28 @@ def data_file(data: Data, path: Path) -> str:
     """The path of the data, which is `path` if it had to be written."""
     if isinstance(data, str | os.PathLike):
         return os.fspath(data)
-    arrays = data if isinstance(data, Mapping) else {"arr_0": data}
     # numpy.savez would take an input called `file` for its own parameter.
     with zipfile.ZipFile(path, "w") as archive:
-        for name, array in arrays.items():
+        for name, array in named_arrays(data, "arr_0").items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as entry:
-                np.save(entry, np.asarray(array))
+                np.save(entry, array)
     return str(path)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write, whose file takes the place of `path` once it is complete."""
-    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
-        draft = Path(scratch, path.name)
-        yield draft
-        draft.replace(path)
+    if path.exists() and not path.is_file():
+        # A pipe or a device must be written to, not replaced.
+        yield path
+        return
+    target = path.resolve()
+    try:
+        with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
+            draft = Path(scratch, path.name)
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None

@@ -3,18 +3,18 @@
 import json
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ._native import Emulator, Error
 from .compiler import CompiledModel
-from .files import StrPath
+from .files import Arrays, StrPath, named_arrays
 
 ONNX_TYPES = {"float32": "float", "float64": "double"}
 
@@ -32,10 +32,20 @@ class NodeArg:
         return f"tensor({ONNX_TYPES.get(self.dtype.name, self.dtype.name)})"
 
 
-def native_array(value: ArrayLike) -> tuple[str, tuple[int, ...], NDArray[np.uint8]]:
-    array = np.asarray(value)
+def native_array(array: NDArray[Any]) -> tuple[str, tuple[int, ...], NDArray[np.uint8]]:
     dense = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
     return array.dtype.name, array.shape, np.frombuffer(dense.data, np.uint8)
+
+
+def read_program(model: CompiledModel | StrPath | bytes) -> tuple[bytes, str]:
+    """Its bytes, and what messages call it."""
+    if isinstance(model, str | os.PathLike):
+        return Path(model).read_bytes(), os.fsencode(model).decode(errors="replace")
+    if isinstance(model, CompiledModel):
+        return model.contents, "the program"
+    if isinstance(model, bytes | bytearray | memoryview):
+        return bytes(model), "the program"
+    raise TypeError(f"a program is a CompiledModel, a path or bytes, not {type(model)}")
 
 
 class InferenceSession:
@@ -48,11 +58,9 @@ class InferenceSession:
         engine: Literal["fast", "step"] = "fast",
         threads: int | None = None,
     ) -> None:
-        if isinstance(model, str | os.PathLike):
-            self._emulator = Emulator(Path(model).read_bytes(), os.fspath(model), engine)
-        else:
-            contents = model.contents if isinstance(model, CompiledModel) else model
-            self._emulator = Emulator(contents, "the program", engine)
+        if threads is not None and threads < 0:
+            raise Error(f"threads must be 1 or more, or 0 for every processor, not {threads}")
+        self._emulator = Emulator(*read_program(model), engine)
         self._threads = threads or len(os.sched_getaffinity(0))
 
     def get_inputs(self) -> list[NodeArg]:
@@ -66,22 +74,22 @@ class InferenceSession:
         """The cycles, utilization and energy of one inference, as `npu-run --stats` has them."""
         return json.loads(self._emulator.stats())
 
-    def run(
-        self, output_names: Sequence[str] | None, input_feed: Mapping[str, ArrayLike]
-    ) -> list[NDArray[Any]]:
+    def run(self, output_names: Sequence[str] | None, input_feed: Arrays) -> list[NDArray[Any]]:
         """Run one sample, and return the named outputs, or all of them."""
-        names = output_names or [output.name for output in self.get_outputs()]
+        known = [output.name for output in self.get_outputs()]
+        names = output_names or known
+        if unknown := [name for name in names if name not in known]:
+            raise Error(f"no output {unknown[0]!r}; the model has {', '.join(map(repr, known))}")
         results = self._run(input_feed, single=True)
-        if unknown := [name for name in names if name not in results]:
-            raise Error(f"no output {unknown[0]!r}; the model has {', '.join(map(repr, results))}")
         return [results[name][0, ...] for name in names]
 
-    def run_many(self, inputs: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
+    def run_many(self, inputs: Arrays) -> dict[str, NDArray[Any]]:
         """Run many samples on all threads. Each array, in and out, is (samples, *its shape)."""
         return self._run(inputs, single=False)
 
-    def _run(self, inputs: Mapping[str, ArrayLike], single: bool) -> dict[str, NDArray[Any]]:
-        arrays = {name: native_array(value) for name, value in inputs.items()}
+    def _run(self, inputs: Arrays, single: bool) -> dict[str, NDArray[Any]]:
+        first = next((port.name for port in self.get_inputs()), "")
+        arrays = {name: native_array(array) for name, array in named_arrays(inputs, first).items()}
         results, notes = self._emulator.run(arrays, single, self._threads)
         for note in notes:
             warnings.warn(note, stacklevel=3)

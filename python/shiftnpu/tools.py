@@ -1,6 +1,7 @@
 """The four command-line tools, which the package carries."""
 
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -9,6 +10,12 @@ from pathlib import Path
 from ._native import Error
 
 FOLDER = Path(__file__).with_name("bin")
+
+
+def messages(kind: str, stderr: str) -> list[str]:
+    """The errors or the warnings that a tool printed. A model's names may hold those words too."""
+    _, *parts = re.split(r"^(error|warning): ", stderr, flags=re.MULTILINE)
+    return [text.strip() for own, text in zip(parts[::2], parts[1::2], strict=True) if own == kind]
 
 
 def call(tool: str, arguments: Sequence[str]) -> subprocess.CompletedProcess[str]:
@@ -22,7 +29,7 @@ def call(tool: str, arguments: Sequence[str]) -> subprocess.CompletedProcess[str
         check=False,
     )
     if done.returncode == 1:
-        raise Error(done.stderr.split("error: ", 1)[-1].strip())
+        raise Error("\n".join(messages("error", done.stderr)) or done.stderr.strip())
     done.check_returncode()
     return done
 

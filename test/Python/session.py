@@ -1,5 +1,7 @@
 # The package gives what the tools give, and raises their messages.
 # RUN: %python %s %t
+import os
+import signal
 import sys
 import threading
 import warnings
@@ -39,6 +41,7 @@ assert session.stats["macs"] == 36 * 27 * 8 + 288 * 10
 assert_array_equal(session.run_many({"x": data})["y"], expected, strict=True)
 for sample in [data[3], data[3].astype(">f8"), np.asfortranarray(data[3]), data[3].tolist()]:
     assert_array_equal(session.run(None, {"x": sample})[0], expected[3], strict=True)
+assert_array_equal(session.run_many(data)["y"], expected)
 with ThreadPoolExecutor(4) as pool:
     results = pool.map(lambda sample: session.run(["y"], {"x": sample})[0], data)
     assert_array_equal(list(results), expected)
@@ -56,7 +59,34 @@ assert_array_equal(finished[0]["y"], expected)
 with warnings.catch_warnings(record=True) as caught:
     session.run_many({"x": data * 100})
     shiftnpu.compile("model.onnx", data, weights="power3", terms=1)
-assert "saturate" in str(caught[0].message) and " dB" in str(caught[1].message)
+    timing = shiftnpu.compile(
+        classifier("warning: error: x")[0].SerializeToString(), "random", terms=1
+    )
+    shiftnpu.InferenceSession(bytearray(timing.contents)).run(None, data[0] / 9)
+saturated, short, named, meaningless = (str(each.message) for each in caught)
+assert "saturate" in saturated and " dB" in short and "'warning: error: x'" in named
+assert "its outputs mean nothing" in meaningless
+
+# Ctrl-C stops a run of many minutes. Here a timer stands in for the key.
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+many = np.tile(data, (1000, 1, 1, 1, 1))
+with raises(KeyboardInterrupt, ""):
+    signal.setitimer(signal.ITIMER_REAL, 0.5)
+    slow.run_many(many)
+
+# Saving keeps a link and its file's mode, and writes into a pipe.
+Path("link.npu").symlink_to("saved.npu")
+Path("saved.npu").chmod(0o600)
+timing.save("link.npu")
+assert Path("saved.npu").read_bytes() == timing.contents
+assert Path("saved.npu").stat().st_mode & 0o777 == 0o600
+os.mkfifo("pipe")
+with ThreadPoolExecutor(1) as pool:
+    piped = pool.submit(Path("pipe").read_bytes)
+    program.save("pipe")
+assert piped.result() == program.contents
+with raises(FileNotFoundError, "'absent/model.npu'$"):
+    program.save("absent/model.npu")
 
 with raises(shiftnpu.Error, " calib: no array for the input 'x'; it has 'file'$"):
     shiftnpu.compile("model.onnx", {"file": data})
@@ -66,6 +96,10 @@ with raises(TypeError, "unknown option 'term'"):
     shiftnpu.compile("model.onnx", data, term=1)
 with raises(shiftnpu.Error, "^the program: .*(cut short|truncated)"):
     shiftnpu.InferenceSession(program.contents[:-1])
+with raises(TypeError, "a model is a path"):
+    shiftnpu.compile(data, data)
+with raises(shiftnpu.Error, "threads must be 1 or more"):
+    shiftnpu.InferenceSession(program, threads=-1)
 with raises(shiftnpu.Error, "engine must be one of fast, step"):
     shiftnpu.InferenceSession(program, engine="slow")
 for feed, message in [
@@ -73,6 +107,8 @@ for feed, message in [
     ({"x": data[:, 0]}, "32 samples; run takes one, and run_many several"),
     ({"x": np.moveaxis(data[0], 1, -1)}, "channels-last"),
     ({"x": data[0] * 1j}, "complex64, not real numbers"),
+    ({"x": None}, "object, not real numbers"),
+    ({"x": [[1], [2, 3]]}, "input 'x' is not an array"),
     ({"x": data[:0]}, "the array is empty"),
 ]:
     with raises(shiftnpu.Error, message):

@@ -4,13 +4,15 @@ import csv
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import shiftnpu
-from commands import call, enter_scratch_folder, save_classifier, succeeds
+from commands import call, enter_scratch_folder, refuses, save_classifier, succeeds
 from distributed import LocalCluster
 from PIL import Image
 from shiftnpu.sweeps.plot import pareto_front
+from shiftnpu.sweeps.runner import write_results
 
 GRID = {"terms": [1, 2], "array": [8, 16]}
 
@@ -68,6 +70,13 @@ def test_command():
     assert bad["lanes"] == "'=1+1" and "must be a whole number" in bad["error"]
     assert int(good["cycles"]) > 0 and not good["error"]
 
+    for flags, message in {
+        "--vary=terms=1 --vary=terms=2": "terms is given twice",
+        "--vary=array=8,16 --with=lanes=4": "`array` sets both `units` and `lanes`",
+        "--vary=terms=1 --with=set=lanes=4": "`set` cannot be 'lanes=4'",
+    }.items():
+        refuses(message, *command, "-o", "failing", *flags.split())
+
     local = {"host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster:
         grid = ["--with=target=micro", "--vary=terms=1,2", "--vary=array=8,16"]
@@ -82,8 +91,22 @@ def test_front():
     assert [tuple(point.figures.values()) for point in front] == [(1, 5), (2, 2), (3, 1)]
 
 
+def test_plot():
+    """Neither TeX, nor bytes that are no text, nor an exact point stops it."""
+    points = [
+        shiftnpu.Point({"table": name}, {"cycles": 1, "energy_pj": 1, "db": db})
+        for name, db in [("$\\nonsense$", 20), ("\udcff", np.inf)]
+    ]
+    write_results(points, "$^$\udcff.onnx", Path("out"))
+    assert [(row["table"], row["db"]) for row in rows("out")] == [
+        ("$\\nonsense$", "20"),
+        ("?", "inf"),
+    ]
+
+
 if __name__ == "__main__":
     enter_scratch_folder()
     test_resuming(save_classifier())
     test_command()
     test_front()
+    test_plot()

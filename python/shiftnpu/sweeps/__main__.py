@@ -2,9 +2,10 @@
 
 import argparse
 import sys
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NoReturn
 
 from .._native import Error, __version__
 from .runner import sweep
@@ -18,6 +19,12 @@ example:
 """
 
 
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """As the other tools refuse a flag."""
+        self.exit(1, f"error: {message}\n")
+
+
 def setting(text: str) -> tuple[str, str]:
     key, _, value = text.partition("=")
     if not value:
@@ -26,7 +33,7 @@ def setting(text: str) -> tuple[str, str]:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         "npu-sweep",
         description="Compiles a model over a grid of settings, and writes a table and a plot.",
         epilog=EXAMPLE,
@@ -42,7 +49,14 @@ def parse_arguments() -> argparse.Namespace:
     add("--jobs", type=int, metavar="N", help="local processes (default: one for each core)")
     add("--dask", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
     add("--version", action="version", version=f"ShiftNPU {__version__}")
-    return parser.parse_args()
+    args = parser.parse_args()
+    keys = [key for key, _ in (*args.vary, *args.fixed)]
+    for key in keys:
+        if keys.count(key) > 1:
+            parser.error(f"{key} is given twice; list its values once, as --vary {key}=A,B")
+        if key in ("model", "calib", "grid", "out", "executor"):
+            parser.error(f"{key} is no flag or key that a sweep can set")
+    return args
 
 
 def open_executor(args: argparse.Namespace, stack: ExitStack) -> Executor:
@@ -64,7 +78,7 @@ def main() -> int:
             points = sweep(
                 args.model, args.calib, grid, args.o, executor=executor, **dict(args.fixed)
             )
-    except (Error, OSError, ValueError) as error:
+    except (Error, OSError, ValueError, BrokenExecutor) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

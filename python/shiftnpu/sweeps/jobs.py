@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from .._native import Error
 from ..compiler import Options, compile
 from ..files import replacing
 from ..session import InferenceSession
@@ -21,15 +22,19 @@ def compile_options(settings: Settings) -> dict[str, Any]:
     options = {key: value for key, value in settings.items() if key in Options.__annotations__}
     keys = {key: value for key, value in settings.items() if key not in options}
     if (size := keys.pop("array", None)) is not None:
+        if keys.keys() & {"units", "lanes"}:
+            raise Error("`array` sets both `units` and `lanes`; give it or them")
         keys |= {"units": size, "lanes": size}
-    return options | {"set": {**options.get("set", {}), **keys}}
+    if not isinstance(given := options.get("set", {}), Mapping):
+        raise Error(f"`set` cannot be {given!r}; give the target's keys as keys of the sweep")
+    return options | {"set": {**given, **keys}}
 
 
 def quantizer_options(settings: Settings) -> dict[str, Any]:
     """What the quantized model depends on. Points that agree on it share one."""
     options = compile_options(settings)
     keys = ["vector_lanes", "stages", "accumulator_bits"]
-    if "terms" not in options:
+    if options.get("terms") is None:
         # Further terms go to single weight blocks, which have the array's size.
         keys += ["units", "lanes"]
     options["set"] = {key: value for key, value in options["set"].items() if key in keys}
@@ -54,7 +59,7 @@ def quantize(model: str, calib: str, options: Settings, path: Path) -> None:
 def measure(quantized: Path, settings: Settings, path: Path) -> None:
     options = compile_options(settings)
     program = compile(quantized, **{k: options[k] for k in BACK_END_OPTIONS if k in options})
-    figures = InferenceSession(program).stats | json.loads(
-        quantized.with_suffix(".json").read_text()
-    )
+    accuracy = json.loads(quantized.with_suffix(".json").read_text())
+    # Both have `passes_per_mac`, and the program's own is the one that was run.
+    figures = accuracy | InferenceSession(program).stats
     write_json(path, {name: float(figures[name]) for name in FIGURES if name in figures})

@@ -1,5 +1,6 @@
 """The Pareto plot of a sweep."""
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import cycle
 from pathlib import Path
@@ -15,12 +16,19 @@ from .results import Point
 
 Measure = Callable[[Point], float]
 
+EXACT_MARGIN = 10  # dB
+
 #: What shows each of the first three keys that vary.
 STYLES: dict[str, list[object]] = {
     "color": ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"],
     "marker": ["o", "s", "^", "D", "v", "P"],
     "fillstyle": ["full", "none", "left", "bottom", "right", "top"],
 }
+
+
+def printable(text: str) -> str:
+    """A file's name may hold control characters, or bytes that are no text at all."""
+    return "".join(each if each.isprintable() else "?" for each in text)
 
 
 def pareto_front(points: Sequence[Point], cost: Measure) -> list[Point]:
@@ -53,7 +61,7 @@ class Styles:
 
     def legend(self) -> list[Line2D]:
         return [
-            Line2D([], [], label=f"{key} = {value}", **self.of({key: value}))  # type: ignore[arg-type]
+            Line2D([], [], label=printable(f"{key} = {value}"), **self.of({key: value}))  # type: ignore[arg-type]
             for key, value in self.table
         ]
 
@@ -75,15 +83,19 @@ def draw(axes: Axes, points: Sequence[Point], styles: Styles, y: Measure, sign: 
     return axes.step(xs, ys, where="post", color="0.55", label="Pareto front", **ring)[0]  # type: ignore[arg-type]
 
 
-# Settings are users' text, which must not be read as mathematics.
-@matplotlib.rc_context({"text.parse_math": False})
+# Settings are users' text, which must not be read as mathematics or as TeX.
+@matplotlib.rc_context({"text.parse_math": False, "text.usetex": False})
 def write_plot(points: Sequence[Point], title: str, path: Path) -> None:
     """Energy against cycles, and accuracy too if it varies."""
     panels: list[tuple[str, Measure, int]] = [
         ("energy for one inference (µJ)", lambda point: point.figures["energy_pj"] / 1e6, 1)
     ]
-    if len({point.figures.get("db") for point in points}) > 1:
-        panels.append(("signal to noise (dB)", lambda point: point.figures["db"], -1))
+    ratios = {point.figures["db"] for point in points if "db" in point.figures}
+    if len(ratios) > 1:
+        # An exact point has no place on the axis, so it stands just above the others.
+        top = max(filter(math.isfinite, ratios), default=0) + EXACT_MARGIN
+        label = f"signal to noise (dB{f'; exact at {top:.0f}' if math.inf in ratios else ''})"
+        panels.append((label, lambda point: min(point.figures["db"], top), -1))
     figure = Figure(figsize=(3.5 + 5.5 * len(panels), 5), layout="constrained")
     styles = Styles(points)
     for axes, (label, y, sign) in zip(
@@ -92,6 +104,8 @@ def write_plot(points: Sequence[Point], title: str, path: Path) -> None:
         axes.set_ylabel(label)
         front = draw(axes, points, styles, y, sign)
     figure.legend(handles=[*styles.legend(), front], loc="outside right center", frameon=False)
-    figure.suptitle(f"{title}: cycles and energy from a model of the machine, not from silicon")
+    figure.suptitle(
+        f"{printable(title)}: cycles and energy from a model of the machine, not from silicon"
+    )
     with replacing(path) as draft:
         figure.savefig(draft, dpi=110)

@@ -38,7 +38,10 @@ def cell(value: object) -> object:
 
 
 def write_csv(points: Sequence[Point], path: Path) -> None:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding="utf-8", errors="replace", newline="") as file,
+    ):
         writer = csv.writer(file)
         writer.writerow(map(cell, [*points[0].settings, *FIGURES, "error"]))
         for point in points:
