@@ -4,9 +4,9 @@ Each case is compiled with each setting and run on its test data. ONNX Runtime's
 quantization (QDQ, per channel, min-max) gets the same calibration data.
 """
 
+import json
 import logging
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,7 +33,8 @@ class Score:
     agreement: float
     top1: float | None
     passes: float | None = None
-    seconds: float | None = None
+    #: What the compiler said that `db` would be.
+    printed_db: float | None = None
 
 
 class Judge:
@@ -104,15 +105,14 @@ def measure(tools: common.Tools, case: Path, settings: list[str]) -> Iterator[Sc
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         yield judge.score("ONNX Runtime int8", int8_outputs(case, judge.data, scratch))
-        program = scratch / "model.npu"
+        program, accuracy = scratch / "model.npu", scratch / "accuracy.json"
         for setting in settings:
-            start = time.perf_counter()
-            tools.compile(case, program, *SETTINGS[setting])
-            seconds = time.perf_counter() - start
+            tools.compile(case, program, "--accuracy", accuracy, *SETTINGS[setting])
             flags = " ".join(SETTINGS[setting])
             outputs = tools.outputs(program, case / "test.npz")
             score = judge.score(f"`{flags}`" if flags else setting, outputs)
-            score.passes, score.seconds = tools.stats(program)["passes_per_mac"], seconds
+            score.passes = tools.stats(program)["passes_per_mac"]
+            score.printed_db = float(json.loads(accuracy.read_text())["db"])
             yield score
 
 
@@ -121,8 +121,9 @@ def row(case: str, score: Score) -> list[str]:
         return "" if value is None or np.isinf(value) else format(value, form)
 
     agreement = None if score.top1 is None else score.agreement
-    figures = (score.passes, ".2f"), (score.db, ".1f"), (score.top1, ".1%"), (agreement, ".1%")
-    return [case, score.setting, *(text(*each) for each in figures), text(score.seconds, ".0f")]
+    ratios = (text(each, ".1f") for each in (score.printed_db, score.db))
+    shares = (text(each, ".1%") for each in (score.top1, agreement))
+    return [case, score.setting, text(score.passes, ".2f"), *ratios, *shares]
 
 
 def plot(results: dict[str, list[Score]], path: Path) -> None:
@@ -152,7 +153,7 @@ def main() -> None:
                 results[case.name].append(score)
                 yield row(case.name, score)
 
-    header = ["model", "setting", "passes a MAC", "dB", "top-1", "agreement", "seconds to compile"]
+    header = ["model", "setting", "passes a MAC", "dB printed", "dB", "top-1", "agreement"]
     common.print_table(header, rows())
     plot(results, args.plot)
 

@@ -10,7 +10,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -22,18 +22,35 @@ Stats = dict[str, Any]
 ONE_PASS = ("--terms", "1", "--activations", "fixed8")
 
 
+def run(*words: object) -> subprocess.CompletedProcess[str]:
+    """A failure ends the benchmark with the command's message."""
+    command = [str(word) for word in words]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(command)}\n{done.stderr}")
+    return done
+
+
+class Usage(NamedTuple):
+    #: Processor time on all threads, which other work on the machine disturbs least.
+    seconds: float
+    peak_bytes: int
+
+
 class Tools:
-    """The project's commands. A failure ends the benchmark with the command's message."""
+    """The project's commands."""
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
 
     def call(self, tool: str, *words: object) -> str:
-        command = [str(word) for word in (self.folder / tool, *words)]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode != 0:
-            sys.exit(f"{' '.join(command)}\n{done.stderr}")
-        return done.stdout
+        return run(self.folder / tool, *words).stdout
+
+    def usage(self, tool: str, *words: object) -> Usage:
+        # GNU time, since a child of this process would start from its peak.
+        report = run("/usr/bin/time", "-f", "%U %S %M", self.folder / tool, *words).stderr
+        user, system, kibibytes = report.split()[-3:]
+        return Usage(float(user) + float(system), int(kibibytes) * 1024)
 
     def compile(self, case: Path, program: Path, *flags: object) -> str:
         model, calib = case / "model.onnx", case / "calib.npz"

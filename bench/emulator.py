@@ -7,7 +7,6 @@ and the best round of each counts.
 
 import argparse
 import json
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -37,13 +36,11 @@ HEADER = (
 
 def time_emulator(tools: common.Tools, folder: Path, threads: int) -> tuple[float, float]:
     """Seconds, and the most megabytes that were resident."""
-    # GNU time, since a child of this process would start from its peak.
-    words = ["/usr/bin/time", "-f", "%M", "-o", folder / "peak", tools.folder / "npu-run"]
-    words += [folder / "model.npu", "--input", folder / "test.npz", "-o", folder / "out.npz"]
-    words += ["--stats", folder / "stats.json", "--threads", str(threads)]
+    words = [folder / "model.npu", "--input", folder / "test.npz", "-o", folder / "out.npz"]
+    words += ["--stats", folder / "stats.json", "--threads", threads]
     start = time.perf_counter()
-    subprocess.run([str(word) for word in words], check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start, int((folder / "peak").read_text()) * 1024 / 1e6
+    usage = tools.usage("npu-run", *words)
+    return time.perf_counter() - start, usage.peak_bytes / 1e6
 
 
 def time_float(model: Path, data: common.Arrays, threads: int) -> float:

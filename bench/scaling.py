@@ -1,8 +1,5 @@
-"""How time grows with layers, pixels and samples, on chains of 3 x 3 convolutions."""
+"""A table of `speed.py`: how time grows with the layers, pixels and samples of a chain."""
 
-import resource
-import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -16,29 +13,11 @@ CHANNELS = 32
 HEADER = ("ten times the", "of", "tool", "seconds before", "after", "ratio")
 
 
-class Usage(NamedTuple):
-    seconds: float
-    mebibytes: float
-
-
 class Size(NamedTuple):
     layers: int
     height: int
     samples: int
     width: int = 64
-
-
-def usage(tools: common.Tools, tool: str, *words: object) -> Usage:
-    """Processor time on all threads, which other work on the machine disturbs least, and memory."""
-    # GNU time, since a child of this process would start from its peak.
-    command = ["/usr/bin/time", "-f", "%M", str(tools.folder / tool), *map(str, words)]
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        sys.exit(f"{' '.join(command)}\n{done.stderr}")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return Usage(seconds, int(done.stderr.split()[-1]) / 1024)
 
 
 def write_chain(folder: Path, size: Size) -> None:
@@ -63,11 +42,13 @@ def write_chain(folder: Path, size: Size) -> None:
 def seconds(tools: common.Tools, folder: Path, size: Size) -> dict[str, float]:
     write_chain(folder, size)
     model, program = folder / "chain.onnx", folder / "chain.npu"
-    commands: dict[str, tuple[object, ...]] = {
-        "npu-compile": (model, "--calib=random", *common.ONE_PASS, "-o", program),
-        "npu-run": (program, "--input", folder / "chain.npy"),
+    data, flags = folder / "chain.npy", (*common.ONE_PASS, "-o", program)
+    commands: dict[str, tuple[str, *tuple[object, ...]]] = {
+        "npu-compile, random data": ("npu-compile", model, "--calib=random", *flags),
+        "npu-compile, fitting": ("npu-compile", model, "--calib", data, *flags),
+        "npu-run": ("npu-run", program, "--input", data),
     }
-    return {tool: usage(tools, tool, *words).seconds for tool, words in commands.items()}
+    return {name: tools.usage(*words).seconds for name, words in commands.items()}
 
 
 def rows(tools: common.Tools, folder: Path) -> Iterator[list[object]]:
@@ -76,6 +57,7 @@ def rows(tools: common.Tools, folder: Path) -> Iterator[list[object]]:
     for what, field in (("layers", "layers"), ("pixels", "height"), ("samples", "samples")):
         after = seconds(tools, folder, base._replace(**{field: 10 * getattr(base, field)}))
         count = base.height * base.width if what == "pixels" else getattr(base, field)
-        for tool in ["npu-run"] if what == "samples" else before:
-            times = (f"{time[tool]:.2f}" for time in (before, after))
-            yield [what, count, tool, *times, f"{after[tool] / before[tool]:.1f}"]
+        for tool in before:
+            if what != "samples" or "random" not in tool:
+                times = (f"{time[tool]:.2f}" for time in (before, after))
+                yield [what, count, tool, *times, f"{after[tool] / before[tool]:.1f}"]

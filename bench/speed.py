@@ -80,16 +80,16 @@ class Bench:
         header = ("model", "target", "cycles", "floor", "utilization", "passes a MAC")
         common.print_table((*header, "their product", "DRAM bytes / least"), self.cycle_rows())
 
-    def back_end(self, name: str) -> scaling.Usage:
+    def back_end(self, name: str) -> common.Usage:
         """From quantized IR, as text, to the binary."""
         quantized = self.folder / "quantized.mlir"
         flags = ("--calib=random", *common.ONE_PASS, "--emit=quantized", "-o", quantized)
         self.tools.call("npu-compile", self.cases[name] / "model.onnx", *flags)
-        return scaling.usage(self.tools, "npu-compile", quantized, "-o", self.program)
+        return self.tools.usage("npu-compile", quantized, "-o", self.program)
 
     def compiler(self) -> None:
         usages = {name: self.back_end(name) for name in self.given(*RESNETS)}
-        rows = ([n, f"{u.seconds:.2f}", f"{u.mebibytes:.0f}"] for n, u in usages.items())
+        rows = ([n, f"{u.seconds:.2f}", f"{u.peak_bytes / 2**20:.0f}"] for n, u in usages.items())
         common.print_table(("quantized IR to binary", "processor seconds", "peak MiB"), rows)
 
     def scaling(self) -> None:

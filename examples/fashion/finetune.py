@@ -8,27 +8,16 @@ import json
 import subprocess
 from pathlib import Path
 
-import dataset
 import numpy as np
 import onnx
 import torch
+import training
 from prepare import prepare
 from torch import nn
 
 EXPONENTS = 7  # of power4, whose eighth code is zero
-EPOCHS = 8
-BATCH = 128
 # Plain rounding puts the top of each table at the least power of two that covers its tensor.
-FORMATS = (
-    "--weights",
-    "power4",
-    "--activations",
-    "power4",
-    "--terms",
-    "1",
-    "--rounding",
-    "nearest",
-)
+FORMATS = ("--weights=power4", "--activations=power4", "--terms=1", "--rounding=nearest")
 
 
 def to_power(values: torch.Tensor, top: torch.Tensor | float) -> torch.Tensor:
@@ -87,33 +76,11 @@ def start_rounding(layers: list[Layer], x: torch.Tensor) -> None:
         layer.rounds = True
 
 
-def train(network: nn.Module) -> None:
-    images, labels = map(torch.from_numpy, dataset.load("train"))
-    optimizer = torch.optim.Adam(network.parameters())
-    steps = EPOCHS * -(-len(images) // BATCH)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.002, steps, pct_start=0.1)
-    for _ in range(EPOCHS):
-        for batch in torch.randperm(len(images)).split(BATCH):
-            optimizer.zero_grad()
-            nn.functional.cross_entropy(network(images[batch]), labels[batch]).backward()
-            optimizer.step()
-            schedule.step()
-
-
-@torch.no_grad()
-def top1(network: nn.Module) -> float:
-    images, labels = map(torch.from_numpy, dataset.load("t10k"))
-    classes = torch.cat([network(batch).argmax(1) for batch in images.split(BATCH)])
-    return float((classes == labels).float().mean())
-
-
 def export(layers: list[Layer], path: Path) -> None:
     """An ordinary float model: its weights are powers, and the compiler rounds its neurons."""
     for layer in layers:
         layer.weight, layer.rounds = nn.Parameter(layer.power_weight().detach()), False
-    names = {"input_names": ["image"], "output_names": ["scores"]}
-    example = (torch.zeros(1, 1, 28, 28),)
-    torch.onnx.export(nn.Sequential(*layers), example, path, dynamo=False, **names)  # type: ignore[arg-type]
+    training.export(nn.Sequential(*layers), path)
 
 
 def compiled_top1(folder: Path) -> float:
@@ -134,11 +101,13 @@ def main() -> None:
     torch.manual_seed(0)
     layers = read_layers(folder / "model.onnx")
     network = nn.Sequential(*layers)
-    scores = {"float": top1(network)}
+    scores = {"float": training.top1(network)}
     start_rounding(layers, torch.from_numpy(np.load(folder / "calib.npz")["image"]))
-    scores["rounded"] = top1(network)
-    train(network.to(memory_format=torch.channels_last))  # type: ignore[call-overload]
-    scores["fine-tuned, in PyTorch"] = top1(network)
+    scores["rounded"] = training.top1(network)
+    training.train(
+        network, torch.optim.Adam(network.parameters()), epochs=8, rate=0.002, warm_up=0.1
+    )
+    scores["fine-tuned, in PyTorch"] = training.top1(network)
     export(layers, folder / "tuned.onnx")
     scores["fine-tuned, on the emulator"] = compiled_top1(folder)
     for name, score in scores.items():
