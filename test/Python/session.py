@@ -67,12 +67,22 @@ saturated, short, named, meaningless = (str(each.message) for each in caught)
 assert "saturate" in saturated and " dB" in short and "'warning: error: x'" in named
 assert "its outputs mean nothing" in meaningless
 
-# Ctrl-C stops a run of many minutes. Here a timer stands in for the key.
-signal.signal(signal.SIGALRM, signal.default_int_handler)
-many = np.tile(data, (1000, 1, 1, 1, 1))
+# Ctrl-C stops a run. Signals that wait for its end become one, so a third shows that none waited.
+ticks = []
+
+
+def tick(*_):
+    ticks.append(None)
+    if len(ticks) == 3:
+        raise KeyboardInterrupt
+
+
+many = np.tile(data, (2000, 1, 1, 1, 1))
+signal.signal(signal.SIGALRM, tick)
 with raises(KeyboardInterrupt, ""):
-    signal.setitimer(signal.ITIMER_REAL, 0.5)
+    signal.setitimer(signal.ITIMER_REAL, 0.1, 0.1)
     slow.run_many(many)
+signal.setitimer(signal.ITIMER_REAL, 0)
 
 # Saving keeps a link and its file's mode, and writes into a pipe.
 Path("link.npu").symlink_to("saved.npu")

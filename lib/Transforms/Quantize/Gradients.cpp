@@ -30,10 +30,6 @@ MutableArrayRef<float> Gradients::of(Value value) {
   return gradient;
 }
 
-static bool wantsGradient(Value value) {
-  return !isConstant(value) && holdsFloats(value);
-}
-
 /// Also clears what is not finite, such as the derivative of a root at zero.
 static void addSquares(MutableArrayRef<float> gradient, int64_t channels,
                        std::vector<double> &squares) {
@@ -78,7 +74,7 @@ void Gradients::through(Operation *op, Floats gradient) {
     return throughProduct(product, std::move(gradient));
   if (auto elementwise = dyn_cast<ElementwiseOp>(op))
     return throughElementwise(elementwise, gradient);
-  if (llvm::none_of(op->getOperands(), wantsGradient))
+  if (llvm::all_of(op->getOperands(), isConstant))
     return;
   if (auto pool = dyn_cast<PoolOp>(op))
     return throughPool(pool, gradient);
@@ -255,7 +251,7 @@ void Gradients::throughElementwise(ElementwiseOp op, const Floats &gradient) {
   Floats b = inputs.size() > 1 ? broadcast(inputs[1]) : a;
   VectorOp kind = op.getKind();
   for (auto [n, input] : llvm::enumerate(inputs))
-    if (wantsGradient(input))
+    if (!isConstant(input))
       forEachOffset(shape, stridesOf(shapeOf(input)),
                     [&, n, to = of(input).data()](int64_t at, int64_t offset) {
                       to[offset] += gradient[at] *
@@ -312,7 +308,7 @@ void Gradients::throughMovement(Operation *op, const Floats &gradient) {
     if (source < moved.size())
       moved[source] += share;
   for (auto [operand, own] : llvm::zip(movedOperands(op), numbers))
-    if (wantsGradient(operand))
+    if (!isConstant(operand))
       for (auto [sum, number] : llvm::zip(of(operand), own.words))
         sum += moved[number];
 }

@@ -5,8 +5,8 @@
 
 namespace npu::quantizer {
 
-/// The gradients of one sample. Rounding passes them straight through, and
-/// comparisons stop them.
+/// The gradients of one sample. Rounding and integers pass them straight
+/// through, and comparisons stop them.
 class Gradients {
 public:
   /// For each channel, the sum of the squares of all gradients so far: those of

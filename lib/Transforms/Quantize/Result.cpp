@@ -1,8 +1,7 @@
 // The table of what each layer was given, and what it loses.
 #include "npu/Transforms/Quantize.h"
 
-#include "llvm/Support/Format.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "npu/Support/Text.h"
 
 #include <cmath>
 
@@ -11,13 +10,6 @@ using namespace npu;
 
 static std::string decibels(double db) {
   return db == INFINITY ? "exact" : formatv("{0:f1} dB", db).str();
-}
-
-/// A name may hold anything, control characters included.
-static std::string printable(std::string name) {
-  std::ranges::replace_if(
-      name, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
-  return name;
 }
 
 void QuantizeResult::print(raw_ostream &os) const {
@@ -30,9 +22,10 @@ void QuantizeResult::print(raw_ostream &os) const {
     os << formatv(line, layer.weights.str(), layer.activations.str(),
                   layer.macs, formatv("{0:f2}", layer.passes),
                   decibels(layer.aloneDb), decibels(layer.accumulatedDb),
-                  printable(layer.name));
+                  asPrintable(layer.name));
   for (const OutputResult &output : outputs) {
-    os << "output '" << printable(output.name) << "': " << decibels(output.db);
+    os << "output '" << asPrintable(output.name)
+       << "': " << decibels(output.db);
     if (output.gainDb && std::isfinite(*output.gainDb))
       os << ", " << decibels(*output.gainDb) << " over a constant";
     if (output.agreement)

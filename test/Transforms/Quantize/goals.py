@@ -6,6 +6,8 @@ from pathlib import Path
 
 import commands
 import networks
+import numpy as np
+import onnx
 
 commands.enter_scratch_folder()
 net = networks.chain()
@@ -47,3 +49,10 @@ net.run("--terms", 1, "--min-db", stderr.split("--min-db ")[1].split()[0])
 # With a few samples nothing is fitted, so what is measured on them is still true.
 few = networks.chain(samples=4).run()
 assert few.db > few.report["db"] - 2 > 23
+
+# Noise is followed through integers, so passes go to the layer before them too.
+net = networks.Network(4, 12, 12)
+x = net.op("Mul", net.conv("x", net.filters(32, 4, 3, 3)), np.float32(1000))
+x = net.op("Cast", net.op("Cast", x, to=onnx.TensorProto.INT32), to=onnx.TensorProto.FLOAT)
+net.save(net.conv(x, net.filters(8, 32, 1, 1)), net.images(32 + networks.TESTED))
+assert net.run("--max-passes", 3).db > 32

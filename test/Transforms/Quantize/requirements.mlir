@@ -10,9 +10,8 @@ func.func @f(%index: !i) -> !x {
   %rows = npu.constant dense<2> : !i
   %ok = npu.elementwise less %index, %rows : (!i, !i) -> !i
   %safe = npu.require %index if %ok else "an index is past the table" : (!i, !i) -> !i loc("pick")
-  %table = npu.constant dense<[[0.5, 1.], [-1., 2.]]> : tensor<2x2xf32>
-  %row = npu.gather %table, %safe : (tensor<2x2xf32>, !i) -> tensor<1x2xf32>
-  %x = npu.reshape %row : (tensor<1x2xf32>) -> !x
+  %table = npu.constant dense<[[[0.5, 1.], [-1., 2.]]]> : tensor<1x2x2xf32>
+  %x = npu.gather %table, %safe : (tensor<1x2x2xf32>, !i) -> !x
   %w = npu.constant dense<1.> : tensor<1x2x2xf32>
   %s = npu.constant dense<1.> : tensor<2xf32>
   %y = npu.matmul %x, %w, %s, %s : (!x, tensor<1x2x2xf32>, tensor<2xf32>, tensor<2xf32>) -> !x
