@@ -162,9 +162,11 @@ shiftnpu_error *shiftnpu_write(shiftnpu_device *device, const char *name,
     const Port &port = device->program.inputs[*index].port;
     Expected<HostArray> array =
         copyArray(name, port.shape, type, values, elements);
-    if (array)
-      array = convert(std::move(*array), port.type);
-    return std::move(array).moveInto(device->inputs[*index]);
+    if (!array)
+      return array.takeError();
+    if (Error error = convert(std::move(*array), port.type).moveInto(device->inputs[*index]))
+      return within("input '" + port.name + "'", std::move(error));
+    return Error::success();
   });
 }
 

@@ -36,6 +36,10 @@ succeeds("npu-opt", "0.mlir", pipeline, "--mlir-print-debuginfo", "-o", "1.mlir"
 succeeds("npu-translate", "--to-binary", "1.mlir", "-o", "opt.npu")
 assert Path("opt.npu").read_bytes() == direct
 
+tile = ["--npu-legalize", "--npu-plan", "--npu-tile", "--mlir-print-debuginfo"]
+Path("tiled.mlir").write_text("\ufeff" + succeeds("npu-opt", "quantized.mlir", *tile).stdout)
+assert binary("tiled.mlir") == direct
+
 
 def one_core():
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])

@@ -27,7 +27,8 @@ static bool isSmall(const Program &program) {
   return work < 1 << 19;
 }
 
-static std::vector<HostArray> outputsOf(const Program &program, Engine engine) {
+/// Nothing if one of the program's checks fails.
+static std::optional<std::vector<HostArray>> outputsOf(const Program &program, Engine engine) {
   std::vector<HostArray> inputs;
   for (const Binding &binding : program.inputs) {
     std::vector<int64_t> values(elementCount(binding.port.shape));
@@ -37,7 +38,10 @@ static std::vector<HostArray> outputsOf(const Program &program, Engine engine) {
         HostArray::from<int64_t>(HostType::Int8, binding.port.shape, values));
   }
   Emulator emulator = cantFail(Emulator::create(program, {.engine = engine}));
-  return cantFail(emulator.run(inputs)).outputs;
+  llvm::Expected<Inference> inference = emulator.run(inputs);
+  if (errorToBool(inference.takeError()))
+    return std::nullopt;
+  return inference->outputs;
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -81,3 +81,11 @@ isa.program {
   // expected-error @+1 {{does not fit 'tensor<4xf32>'}}
   isa.host_read %d[0] <"y", float32, [3], [0]> : tensor<4xf32>
 }
+
+// -----
+
+isa.program {
+  %d = isa.buffer dram 16
+  // expected-error @+1 {{reaches byte 17 of a buffer of 16}}
+  isa.host_check %d[13] "too large"
+}

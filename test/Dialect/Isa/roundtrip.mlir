@@ -45,5 +45,7 @@ isa.program {
 
   // CHECK: isa.host_read %[[R]][0] <"y", int64, [4], [0]> : tensor<4xi32>
   isa.host_read %r[0] <"y", int64, [4], [0]> : tensor<4xi32>
+  // CHECK: isa.host_check %[[R]][16] "too large"
+  isa.host_check %r[16] "too large"
   // CHECK: layers [#isa.layer<"first" macs 2 passes 2.000000e+00 : f64 weight_bytes 2>, #isa.layer<"second"
 } layers [#isa.layer<"first" macs 2 passes 2.0 weight_bytes 2>, #isa.layer<"second" macs 0 passes 0.0 weight_bytes 0>]

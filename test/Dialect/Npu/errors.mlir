@@ -222,3 +222,39 @@ func.func @gather(%x: tensor<1x2x3xf32>, %i: tensor<4xi32>) {
 
 // expected-error@below {{expected a permutation of 2 axes, got [1, 1]}}
 #a = #npu.port<"x", float32, [2, 3], [1, 1]>
+
+// -----
+
+// expected-error@below {{expected a shape of at most 268435456 elements, got [-1]}}
+#a = #npu.port<"x", float32, [-1], [0]>
+
+// -----
+
+// expected-error@below {{expected 4 bytes, got 1}}
+#a = #npu.frozen<<"rate", int32, [], []>, [16]>
+
+// -----
+
+// expected-error@below {{expected an array of #npu.frozen as npu.frozen}}
+module attributes {npu.frozen = [1]} {}
+
+// -----
+
+// expected-error@below {{expected a string of YAML as npu.target}}
+module attributes {npu.target = 32} {}
+
+// -----
+
+func.func @pad(%x: tensor<2xf32>) {
+  // expected-error@below {{whose values are from 0 to 2^31 - 1}}
+  %0 = npu.pad %x low [9223372036854775807] high [9223372036854775807] value 0.0 : (tensor<2xf32>) -> tensor<1xf32>
+  return
+}
+
+// -----
+
+func.func @require(%x: tensor<2xi32>, %holds: tensor<2xf32>) {
+  // expected-error@below {{operand #1 must be static, non-empty tensor of 32-bit signless integer values}}
+  %0 = npu.require %x if %holds else "never" : (tensor<2xi32>, tensor<2xf32>) -> tensor<2xi32>
+  return
+}

@@ -57,6 +57,8 @@ func.func @movement(%x: tensor<2x3xf32>, %rows: tensor<4xi32>) {
   %5 = npu.gather %0, %rows : (tensor<1x2x3xf32>, tensor<4xi32>) -> tensor<1x4x3xf32>
   // CHECK: npu.transfer %arg0 {npu.device = 1 : i64} : tensor<2x3xf32>
   %6 = npu.transfer %x {npu.device = 1} : tensor<2x3xf32>
+  // CHECK: npu.require %arg1 if %arg1 else "a row is 0"
+  %7 = npu.require %rows if %rows else "a row is 0" : (tensor<4xi32>, tensor<4xi32>) -> tensor<4xi32>
   return
 }
 }

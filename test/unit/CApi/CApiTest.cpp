@@ -14,8 +14,7 @@ static std::string messageOf(shiftnpu_error *error) {
   return message;
 }
 
-static auto load() {
-  Program program = test::twoNeurons();
+static auto load(Program program = test::twoNeurons()) {
   program.frozen = {{"rate", test::floats(16000)}};
   std::vector<uint8_t> bytes = serialize(program);
   shiftnpu_device *device = nullptr;
@@ -84,6 +83,23 @@ TEST(CApi, NamesEachMistake) {
   infer(device, x);
   EXPECT_EQ(messageOf(shiftnpu_read(device, "y", SHIFTNPU_FLOAT32, &x, 1)),
             "'y' has 2 elements, not 1");
+}
+
+TEST(CApi, RefusesInputsThatHaveNoResult) {
+  Program program = test::twoNeurons();
+  program.inputs[0].port.type = HostType::Int8;
+  program.checks = {{"y0 is zero", 0, program.outputs[0].address}};
+  auto owner = load(program);
+  shiftnpu_device *device = owner.get();
+  EXPECT_EQ(infer(device, {1, 0, 0}), (std::array{2.0, 6.0}));
+
+  std::array<float, 3> x = {-1, 0, 0.5F};
+  EXPECT_EQ(messageOf(shiftnpu_write(device, "x", SHIFTNPU_FLOAT32, &x, 3)),
+            "input 'x': the value 0.5 does not fit the type int8");
+  x[2] = 0;
+  EXPECT_EQ(messageOf(shiftnpu_write(device, "x", SHIFTNPU_FLOAT32, &x, 3)), "");
+  EXPECT_EQ(messageOf(shiftnpu_run(device)), "y0 is zero");
+  EXPECT_NE(messageOf(shiftnpu_read(device, "y", SHIFTNPU_FLOAT32, &x, 2)), "");
 }
 
 TEST(CApi, RefusesWhatTheLoaderDoes) {

@@ -38,18 +38,30 @@ static std::string describe(const EmulatorOptions &options) {
       .str();
 }
 
+/// Nothing where a requirement fails. Of several, any may be named.
+template <typename T>
+static std::optional<T> unlessBanned(llvm::Expected<T> result) {
+  if (result)
+    return std::move(*result);
+  EXPECT_TRUE(toString(result.takeError()).ends_with("': banned"));
+  return std::nullopt;
+}
+
 static void compareEngines(const Program &program, ArrayRef<HostArray> inputs,
-                           ArrayRef<HostArray> expected, uint64_t seed) {
+                           const std::optional<std::vector<HostArray>> &expected, uint64_t seed) {
   std::vector<EmulatorOptions> ways = {
       {.engine = Engine::Step}, {.shuffle = seed}, {.shuffle = ~seed}};
   for (Simd simd : test::allSimd())
     ways.push_back({.simd = simd});
   for (const EmulatorOptions &options : ways) {
-    Inference actual =
-        cantFail(cantFail(Emulator::create(program, options)).run(inputs));
-    ASSERT_EQ(actual.outputs.size(), expected.size());
-    for (auto [n, output] : llvm::enumerate(actual.outputs))
-      ASSERT_TRUE(output == expected[n])
+    std::optional<Inference> actual =
+        unlessBanned(cantFail(Emulator::create(program, options)).run(inputs));
+    ASSERT_EQ(actual.has_value(), expected.has_value()) << describe(options);
+    if (!actual)
+      continue;
+    ASSERT_EQ(actual->outputs.size(), expected->size());
+    for (auto [n, output] : llvm::enumerate(actual->outputs))
+      ASSERT_TRUE(output == (*expected)[n])
           << "output " << n << " differs on " << describe(options);
   }
 }
@@ -123,7 +135,7 @@ static void checkGraph(uint64_t seed, test::Family family,
   if (show)
     llvm::errs() << "// --split " << nameOf(split) << '\n' << *module << '\n';
   ASSERT_TRUE(succeeded(verify(*module)));
-  std::vector<HostArray> expected = cantFail(
+  auto expected = unlessBanned(
       Interpreter(*getModel(*module), target.reducer()).run(ArrayRef(inputs)));
 
   llvm::Expected<Program> program = compileWithRoom(*module, target, split);

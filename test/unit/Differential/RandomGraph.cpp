@@ -99,6 +99,7 @@ private:
   Value concat();
   Value pad();
   Value gather();
+  Value require();
 
   Random &random;
   const Target &target;
@@ -416,6 +417,20 @@ Value Grower::gather() {
                        random.oneIn(3) ? constant(indices) : input(indices)));
 }
 
+/// That no element has one value, which now and then some element has.
+Value Grower::require() {
+  Value value = operand({Int32});
+  Tensor banned{Shape(rankOf(value), 1), Format::int32(), {}};
+  banned.words = {random.oneIn(4) ? tensors[value].words.back() : 12345};
+  auto compare = [&](VectorOp op, Value a, Value b) {
+    return add(ElementwiseOp::create(builder, value.getType(), op, ValueRange{a, b}, nullptr));
+  };
+  Value isBanned = compare(VectorOp::Equal, value, constant(banned));
+  banned.words = {1};
+  Value holds = compare(VectorOp::Xor, isBanned, constant(banned));
+  return add(RequireOp::create(builder, value.getType(), value, holds, "banned"));
+}
+
 test::RandomGraph Grower::grow(test::Family family) {
   OwningOpRef<ModuleOp> module = ModuleOp::create(builder.getLoc());
   setTarget(*module, target);
@@ -434,7 +449,7 @@ test::RandomGraph Grower::grow(test::Family family) {
                              &G::matmul, &G::pool, &G::elementwise,
                              &G::elementwise, &G::elementwise, &G::reduce,
                              &G::segmentReduce, &G::transpose, &G::slice,
-                             &G::concat, &G::pad, &G::gather});
+                             &G::concat, &G::pad, &G::gather, &G::require});
     if (isChain)
       next = random.pick({&G::conv, &G::conv, &G::pool, &G::elementwise});
     computed.push_back((this->*next)());

@@ -96,6 +96,7 @@ static Program fullProgram() {
       {{"out", HostType::Bool, {}, {}}, Format::fixed(8, false, 2), 1, 1, 96}};
   program.frozen = {
       {"rate", HostArray::from<int64_t>(HostType::Int64, {}, {16000})}};
+  program.checks = {{"an index is too large", 1, 128}};
   program.timingOnly = true;
   return program;
 }
