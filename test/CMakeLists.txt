@@ -3,6 +3,12 @@ configure_file(unit/lit.site.cfg.py.in unit/lit.site.cfg.py @ONLY)
 
 add_subdirectory(fuzz)
 
+include_directories(.)
+add_library(NpuAgreement STATIC Inputs/Agreement.cpp)
+target_link_libraries(NpuAgreement PUBLIC NpuEmulator NpuInterpreter NpuPartition NpuExport
+                      NpuSupport MLIRParser)
+add_dependencies(NpuAgreement NpuGenerated)
+
 find_package(GTest REQUIRED)
 
 # npu_unit_test(<folder> <library>...): one executable from unit/<folder>, which
@@ -20,13 +26,17 @@ npu_unit_test(Data NpuData)
 npu_unit_test(Numerics NpuNumerics)
 npu_unit_test(Emulator NpuEmulator)
 npu_unit_test(CApi shiftnpu NpuMachine)
-npu_unit_test(Differential NpuEmulator NpuInterpreter NpuPartition NpuExport NpuSupport
-              MLIRParser)
+npu_unit_test(Differential NpuAgreement)
 npu_unit_test(Machine NpuMachine)
 target_compile_definitions(MachineTests PRIVATE NPU_TARGETS="${PROJECT_SOURCE_DIR}/targets")
 
-add_executable(run-float Import/Inputs/RunFloat.cpp)
-target_link_libraries(run-float PRIVATE NpuData NpuImport NpuSimplify NpuSupport)
-set_target_properties(run-float PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_dependencies(run-float NpuGenerated)
+# npu_runner(<name> <source> <library>...): a program that lit tests call.
+function(npu_runner name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_dependencies(${name} NpuGenerated)
+endfunction()
+npu_runner(run-float Import/Inputs/RunFloat.cpp NpuData NpuImport NpuSimplify)
+npu_runner(run-quantized Import/Inputs/RunQuantized.cpp NpuAgreement NpuDriver)

@@ -1,7 +1,9 @@
-# Seeded random graphs give ONNX Runtime's results, as imported and as simplified.
+# Seeded random graphs give ONNX Runtime's results, as imported and as simplified. Then each is
+# quantized for a random target, on which every engine must give the interpreter's bits.
 # For a longer search, raise the count, which is the last argument.
-# RUN: rm -rf %t && %python %s %build/test/run-float %t 200
+# RUN: rm -rf %t && %python %s %build/test %t 200
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -242,11 +244,18 @@ def make_case(seed, scratch):
     while len(g.values) < 4 + seed % 8:
         g.grow()
     names = list(g.values)[1:]
-    return g, g.save(scratch / str(seed), list(dict.fromkeys([names[-1], g.pick(*names)])))
+    folder = g.save(scratch / str(seed), list(dict.fromkeys([names[-1], g.pick(*names)])))
+    # With ten samples the quantizer also fits, equalises and reorders.
+    count = g.pick(1, 10)
+    calibration = {n: x * (1 + g.weights(count, *x.shape[1:]) / 50) for n, x in g.data.items()}
+    np.savez(folder / "calib.npz", **calibration)
+    return g, folder
 
 
-runner, scratch, count = sys.argv[1], Path(sys.argv[2]), int(sys.argv[3])
+runners, scratch, count = Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3])
 for first in range(0, count, 100):
-    check(runner, [make_case(seed, scratch) for seed in range(first, min(first + 100, count))])
+    cases = [make_case(seed, scratch) for seed in range(first, min(first + 100, count))]
+    check(runners / "run-float", cases)
+    subprocess.run([runners / "run-quantized", *(folder for _, folder in cases)], check=True)
     shutil.rmtree(scratch)
 print(count, "graphs agree")

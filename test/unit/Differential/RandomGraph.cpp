@@ -10,39 +10,6 @@ using namespace npu;
 using test::Random;
 using enum FormatKind;
 
-Target test::randomTarget(Random &random) {
-  Target target;
-  if (random.oneIn(6))
-    return *Target::preset(random.pick({"micro", "edge", "server"}));
-  target.name = "random";
-  target.units = random.pick<int64_t>({8, 16, random.between(1, 40)});
-  target.lanes = random.pick<int64_t>({8, 16, random.between(1, 40)});
-  target.neuronBuffer = random.between(1024, random.pick({3000, 9000, 60000}));
-  target.weightBuffer = random.between(1024, random.pick({3000, 20000})) +
-                        8 * target.units * target.lanes;
-  target.accumulatorRows = random.between(1, random.pick({8, 100}));
-  target.accumulatorBits = random.between(40, 64);
-  target.stages = random.between(1, 5);
-  target.vectorLanes = target.stages * random.between(2, 5);
-  target.dramBytesPerCycle = random.between(1, 32);
-  target.dramBurst = random.pick({1, 8, 32});
-  target.queueDepth = random.between(1, 32);
-  target.accumulation = random.pick<Accumulation>();
-  target.dependency = random.pick<DependencyRule>();
-  return target;
-}
-
-void test::addDevices(Random &random, Target &target) {
-  target.devices = random.pick({2, 2, 3, 4, 16});
-  target.topology = random.pick<Topology>();
-  target.dram = random.pick<Sharing>();
-  target.control = random.pick<Sharing>();
-  if (target.topology == Topology::Explicit)
-    for (int64_t device = 1; device < target.devices; ++device)
-      target.links.push_back({random.between(0, device - 1), device,
-                              random.between(1, 16), random.between(1, 300)});
-}
-
 namespace {
 using Kinds = std::initializer_list<FormatKind>;
 constexpr Kinds anyKind = {Float32, Int32, Fixed, Fixed, Power};
@@ -423,12 +390,14 @@ Value Grower::require() {
   Tensor banned{Shape(rankOf(value), 1), Format::int32(), {}};
   banned.words = {random.oneIn(4) ? tensors[value].words.back() : 12345};
   auto compare = [&](VectorOp op, Value a, Value b) {
-    return add(ElementwiseOp::create(builder, value.getType(), op, ValueRange{a, b}, nullptr));
+    return add(ElementwiseOp::create(builder, value.getType(), op,
+                                     ValueRange{a, b}, nullptr));
   };
   Value isBanned = compare(VectorOp::Equal, value, constant(banned));
   banned.words = {1};
   Value holds = compare(VectorOp::Xor, isBanned, constant(banned));
-  return add(RequireOp::create(builder, value.getType(), value, holds, "banned"));
+  return add(
+      RequireOp::create(builder, value.getType(), value, holds, "banned"));
 }
 
 test::RandomGraph Grower::grow(test::Family family) {

@@ -1,7 +1,7 @@
-// Random quantized models of the npu dialect, and targets to compile them for.
+// Random quantized models of the npu dialect.
 #pragma once
 
-#include "../Support/Random.h"
+#include "Inputs/Random.h"
 #include "npu/Dialect/Npu/Model.h"
 
 namespace npu::test {
@@ -16,9 +16,6 @@ struct RandomGraph {
 /// compiler may fuse in bands of rows.
 enum class Family : uint8_t { Any, Chain };
 
-/// Small, with odd sizes, so that small tensors already take many tiles.
-Target randomTarget(Random &random);
-void addDevices(Random &random, Target &target);
 RandomGraph randomGraph(Random &random, const Target &target, Family family,
                         mlir::MLIRContext *context);
 

@@ -1,5 +1,5 @@
 // `fast` leaves the same memories as `step`, whatever the instruction.
-#include "../Support/Random.h"
+#include "Inputs/Random.h"
 #include "npu/Emulator/Emulator.h"
 #include "npu/Machine/Dependencies.h"
 

@@ -1,6 +1,6 @@
 // Conversion at each boundary (N3 to N5).
 #include "npu/Numerics/Codec.h"
-#include "../Support/Random.h"
+#include "Inputs/Random.h"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // Coding tables, formats and their packing, against values worked out by hand.
-#include "../Support/Random.h"
+#include "Inputs/Random.h"
 #include "npu/Numerics/Codec.h"
 #include "npu/Numerics/HostArray.h"
 

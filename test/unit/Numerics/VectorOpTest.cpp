@@ -1,5 +1,5 @@
 // The vector unit's operations and the reducer's order (U5 to U8).
-#include "../Support/Random.h"
+#include "Inputs/Random.h"
 #include "npu/Numerics/Reducer.h"
 
 #include "llvm/Support/xxhash.h"
