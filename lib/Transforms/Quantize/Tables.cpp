@@ -77,7 +77,7 @@ bool quantizer::hasZeroCodes(const Format &format) {
   });
 }
 
-bool quantizer::dropLowestExponent(Format &format) {
+static bool dropLowestExponent(Format &format) {
   auto lowest = static_cast<int8_t>(format.unitExponent() + format.point);
   if (!format.isPower() || lowest == highest(format.tables[0]))
     return false;

@@ -32,10 +32,8 @@ float topOf(const Format &format);
 double largestInteger(const Format &format);
 bool hasZeroCodes(const Format &format);
 
-/// Turns the codes of the lowest exponent into zero codes, unless it is the
-/// only one.
-bool dropLowestExponent(Format &format);
-/// Does so until largestInteger() is within `limit`.
+/// Turns the codes of the lowest exponents into zero codes, until
+/// largestInteger() is within `limit` or one exponent is left.
 Format narrowed(Format format, double limit);
 
 /// The values that a conversion to the codec's format leaves.
