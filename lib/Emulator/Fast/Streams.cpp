@@ -118,7 +118,7 @@ uint8_t *ByteStream::takeContiguous(int64_t bytes) {
 ElementStream::ElementStream(const Device &device, const Operand &operand,
                              const Extents &extents)
     : codec(device.codecOf(operand)), bytes(device, operand, extents),
-      fixed(codec.getFormat()),
+      fixed(codec.getFormat()), hasSlack(operand.memory != Memory::Dram),
       runLength(operand.format.isPower() ? extents[3] : 0), run(runLength) {
   if (operand.memory == Memory::Immediate)
     immediate = static_cast<Word>(operand.address);
@@ -266,7 +266,7 @@ void ElementStream::read(llvm::MutableArrayRef<float> values) {
       decodeRuns<T>(codec.getSimd(), runs, fixed.unit, values.data());
     };
     int64_t size = values.size() * sizeof(T);
-    if (hasLongRuns())
+    if (hasLongRuns() && hasSlack)
       return bytes.visit(size, decode);
     bytes.read(stage(size), size);
     decode({staged.data(), 1, 0, size, 0});

@@ -66,6 +66,9 @@ private:
   bool hasLongRuns() const;
 
   FixedPoint fixed;
+  /// Whether a vector may read past the last element. Constants in DRAM are the
+  /// program's own bytes, and nothing follows them.
+  bool hasSlack;
   std::optional<Word> immediate;
   llvm::SmallVector<uint8_t, 8192> staged;
   /// Power data moves a packed run at a time, through `run`.

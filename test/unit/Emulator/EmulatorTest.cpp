@@ -119,6 +119,20 @@ TEST_P(EachEngine, GatherLeavesRowsThatTheSourceLacks) {
   EXPECT_EQ(infer(program, {6, 7, 5}), (Floats{20, -1, 10}));
 }
 
+// AddressSanitizer sees a read past the constant.
+TEST_P(EachEngine, AConvertingLoadStopsAtTheEndOfAConstant) {
+  Program program;
+  program.inputs = {port("unused", 1, Format::float32(), 100)};
+  program.outputs = {port("y", 17, Format::float32(), 200)};
+  program.constants = {{0, 0, std::vector<uint8_t>(17, 6)}};
+  program.instructions = {
+      {Load{{{1, 1, 1, 17},
+             run(Memory::Dram, 0, Format::fixed(8, false, 2)),
+             run(Memory::Neuron, 0, Format::float32())}}},
+      {Store{bytes(68, Memory::Neuron, 0, Memory::Dram, 200)}}};
+  EXPECT_EQ(infer(program, {0}), Floats(17, 1.5F));
+}
+
 TEST_P(EachEngine, AnObserverReadsEveryMemory) {
   Program program = twoNeurons();
   std::vector<uint8_t> input, sums;
