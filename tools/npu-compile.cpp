@@ -65,7 +65,7 @@ struct Flags {
       cl::desc("The least ratio of signal to noise (default 25)")};
   cl::opt<double> maxPasses{
       "max-passes", cl::cat(formats), Value("X"),
-      cl::desc("Instead, the best accuracy within X passes a MAC")};
+      cl::desc("The best accuracy within X passes a MAC")};
   Texts layers{"layer", cl::cat(formats), Value("NAME:terms=3,..."),
                cl::desc("Terms, weights or activations for one layer")};
 

@@ -58,18 +58,22 @@ static llvm::Error findDistinct(Job &job, MutableArrayRef<Peaks> peaks) {
   return llvm::Error::success();
 }
 
-/// One such sample would set every range and make up all of the signal, so the
-/// ratio would look good while the others were rounded to nothing.
-static llvm::Error refuseOutlier(const Job &job, const Port &port,
-                                 const Peaks &peaks) {
-  constexpr float mostRatio = 100;
+static llvm::Error findOutliers(Job &job, const Port &port,
+                                const Peaks &peaks) {
+  // Past the second ratio, even 16 bits would leave the others too few.
+  constexpr float outlierRatio = 100, mostRatio = 1000;
   if (peaks.size() < leastFitted)
     return llvm::Error::success();
   Peaks sorted = peaks;
   llvm::sort(sorted, std::greater());
   float usual = sorted[llvm::divideCeil(sorted.size(), 10)];
   // An input that is mostly zeros, such as a mask, has no usual size.
-  if (usual == 0 || sorted[0] <= mostRatio * usual)
+  if (usual == 0)
+    return llvm::Error::success();
+  for (auto [sample, peak] : llvm::zip(job.distinct, peaks))
+    if (peak > outlierRatio * usual)
+      job.outliers.insert(sample);
+  if (sorted[0] <= mostRatio * usual)
     return llvm::Error::success();
   return makeError("{0}: input '{1}', sample {2}: it reaches {3}, where most "
                    "samples stay within {4}, and one format cannot serve both; "
@@ -80,8 +84,7 @@ static llvm::Error refuseOutlier(const Job &job, const Port &port,
                    llvm::format("%.3g", usual));
 }
 
-static llvm::Error checkInput(const Job &job, const Port &port,
-                              const Peaks &peaks) {
+static llvm::Error checkInput(Job &job, const Port &port, const Peaks &peaks) {
   // Integers may be indices or flags, whose sizes mean nothing.
   if (!isFloat(port.type) || job.options.timingOnly)
     return llvm::Error::success();
@@ -91,14 +94,20 @@ static llvm::Error checkInput(const Job &job, const Port &port,
         "guess, and the accuracy is that for zeros; if it will be anything "
         "else, calibrate on such values",
         port.name);
-  return refuseOutlier(job, port, peaks);
+  return findOutliers(job, port, peaks);
 }
 
 static void holdOut(Job &job) {
   // A fit holds the float and the quantized tensors of each sample.
   size_t room = heldBytes / (2 * sizeof(Word) * peakElements(job.body()));
+  std::vector<size_t> usual = job.distinct;
+  // Each of many inputs may have other outliers.
+  if (job.outliers.size() == usual.size())
+    job.outliers.clear();
+  llvm::erase_if(usual,
+                 [&](size_t sample) { return job.outliers.contains(sample); });
   std::vector<size_t> held =
-      spread(job.distinct, std::clamp(room, leastFitted, mostHeld));
+      spread(usual, std::clamp(room, leastFitted, mostHeld));
   if (held.size() < leastFitted || job.options.rounding ||
       job.options.timingOnly) {
     job.measured = held;

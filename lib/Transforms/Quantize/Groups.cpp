@@ -127,7 +127,8 @@ static bool mustStayFloat(const Profile &profile, Value value) {
 }
 
 /// Whether the tensors can themselves take the format that is demanded. Power
-/// data cannot be moved, and is too coarse for any reader but a product.
+/// data cannot be moved or come from a reduction, and is too coarse for any
+/// reader but a product.
 static bool servesDirectly(ArrayRef<Value> values, ArrayRef<Demand> demands) {
   const Requirement &first = demands.front().requirement;
   return llvm::all_of(demands,
@@ -135,7 +136,9 @@ static bool servesDirectly(ArrayRef<Value> values, ArrayRef<Demand> demands) {
                         return demand.requirement == first;
                       }) &&
          (!first.isPower() ||
-          (values.size() == 1 && values[0].hasNUses(demands.size())));
+          (values.size() == 1 && values[0].hasNUses(demands.size()) &&
+           !isa_and_present<ReduceOp, SegmentReduceOp>(
+               values[0].getDefiningOp())));
 }
 
 /// Gives each demand a copy of its tensor, which equal demands share.

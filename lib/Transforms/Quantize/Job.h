@@ -35,6 +35,10 @@ struct Job {
 
   /// The samples that repeat no earlier one. The others are never used.
   std::vector<size_t> distinct = {};
+  /// Those among them that are far larger than the rest. They set ranges and
+  /// nothing else: they would make up all of the signal, so that the ratio
+  /// looked good while the others were rounded to nothing.
+  llvm::DenseSet<size_t> outliers = {};
   /// Those that are held in memory: for fitting weights to, and for measuring
   /// noise on. No sample is in both.
   std::vector<size_t> fitted = {}, measured = {};

@@ -146,8 +146,9 @@ llvm::Error quantizer::measureRanges(const Job &job,
                        ranges.sample, ranges.complaint);
     for (const auto &[value, tensor] : ranges.tensors)
       profile.tensors[value].addSample(tensor);
-    for (auto [output, tensor] : llvm::zip(moments, ranges.outputs))
-      output.add(tensor.toFloats());
+    if (!job.outliers.contains(ranges.sample))
+      for (auto [output, tensor] : llvm::zip(moments, ranges.outputs))
+        output.add(tensor.toFloats());
     return llvm::Error::success();
   };
   if (llvm::Error error = job.forEachSample("Measuring ranges", interpreter,

@@ -219,6 +219,9 @@ FailureOr<Attempt> quantizer::search(const Study &study) {
   for (const OutputResult &output : attempt.result.outputs)
     reached = std::min(reached, Goal::reachedBy(output));
   InFlightDiagnostic error = emitError(location) << message;
+  if (!job.outliers.empty())
+    error << "; sample " << *llvm::min_element(job.outliers)
+          << " is far larger than most, and takes up the formats' range";
   if (std::isfinite(reached))
     error << llvm::formatv("; --min-db {0:f0} can be had", std::floor(reached));
   return error;

@@ -20,6 +20,16 @@ np.savez("calib.npz", x=np.concatenate([data] * 4))
 net.run()
 assert Path("model.npu").read_bytes() == binary
 
+# One loud sample neither hides the noise of the others, nor saturates.
+for sample in (2, 3):
+    loud = data.copy()
+    loud[sample] *= 130
+    np.savez("calib.npz", x=loud)
+    commands.refuses(f"sample {sample} is far larger than most", *networks.COMPILE, "--min-db=40")
+    result = net.run("--min-db=18")
+    assert result.db > 17 and abs(result.db - result.report["db"]) < 3, result
+    assert commands.succeeds("npu-run", "model.npu", "--input=calib.npz").stderr == ""
+
 # Sample 3 is fitted, and sample 2 held out.
 for sample, value, text in [(3, 1e6, "1e+06"), (2, -1e30, "1e+30"), (3, np.inf, "inf")]:
     spoiled = data.copy()

@@ -38,3 +38,8 @@ for flags, weights, activations, db in [
 
 commands.succeeds(*networks.COMPILE, "--terms=1", "--table=own.txt", "--emit=quantized")
 assert "[zero, 3, 2, 1, 0, -1, zero, -2]" in Path("model.npu").read_text()
+
+# A reduction cannot write power data, so a conversion follows it.
+net = networks.Network(8, 6, 6)
+net.save(net.op("MatMul", net.op("ReduceMax", "x", axes=[3]), net.filters(1, 4)), net.images(32))
+assert net.run("--activations=power4", "--terms=4").db > 24
