@@ -61,7 +61,7 @@ static llvm::Error findDistinct(Job &job, MutableArrayRef<Peaks> peaks) {
 static llvm::Error findOutliers(Job &job, const Port &port,
                                 const Peaks &peaks) {
   // Past the second ratio, even 16 bits would leave the others too few.
-  constexpr float outlierRatio = 100, mostRatio = 1000;
+  constexpr float outlierRatio = 10, mostRatio = 1000;
   if (peaks.size() < leastFitted)
     return llvm::Error::success();
   Peaks sorted = peaks;

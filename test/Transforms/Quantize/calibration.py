@@ -23,11 +23,11 @@ assert Path("model.npu").read_bytes() == binary
 # One loud sample neither hides the noise of the others, nor saturates.
 for sample in (2, 3):
     loud = data.copy()
-    loud[sample] *= 130
+    loud[sample] *= 60
     np.savez("calib.npz", x=loud)
-    commands.refuses(f"sample {sample} is far larger than most", *networks.COMPILE, "--min-db=40")
-    result = net.run("--min-db=18")
-    assert result.db > 17 and abs(result.db - result.report["db"]) < 3, result
+    commands.refuses(f"sample {sample} is far larger than most", *networks.COMPILE, "--min-db=60")
+    result = net.run()
+    assert result.db > 24 and abs(result.db - result.report["db"]) < 3, result
     assert commands.succeeds("npu-run", "model.npu", "--input=calib.npz").stderr == ""
 
 # Sample 3 is fitted, and sample 2 held out.
