@@ -164,7 +164,8 @@ shiftnpu_error *shiftnpu_write(shiftnpu_device *device, const char *name,
         copyArray(name, port.shape, type, values, elements);
     if (!array)
       return array.takeError();
-    if (Error error = convert(std::move(*array), port.type).moveInto(device->inputs[*index]))
+    if (Error error = convert(std::move(*array), port.type)
+                          .moveInto(device->inputs[*index]))
       return within("input '" + port.name + "'", std::move(error));
     return Error::success();
   });

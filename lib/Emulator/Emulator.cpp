@@ -194,15 +194,21 @@ llvm::Error Emulator::runAll(size_t count, unsigned threads, Source source,
   threads = std::max<size_t>(std::min<size_t>(threads, count), 1);
   Batch batch(count, size_t{4} * threads, sink);
   size_t earlier = impl->samples.fetch_add(count);
+  auto runSample = [&](Runner &runner, size_t index) -> Expected<Inference> {
+    // The other threads would wait for this sample for ever.
+    try {
+      Expected<std::vector<HostArray>> inputs = source(index);
+      if (!inputs)
+        return inputs.takeError();
+      return ofSample(index, runner.run(*inputs, earlier + index, {}));
+    } catch (const std::bad_alloc &) {
+      return makeError("sample {0}: out of memory", index);
+    }
+  };
   auto work = [&] {
     Runner runner(impl->plan);
-    while (std::optional<size_t> index = batch.take()) {
-      Expected<std::vector<HostArray>> inputs = source(*index);
-      batch.finish(
-          *index,
-          inputs ? ofSample(*index, runner.run(*inputs, earlier + *index, {}))
-                 : inputs.takeError());
-    }
+    while (std::optional<size_t> index = batch.take())
+      batch.finish(*index, runSample(runner, *index));
   };
   llvm::StdThreadPool pool(llvm::hardware_concurrency(threads));
   for (unsigned thread = 1; thread < threads; ++thread)

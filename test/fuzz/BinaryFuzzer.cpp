@@ -28,7 +28,8 @@ static bool isSmall(const Program &program) {
 }
 
 /// Nothing if one of the program's checks fails.
-static std::optional<std::vector<HostArray>> outputsOf(const Program &program, Engine engine) {
+static std::optional<std::vector<HostArray>> outputsOf(const Program &program,
+                                                       Engine engine) {
   std::vector<HostArray> inputs;
   for (const Binding &binding : program.inputs) {
     std::vector<int64_t> values(elementCount(binding.port.shape));

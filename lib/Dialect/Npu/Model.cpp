@@ -109,7 +109,8 @@ void npu::appendResults(func::FuncOp model, ArrayRef<NewResult> results) {
     end.getOperandsMutable().append(value);
     attributes.push_back(DictionaryAttr::get(model.getContext(), attribute));
   }
-  model.setType(FunctionType::get(model.getContext(), model.getArgumentTypes(), end.getOperandTypes()));
+  model.setType(FunctionType::get(model.getContext(), model.getArgumentTypes(),
+                                  end.getOperandTypes()));
   model.setAllResultAttrs(attributes);
 }
 

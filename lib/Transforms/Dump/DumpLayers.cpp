@@ -76,8 +76,9 @@ static Value withSourceChannels(OpBuilder &builder, Value value) {
 static NewResult asOutput(func::FuncOp model, StringRef name, Value value) {
   OpBuilder builder(model.front().getTerminator());
   value = withSourceChannels(builder, value);
-  return {value, {portAttrName, PortAttr::get(model.getContext(),
-                                            plainPort(name, value.getType()))}};
+  return {value,
+          {portAttrName, PortAttr::get(model.getContext(),
+                                       plainPort(name, value.getType()))}};
 }
 
 namespace {

@@ -62,7 +62,8 @@ public:
     double instructions = 0;
     for (auto [group, plan, roots] :
          llvm::zip(graph.groups, plans, residents)) {
-      if ((instructions += plan.instructions) > maxInstructions)
+      instructions += plan.instructions;
+      if (instructions > maxInstructions)
         return reportInstructions(group.head());
       // Tensors fill the buffer from below, so neighbouring groups are least in
       // the way at the top.

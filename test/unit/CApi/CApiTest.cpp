@@ -97,7 +97,8 @@ TEST(CApi, RefusesInputsThatHaveNoResult) {
   EXPECT_EQ(messageOf(shiftnpu_write(device, "x", SHIFTNPU_FLOAT32, &x, 3)),
             "input 'x': the value 0.5 does not fit the type int8");
   x[2] = 0;
-  EXPECT_EQ(messageOf(shiftnpu_write(device, "x", SHIFTNPU_FLOAT32, &x, 3)), "");
+  EXPECT_EQ(messageOf(shiftnpu_write(device, "x", SHIFTNPU_FLOAT32, &x, 3)),
+            "");
   EXPECT_EQ(messageOf(shiftnpu_run(device)), "y0 is zero");
   EXPECT_NE(messageOf(shiftnpu_read(device, "y", SHIFTNPU_FLOAT32, &x, 2)), "");
 }

@@ -237,6 +237,18 @@ TEST(Emulator, AFrozenInputHasOneValue) {
       "is 8000; compile again with the new value in the calibration data");
 }
 
+TEST(Emulator, AThreadWithoutMemoryStopsTheOthers) {
+  Program program = twoNeurons();
+  auto source = [](size_t index) -> llvm::Expected<std::vector<HostArray>> {
+    if (index == 50)
+      throw std::bad_alloc();
+    return std::vector{floats({0, 0, 0})};
+  };
+  auto sink = [](size_t, const Inference &) { return llvm::Error::success(); };
+  EXPECT_EQ(toString(emulate(program).runAll(1000, 3, source, sink)),
+            "sample 50: out of memory");
+}
+
 TEST(Emulator, ThreadsDeliverInOrderUpToTheFirstFailure) {
   Program program = twoNeurons();
   auto source = [](size_t index) -> llvm::Expected<std::vector<HostArray>> {

@@ -111,7 +111,8 @@ TEST(Verify, Programs) {
   EXPECT_TRUE(failsWith(
       changed([](Program &p) { p.constants = {{0, INT64_MAX, {1}}}; }),
       "constant 0: its 1 bytes at 9223372036854775807 lie outside"));
-  EXPECT_TRUE(failsWith(changed([](Program &p) { p.checks = {{"", 0, -1}}; }), "check 0: its 4 bytes at -1 lie outside"));
+  EXPECT_TRUE(failsWith(changed([](Program &p) { p.checks = {{"", 0, -1}}; }),
+                        "check 0: its 4 bytes at -1 lie outside"));
 }
 
 static llvm::Error verifyOnTwo(std::vector<Instruction> instructions,
