@@ -174,9 +174,8 @@ static llvm::Error refuseNonFinite(const Study &study) {
     auto argument = dyn_cast<BlockArgument>(source);
     return makeError(
         "{0} '{1}' gives infinities or NaNs on {2}, and they reach layer "
-        "'{3}', "
-        "whose formats hold neither; check that the samples are what the model "
-        "expects",
+        "'{3}', whose formats hold neither; check that the samples are what "
+        "the model expects",
         argument ? "input" : "node",
         argument ? getInputPorts(study.job.model)[argument.getArgNumber()].name
                  : layerName(source.getDefiningOp()).str(),
