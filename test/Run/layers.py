@@ -14,7 +14,7 @@ random = np.random.default_rng(0)
 nodes = [
     make_node("Conv", ["x", "filters"], ["features"], "../conv"),
     make_node("Relu", ["features"], ["active"], "relu"),
-    make_node("Conv", ["active", "mixers"], ["y"], "dense"),
+    make_node("Conv", ["active", "mixers"], ["y"], "__/conv"),
 ]
 weights = {"filters": random.normal(size=(8, 3, 3, 3)), "mixers": random.normal(size=(4, 8, 1, 1))}
 network = model(nodes, {"x": ["batch", 3, 8, 8]}, ["y"], weights)
@@ -31,16 +31,19 @@ assert "npu.channel_gains" in text and "npu.channel_order" in text
 succeeds(*compile_model)
 plain = outputs("model.npu", "calib.npz")
 
+# No member of the archive leads out of a folder, nor takes another layer's name.
 succeeds(*compile_model, "--dump-layer=all")
-assert {"y", "../conv", "dense"} <= outputs("model.npu", "calib.npz").keys()
+every = outputs("model.npu", "calib.npz")
+assert every["__/conv_"].shape[-1] == 8 and every["__/conv"].shape[-1] == 4
+assert not any(".." in name for name in every)
 succeeds(*compile_model, "--dump-layer=../conv")
 dumped = outputs("model.npu", "calib.npz")
-assert list(dumped) == ["y", "../conv"]
+assert list(dumped) == ["y", "__/conv_"]
 assert_array_equal(dumped["y"], plain["y"])
 
 network.graph.output[0].name = "active"
 session = onnxruntime.InferenceSession(network.SerializeToString())
 wanted = session.run(None, {"x": data[:, 0]})[0]
-assert_allclose(dumped["../conv"][:, 0], np.moveaxis(wanted, 1, -1), atol=0.1)
+assert_allclose(dumped["__/conv_"][:, 0], np.moveaxis(wanted, 1, -1), atol=0.1)
 
 refuses("no layer is called 'relu'", *compile_model, "--dump-layer=relu")

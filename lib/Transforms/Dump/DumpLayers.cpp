@@ -6,6 +6,7 @@
 
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace npu {
@@ -73,6 +74,17 @@ static Value withSourceChannels(OpBuilder &builder, Value value) {
   return value;
 }
 
+/// An output becomes a member of an archive, where `..` would lead out of the
+/// folder that it is unpacked in.
+static std::string outputName(StringRef layer, llvm::StringSet<> &taken) {
+  if (!layer.contains(".."))
+    return layer.str();
+  std::string name = llvm::join(llvm::split(layer, ".."), "__");
+  while (!taken.insert(name).second)
+    name += '_';
+  return name;
+}
+
 static NewResult asOutput(func::FuncOp model, StringRef name, Value value) {
   OpBuilder builder(model.front().getTerminator());
   value = withSourceChannels(builder, value);
@@ -100,15 +112,17 @@ struct DumpLayers : npu::impl::DumpLayersBase<DumpLayers> {
                << "'; --print-layers lists them. A node that was merged into "
                   "an earlier one, as an activation is, goes by that one's "
                   "name";
-    llvm::StringSet<> taken;
+    llvm::StringSet<> ports;
     for (const Port &port : getOutputPorts(model))
-      taken.insert(port.name);
+      ports.insert(port.name);
+    llvm::StringSet<> taken = ports;
+    taken.insert_range(results.keys());
     SmallVector<NewResult> outputs;
     for (auto [name, value] : results) {
       bool isWanted =
           llvm::is_contained(layers, "all") || llvm::is_contained(layers, name);
-      if (isWanted && !taken.contains(name))
-        outputs.push_back(asOutput(model, name, value));
+      if (isWanted && !ports.contains(name))
+        outputs.push_back(asOutput(model, outputName(name, taken), value));
     }
     appendResults(model, outputs);
     return success();
