@@ -146,6 +146,13 @@ def huge_tensor(g):
     return g.Expand(g.input(1), ints(65536, 65536))
 
 
+# The whole is refused before the coordinates of its first axis are computed.
+# CHECK: a tensor of shape [1, 50000000, 50000000, 2] is past the limit
+@refused
+def huge_grid(g):
+    return g.AffineGrid(g.input(1, 2, 3), ints(1, 1, 50_000_000, 50_000_000))
+
+
 # CHECK: the constants that the model computes are past the limit of 67108864 elements
 @refused
 def huge_constant(g):

@@ -96,6 +96,7 @@ static Expr affineGrid(Node &n) {
   if (rank < 1 || theta.shape() != Shape{shape[0], rank, rank + 1})
     refuse("matrices of shape {0} do not fit the size {1}", str(theta.shape()),
            str(shape));
+  checkedCount(join({shape[0], ArrayRef(shape).drop_front(2), rank}));
   auto column = [&](int64_t index) {
     return pick(theta, 2, index)
         .reshape(join({shape[0], Shape(rank, 1), rank}));
