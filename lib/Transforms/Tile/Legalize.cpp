@@ -75,8 +75,9 @@ public:
     appendResults(cast<func::FuncOp>(body.getParentOp()), checks);
     for (PadOp pad : llvm::make_early_inc_range(body.getOps<PadOp>()))
       expand(pad);
-    for (auto transpose :
-         llvm::make_early_inc_range(body.getOps<TransposeOp>()))
+    // Last first, since joining puts a reshape after the transpose before.
+    auto transposes = to_vector(body.getOps<TransposeOp>());
+    for (TransposeOp transpose : llvm::reverse(transposes))
       joinAxes(transpose);
     for (Operation &op : llvm::make_early_inc_range(body))
       alignPowerData(&op);

@@ -49,3 +49,16 @@ func.func @pad(%x: tensor<4xf32>) -> tensor<6xf32> {
 func.func @input_is_output(%x: tensor<4xf32>) -> tensor<4xf32> {
   return %x : tensor<4xf32>
 }
+
+// -----
+
+// Axes that stay neighbours are joined in both transposes, in one run.
+// CHECK-LABEL: @two_transposes
+// CHECK: npu.transpose %{{.*}} [1, 0] : (tensor<2x12xf32>) -> tensor<12x2xf32>
+// CHECK: npu.transpose %{{.*}} [1, 0] : (tensor<3x8xf32>) -> tensor<8x3xf32>
+func.func @two_transposes(%x: tensor<2x3x4xf32>) -> tensor<24xf32> {
+  %a = npu.transpose %x [1, 2, 0] : (tensor<2x3x4xf32>) -> tensor<3x4x2xf32>
+  %b = npu.transpose %a [1, 2, 0] : (tensor<3x4x2xf32>) -> tensor<4x2x3xf32>
+  %y = npu.reshape %b : (tensor<4x2x3xf32>) -> tensor<24xf32>
+  return %y : tensor<24xf32>
+}
