@@ -1,10 +1,10 @@
 """Vela's estimate of a model's cycles on Ethos-U85-1024."""
 
 import csv
-import subprocess
 import sys
 from pathlib import Path
 
+import common
 import to_tflite
 
 # As much as the two buffers of `edge`.
@@ -19,7 +19,7 @@ def estimate(model: Path, folder: Path) -> int:
     words += ["--accelerator-config=ethos-u85-1024", "--config=Arm/vela.ini"]
     words += ["--system-config=Ethos_U85_SYS_DRAM_Mid", "--memory-mode=Dedicated_Sram"]
     words += [f"--arena-cache-size={SRAM_BYTES}", f"--output-dir={folder}"]
-    summary = subprocess.run(words, capture_output=True, text=True, check=True).stdout
+    summary = common.run(*words).stdout
     if "CPU operators = 0 " not in summary:
         sys.exit(f"Vela left part of {model} to the processor, and does not count it:\n{summary}")
     with next(folder.glob("vela_summary_*.csv")).open() as table:

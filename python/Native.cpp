@@ -144,9 +144,7 @@ public:
     }
     std::vector<std::string> warnings;
     if (program.timingOnly)
-      warnings.emplace_back(
-          "the program was calibrated on random data: its "
-          "time and energy hold, but its outputs mean nothing");
+      warnings.push_back(timingOnlyWarning("the program"));
     for (const std::string &warning : unwrap(std::move(outcome)))
       warnings.push_back(asUtf8(warning));
     nb::list outputs;

@@ -65,8 +65,8 @@ struct Entry {
       if (Error error = readNext(chunk))
         return error;
       if (Error error = writeAt(inflated.descriptor, start, chunk))
-        return makeError("cannot unpack it in the temporary folder: {0}",
-                         toString(std::move(error)));
+        return within("cannot unpack it in the temporary folder",
+                      std::move(error));
     }
     return inflated.read(offset, into);
   }

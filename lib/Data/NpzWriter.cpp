@@ -49,8 +49,7 @@ NpzWriter::~NpzWriter() = default;
 
 Expected<std::unique_ptr<NpzWriter>>
 NpzWriter::create(StringRef path, ArrayRef<Port> ports, size_t samples) {
-  if (isStandardOutput(path) ||
-      (sys::fs::exists(path) && !sys::fs::is_regular_file(path)))
+  if (isStandardOutput(path) || isStream(path))
     return makeError("{0}: arrays can be written only to a file", path);
   if (isNpy(path) && ports.size() != 1)
     return makeError(

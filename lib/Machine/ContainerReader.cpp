@@ -123,8 +123,8 @@ static llvm::Error readInstructions(const container::Program &stored,
   for (uint32_t layer : *stored.instruction_layers()) {
     llvm::Expected<Instruction> instruction = decode(words);
     if (!instruction)
-      return makeError("instruction {0}: {1}", instructions.size(),
-                       toString(instruction.takeError()));
+      return within("instruction " + llvm::Twine(instructions.size()),
+                    instruction.takeError());
     instruction->layer = layer;
     instructions.push_back(*instruction);
   }

@@ -83,8 +83,8 @@ Expected<std::vector<HostArray>> Feed::read(size_t sample) const {
   }
   for (const FrozenInput *input : frozen)
     if (Error error = checkFrozenInput(*input, *given++))
-      return makeError("{0}: sample {1}: {2}", samples.origin(), sample,
-                       toString(std::move(error)));
+      return within(samples.origin() + ": sample " + llvm::Twine(sample),
+                    std::move(error));
   return inputs;
 }
 

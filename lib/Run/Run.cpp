@@ -144,9 +144,7 @@ Error npu::runProgram(const RunOptions &options) {
   if (!program)
     return program.takeError();
   if (program->timingOnly)
-    printWarning(options.program +
-                 " was calibrated on random data: its time and energy hold, "
-                 "but its outputs mean nothing");
+    printWarning(timingOnlyWarning(options.program));
   Outcome outcome;
   if (!options.input.empty())
     if (Error error = runSamples(options, *program, outcome))

@@ -17,8 +17,7 @@ static Error cannotWrite(StringRef path, const std::string &reason) {
   return makeError("cannot write {0}: {1}", path, reason);
 }
 
-/// Whether it is a pipe or a device, which must be written and not replaced.
-static bool isStream(StringRef path) {
+bool isStream(StringRef path) {
   return sys::fs::exists(path) && !sys::fs::is_regular_file(path);
 }
 

@@ -22,7 +22,7 @@ struct Box {
   int64_t elements() const {
     return extents[0] * extents[1] * extents[2] * extents[3];
   }
-  bool isInMemory() const { return memory > Memory::Immediate; }
+  bool isInMemory() const { return hasAddresses(memory); }
   /// Bytes from its address to the end of its last element.
   int64_t span() const;
 };

@@ -22,6 +22,9 @@ constexpr auto enumNames(Memory) {
   return std::array{"none",   "immediate",   "dram", "neuron",
                     "weight", "accumulator", "table"};
 }
+constexpr bool hasAddresses(Memory memory) {
+  return memory > Memory::Immediate;
+}
 
 /// A table register holds the tables of one format's terms, end to end.
 inline constexpr int64_t tableRegisters = 8;
@@ -67,7 +70,7 @@ struct Operand {
   OperandFormat format = {};
   std::array<int64_t, 4> strides = {};
 
-  bool isInMemory() const { return memory > Memory::Immediate; }
+  bool isInMemory() const { return hasAddresses(memory); }
   bool operator==(const Operand &) const = default;
 };
 

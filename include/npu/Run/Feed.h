@@ -50,4 +50,10 @@ private:
   std::vector<const FrozenInput *> frozen;
 };
 
+/// For whoever runs a program that has Program::timingOnly.
+inline std::string timingOnlyWarning(const std::string &programName) {
+  return programName + " was calibrated on random data: its time and energy "
+                       "hold, but its outputs mean nothing";
+}
+
 } // namespace npu

@@ -10,6 +10,10 @@ inline bool isStandardOutput(llvm::StringRef path) {
   return path == "-" || path == "/dev/stdout";
 }
 
+/// Whether it exists and is no plain file: a pipe or a device must be written,
+/// and not replaced.
+bool isStream(llvm::StringRef path);
+
 /// Finds an output that cannot be written, that is named twice, or that would
 /// replace an input. Empty paths pass.
 llvm::Error checkOutputs(llvm::ArrayRef<std::string> outputs,

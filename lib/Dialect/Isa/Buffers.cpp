@@ -9,7 +9,7 @@ using namespace npu;
 using namespace npu::Isa;
 
 LogicalResult BufferOp::verify() {
-  if (getMemory() == Memory::None || getMemory() == Memory::Immediate)
+  if (!hasAddresses(getMemory()))
     return emitOpError() << "expected a memory, got " << nameOf(getMemory());
   // No memory is near this, and sums of such numbers cannot overflow.
   constexpr uint64_t limit = uint64_t{1} << 48;

@@ -1,7 +1,7 @@
 // Copies what a matrix instruction reads of its input, and pads it.
 #include "DataBlock.h"
 
-#include "llvm/Support/MathExtras.h"
+#include "npu/Support/Arithmetic.h"
 
 #include <cstring>
 #include <numeric>
@@ -65,7 +65,7 @@ DataBlock::DataBlock(const Device &device, const Matrix &matrix)
     firstChannel = matrix.first % matrix.channels / whole * whole;
     channels = matrix.first % matrix.channels + matrix.depth - firstChannel;
   }
-  pixelPitch = llvm::divideCeilSigned(channels, whole) * whole;
+  pixelPitch = roundUp(channels, whole);
   rowPitch = columns.count * pixelPitch;
   if (isInPlace) {
     rows.makeDense();

@@ -1,5 +1,6 @@
 // Reads the quantizer's flags.
 #include "npu/Support/Error.h"
+#include "npu/Support/Text.h"
 #include "npu/Transforms/Quantize.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -83,7 +84,7 @@ static Expected<CodingTable> readTable(StringRef path) {
   CodingTable table;
   for (line_iterator line(**file); !line.is_at_end(); ++line) {
     StringRef text = line->split('#').first;
-    text.consume_front("\xEF\xBB\xBF");
+    text.consume_front(byteOrderMark);
     SmallVector<StringRef> entries;
     SplitString(text, entries, " \t\r,[]");
     for (StringRef entry : entries) {

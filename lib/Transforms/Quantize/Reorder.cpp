@@ -129,6 +129,6 @@ void quantizer::reorderChannels(const Job &job, Profile &profile) {
         permuteConstant(use, order);
     }
     if (mixesChannels(&op))
-      permuteConstant(op.getOpOperand(1), orders.lookup(op.getOperand(0)));
+      permuteConstant(weightsUse(product), orders.lookup(product.getInput()));
   }
 }

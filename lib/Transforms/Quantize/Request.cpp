@@ -29,7 +29,7 @@ static llvm::Error checkLayer(const Job &job, ProductOpInterface op) {
     if (operand.isPower())
       if (llvm::Error error =
               firstTable(job.options.table, operand.name).takeError())
-        return makeError("--table: {0}", toString(std::move(error)));
+        return within("--table", std::move(error));
   return llvm::Error::success();
 }
 
