@@ -1,8 +1,11 @@
 // The emulator, as `shiftnpu._native`. Arrays cross as their bytes.
+#include "npu/Data/Npy.h"
 #include "npu/Machine/Statistics.h"
 #include "npu/Run/Feed.h"
 #include "npu/Support/Text.h"
 #include "npu/Support/Tool.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -67,13 +70,14 @@ OutputBytes toNumpy(std::vector<uint8_t> bytes) {
   return OutputBytes(owned->data(), {owned->size()}, owner);
 }
 
+/// Each port's name, shape and type, and the type of its arrays in NumPy.
 auto describe(llvm::ArrayRef<Binding> bindings) {
-  std::vector<std::tuple<std::string, Sizes, std::string>> ports;
+  std::vector<std::tuple<std::string, Sizes, std::string, std::string>> ports;
   for (const Binding &binding : bindings) {
     const Port &port = binding.port;
     ports.emplace_back(asUtf8(port.name),
                        Sizes(port.shape.begin(), port.shape.end()),
-                       nameOf(port.type));
+                       nameOf(port.type), nameOf(numpyType(port.type)));
   }
   return ports;
 }
@@ -123,6 +127,7 @@ public:
   auto run(const Arrays &arrays, bool single, unsigned threads) {
     std::unique_ptr<Dataset> dataset = toDataset(arrays);
     Feed feed = unwrap(Feed::bind(program, *dataset));
+    checkNames(arrays);
     if (single && feed.size() > 1)
       check(makeError(
           "the data has {0} samples; run takes one, and run_many several",
@@ -131,7 +136,9 @@ public:
     SignalPoll poll;
     auto gather = [&](size_t, const Inference &inference) {
       for (auto [result, output] : llvm::zip(results, inference.outputs))
-        llvm::append_range(result, output.bytes);
+        llvm::append_range(
+            result,
+            llvm::cantFail(convert(output, numpyType(output.type))).bytes);
       return poll();
     };
     llvm::Expected<std::vector<std::string>> outcome = [&] {
@@ -154,6 +161,20 @@ public:
   }
 
 private:
+  /// The empty name is that of a lone array.
+  void checkNames(const Arrays &arrays) const {
+    std::vector<std::string> names;
+    for (const Binding &binding : program.inputs)
+      names.push_back(binding.port.name);
+    auto frozen =
+        llvm::map_range(program.frozen, std::mem_fn(&FrozenInput::name));
+    for (const std::string &name : llvm::make_first_range(arrays))
+      if (!name.empty() && !llvm::is_contained(names, name) &&
+          !llvm::is_contained(frozen, name))
+        check(makeError("no input '{0}'; the model has '{1}'", name,
+                        llvm::join(names, "', '")));
+  }
+
   static Engine engineNamed(const std::string &name) {
     Engine engine{};
     check(parseFlag("engine", name, engine));
@@ -171,6 +192,14 @@ NB_MODULE(_native, module) {
   module.attr("__version__") = NPU_VERSION;
   nb::exception<UserError>(module, "Error").doc() =
       "A mistake in a model, its data or an option, in the words of the tools.";
+  module.def("is_preset", [](const nb::bytes &target) {
+    return Target::preset({target.c_str(), target.size()}).has_value();
+  });
+  module.def("is_named_table", [](const nb::bytes &table) {
+    llvm::StringRef name =
+        llvm::StringRef(table.c_str(), table.size()).split(':').first;
+    return parseEnum<TableName>(name).has_value();
+  });
   nb::class_<Session>(module, "Emulator")
       .def(nb::init<const nb::bytes &, const std::string &,
                     const std::string &>())

@@ -28,7 +28,8 @@ struct Flags {
              cl::desc("A .npz, a .npy or a folder of images (without it: time "
                       "and energy only)")};
   Text labels{"labels", cl::cat(data), Value("FILE"),
-              cl::desc("Each sample's class, in a .npy or a text file")};
+              cl::desc("Each sample's class, in a .npy or a text file "
+                       "(default: its subfolder)")};
   cl::list<std::string> states{
       "state", cl::cat(data), Value("OUTPUT=INPUT"),
       cl::desc("Feed an output back from each sample to the next")};
@@ -50,6 +51,8 @@ struct Flags {
   cl::OptionCategory results{"Results"};
   Text output{"o", cl::cat(results), Value("FILE.npz"),
               cl::desc("Write the outputs")};
+  Text names{"names", cl::cat(results), Value("FILE.txt"),
+             cl::desc("Write the images' names, in the order of the outputs")};
   Text stats{"stats", cl::cat(results), Value("FILE.json"),
              cl::desc("Write the figures of each layer, device and link")};
   Text trace{"trace", cl::cat(results), Value("FILE.json"),
@@ -64,6 +67,7 @@ Error run(const Flags &flags) {
   options.input = flags.input;
   options.labels = flags.labels;
   options.output = flags.output;
+  options.names = flags.names;
   options.stats = flags.stats;
   options.trace = flags.trace;
   options.golden = flags.golden;

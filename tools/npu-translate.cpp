@@ -36,9 +36,9 @@ int main(int argc, char **argv) {
   if (listOperators)
     return npu::exitStatus(npu::writeFile(output, npu::printOnnxOperators));
   if (translation.getNumOccurrences() != 1)
-    return npu::exitStatus(
-        llvm::createStringError("give one of --import-onnx, --to-binary, "
-                                "--from-binary or --list-operators"));
+    return npu::exitStatus(llvm::createStringError(
+        "give one of --import-onnx, --to-binary, "
+        "--from-binary, --list-external-data or --list-operators"));
 
   if (llvm::Error error = npu::checkOutputs({output}, {input}))
     return npu::exitStatus(std::move(error));

@@ -11,7 +11,7 @@ using namespace npu;
 using llvm::Error;
 using llvm::Expected;
 
-static_assert(SHIFTNPU_BOOL == static_cast<int>(HostType::Bool),
+static_assert(SHIFTNPU_BFLOAT16 == static_cast<int>(HostType::BFloat16),
               "shiftnpu_type counts as HostType does");
 
 struct shiftnpu_error {
@@ -127,7 +127,7 @@ static Expected<size_t> findPort(llvm::ArrayRef<shiftnpu_port> ports,
 /// Checks what the caller says of an array that should have `shape`.
 static Error checkArray(const char *name, const Shape &shape,
                         shiftnpu_type type, size_t elements) {
-  if (type < SHIFTNPU_FLOAT32 || type > SHIFTNPU_BOOL)
+  if (type < SHIFTNPU_FLOAT32 || type > SHIFTNPU_BFLOAT16)
     return makeError("{0} is not a shiftnpu_type", type);
   if (std::cmp_not_equal(elements, elementCount(shape)))
     return makeError("'{0}' has {1} elements, not {2}", name,
@@ -152,9 +152,11 @@ shiftnpu_error *shiftnpu_write(shiftnpu_device *device, const char *name,
   return guard(device && name && values, [&]() -> Error {
     for (const FrozenInput &frozen : device->program.frozen)
       if (frozen.name == name) {
+        if (frozen.isUnused())
+          return Error::success();
         auto given =
             copyArray(name, frozen.value.shape, type, values, elements);
-        return given ? checkFrozenInput(frozen, *given) : given.takeError();
+        return given ? frozen.check(*given) : given.takeError();
       }
     Expected<size_t> index = findPort(device->inputPorts, "input", name);
     if (!index)

@@ -27,8 +27,9 @@ std::optional<size_t> sampleCount(ArrayRef<int64_t> stored,
   if (withoutOnes(stored) == withoutOnes(wanted))
     return 1;
   // Rows that make whole batches.
-  if (wanted.size() > 1 && stored.size() == wanted.size() &&
-      stored.drop_front() == wanted.drop_front() && stored[0] % wanted[0] == 0)
+  if (wanted.size() > 1 && !stored.empty() &&
+      withoutOnes(stored.drop_front()) == withoutOnes(wanted.drop_front()) &&
+      stored[0] % wanted[0] == 0)
     return stored[0] / wanted[0];
   return std::nullopt;
 }
@@ -37,6 +38,18 @@ bool fits(ArrayRef<int64_t> shape, ArrayRef<int64_t> declared) {
   return equal(shape, declared, [](int64_t size, int64_t want) {
     return want < 0 || size == want;
   });
+}
+
+/// Fills in the free sizes from the last axis on, and passes over axes of size
+/// 1 on both sides.
+Shape filledIn(ArrayRef<int64_t> declared, ArrayRef<int64_t> sample) {
+  Shape shape(declared), sizes = withoutOnes(sample);
+  for (int64_t &size : reverse(shape))
+    if (size != 1 && !sizes.empty()) {
+      int64_t given = sizes.pop_back_val();
+      size = size < 0 ? given : size;
+    }
+  return shape;
 }
 
 Error shapeMismatch(ArrayRef<int64_t> stored, ArrayRef<int64_t> wanted) {
@@ -65,6 +78,10 @@ public:
   bool contains(StringRef input) const override {
     return arrays.contains(input.str());
   }
+  /// `numpy.savez` calls an array that was given no name `arr_0`.
+  bool isUnnamed() const override {
+    return arrays.size() == 1 && (contains("") || contains("arr_0"));
+  }
 
   Expected<Shape> resolveShape(StringRef input,
                                ArrayRef<int64_t> declared) const override {
@@ -74,16 +91,20 @@ public:
     if (!array)
       return array.takeError();
     ArrayRef<int64_t> whole = array->shape;
-    for (ArrayRef<int64_t> sample : {whole.drop_front(!whole.empty()), whole}) {
+    // The array holds several samples, or else is one.
+    std::array samples{whole.drop_front(!whole.empty()), whole};
+    for (ArrayRef<int64_t> sample : samples) {
       Shape shape(sample);
       if (shape.size() < declared.size())
         shape.insert(shape.begin(), 1);
       if (fits(shape, declared))
         return shape;
     }
-    std::optional<Shape> shape = withBatchOfOne(declared);
-    if (shape && sampleCount(whole, *shape))
-      return *shape;
+    for (ArrayRef<int64_t> sample : samples) {
+      std::optional<Shape> shape = withBatchOfOne(filledIn(declared, sample));
+      if (shape && sampleCount(whole, *shape))
+        return *shape;
+    }
     return within(describe(input), shapeMismatch(whole, declared));
   }
 
@@ -101,11 +122,6 @@ public:
   }
 
 private:
-  /// `numpy.savez` calls an array that was given no name `arr_0`.
-  bool isUnnamed() const {
-    return arrays.size() == 1 && (contains("") || contains("arr_0"));
-  }
-
   std::string describe(StringRef input) const {
     return formatv("{0}: input '{1}'", name, input);
   }
@@ -115,10 +131,12 @@ private:
     if (found == arrays.end())
       return makeError("{0}: no array for the input '{1}'; it has '{2}'", name,
                        input, join(make_first_range(arrays), "', '"));
+    if (auto earlier = opened.find(found->first); earlier != opened.end())
+      return earlier->second;
     Expected<StoredArray> array = found->second();
     if (!array)
       return within(describe(input), array.takeError());
-    return array;
+    return opened[found->first] = *array;
   }
 
   Expected<Column> column(const Port &port) const {
@@ -142,6 +160,8 @@ private:
   }
 
   std::string name;
+  /// Opening reads all of an archive's entry, so it is done once.
+  mutable std::map<std::string, StoredArray> opened;
 };
 
 Expected<std::unique_ptr<Dataset>> openNpz(const std::string &path) {

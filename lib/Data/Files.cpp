@@ -48,38 +48,34 @@ Expected<Archive> openArchive(const std::string &path) {
   return archive;
 }
 
-/// A compressed entry has no random access, so it is inflated once, as far as
-/// it has been asked for, into a nameless temporary file.
+/// A compressed entry has no random access, so it is inflated once, into a
+/// nameless temporary file.
 struct Entry {
-  Error read(uint64_t offset, MutableArrayRef<uint8_t> into) {
-    std::scoped_lock lock(mutex);
-    if (inflated.descriptor < 0) {
-      if (zip_fseek(file.get(), static_cast<int64_t>(offset), SEEK_SET) < 0)
+  /// Reads it from start to end, which is the only way in which the library
+  /// compares the checksum. Samples are read in any order, and maybe not all.
+  Error verifyAndInflate() {
+    std::vector<uint8_t> chunk(1 << 18);
+    uint64_t position = 0;
+    while (int64_t count = zip_fread(file.get(), chunk.data(), chunk.size())) {
+      if (count < 0 || position + count > size)
         return damaged();
-      position = offset;
-      return readNext(into);
+      if (inflated.descriptor >= 0)
+        if (Error error = writeAt(inflated.descriptor, position,
+                                  ArrayRef(chunk).take_front(count)))
+          return within("cannot unpack it in the temporary folder",
+                        std::move(error));
+      position += count;
     }
-    while (position < offset + into.size()) {
-      uint64_t start = position;
-      std::vector<uint8_t> chunk(std::min<uint64_t>(size - start, 1 << 18));
-      if (Error error = readNext(chunk))
-        return error;
-      if (Error error = writeAt(inflated.descriptor, start, chunk))
-        return within("cannot unpack it in the temporary folder",
-                      std::move(error));
-    }
-    return inflated.read(offset, into);
+    return position == size ? Error::success() : damaged();
   }
 
-  Error readNext(MutableArrayRef<uint8_t> into) {
-    if (zip_fread(file.get(), into.data(), into.size()) != std::ssize(into))
+  Error read(uint64_t offset, MutableArrayRef<uint8_t> into) {
+    if (inflated.descriptor >= 0)
+      return inflated.read(offset, into);
+    std::scoped_lock lock(mutex);
+    if (zip_fseek(file.get(), static_cast<int64_t>(offset), SEEK_SET) < 0 ||
+        zip_fread(file.get(), into.data(), into.size()) != std::ssize(into))
       return damaged();
-    // Reading past the end is what makes the library compare the checksum.
-    char beyond = 0;
-    if (position + into.size() == size &&
-        zip_fread(file.get(), &beyond, 1) != 0)
-      return damaged();
-    position += into.size();
     return Error::success();
   }
 
@@ -87,7 +83,7 @@ struct Entry {
 
   Archive archive{nullptr, zip_discard};
   std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file{nullptr, zip_fclose};
-  uint64_t size = 0, position = 0;
+  uint64_t size = 0;
   OpenFile inflated;
   std::mutex mutex;
 };
@@ -155,6 +151,12 @@ Expected<ByteSource> openArchiveEntry(const std::string &path,
                        code.message());
     unlink(scratch.c_str());
   }
+  if (Error error = entry->verifyAndInflate())
+    return error;
+  // A file that was read to its end may not be read again.
+  entry->file.reset(zip_fopen(archive, name.c_str(), 0));
+  if (!entry->file)
+    return makeError("{0}", zip_strerror(archive));
   return ByteSource{entry->size, std::bind_front(&Entry::read, entry)};
 }
 

@@ -1,54 +1,65 @@
 // A folder of images as a model's one input.
 #include "Datasets.h"
-#include "Picture.h"
+#include "Picture/Picture.h"
 #include "npu/Support/Error.h"
 
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <cmath>
 
 using namespace llvm;
 
 namespace npu {
-
-bool isImageName(StringRef path) {
-  return !sys::path::filename(path).starts_with(".") &&
-         is_contained({".png", ".jpg", ".jpeg"},
-                      sys::path::extension(path).lower());
-}
-
 namespace {
 
-/// An input's last three axes, which hold one image.
+/// An input as a batch of images, each in its last two or three axes.
 struct Layout {
-  int64_t height, width, channels;
+  int64_t batch, height, width, channels;
   bool channelsLast;
 
   static Expected<Layout> of(StringRef input, ArrayRef<int64_t> shape) {
-    if (shape.size() == 3 || (shape.size() == 4 && shape[0] <= 1)) {
+    if (shape.size() == 3 || shape.size() == 4) {
+      int64_t batch = shape.size() == 4 ? std::max<int64_t>(shape[0], 1) : 1;
       ArrayRef<int64_t> axes = shape.take_back(3);
       bool lastFits = axes[2] == 1 || axes[2] == 3;
       if (lastFits && axes[0] != 3)
-        return Layout{axes[0], axes[1], axes[2], true};
-      // A free first axis of three is the batch, and the image is grey.
-      if (axes[0] < 0)
-        return Layout{axes[1], axes[2], shape.size() == 3 ? 1 : 3, false};
+        return Layout{batch, axes[0], axes[1], axes[2], true};
       if (axes[0] == 1 || axes[0] == 3)
-        return Layout{axes[1], axes[2], axes[0], false};
+        return Layout{batch, axes[1], axes[2], axes[0], false};
+      if (shape.size() == 4 && axes[0] < 0)
+        return Layout{batch, axes[1], axes[2], 3, false};
+      // Any other first axis of three is the batch, and the images are grey.
+      if (shape.size() == 3)
+        return Layout{std::max<int64_t>(axes[0], 1), axes[1], axes[2], 1,
+                      false};
     }
-    return makeError("input '{0}' is {1}, not one image of 1 or 3 channels; "
+    return makeError("input '{0}' is {1}, not images of 1 or 3 channels; "
                      "give its data as a .npz",
                      input, shapeText(shape));
   }
 };
 
-Expected<HostArray> toInput(const Picture &picture, const Port &port,
-                            bool channelsLast, const ImageOptions &options) {
-  double range = options.range.value_or(isFloat(port.type) ? 1 : 255);
-  size_t channels = picture.channels;
-  size_t area = picture.pixels.size() / channels;
-  std::vector<float> values(picture.pixels.size());
+/// See ImageOptions::range.
+double defaultRange(HostType type, const Picture &picture) {
+  constexpr double byteWhite = 255;
+  if (isFloat(type))
+    return 1;
+  return byteWidth(type) == 1 ? byteWhite : std::max(picture.white, byteWhite);
+}
+
+/// One image of the batch.
+Expected<HostArray> readImage(const std::string &path, HostType type,
+                              const Layout &layout,
+                              const ImageOptions &options) {
+  Expected<Picture> picture = Picture::load(path);
+  if (!picture)
+    return picture.takeError();
+  size_t channels = layout.channels, area = layout.height * layout.width;
+  std::vector<double> pixels =
+      picture->fitted(layout.height, layout.width, options.crop)
+          .values(layout.channels);
+  double range = options.range.value_or(defaultRange(type, *picture));
+  std::vector<double> values(pixels.size());
   for (size_t channel = 0; channel < channels; ++channel) {
     double mean = options.mean[channel % options.mean.size()];
     double deviation = options.deviation[channel % options.deviation.size()];
@@ -56,14 +67,32 @@ Expected<HostArray> toInput(const Picture &picture, const Port &port,
                         ? channels - 1 - channel
                         : channel;
     for (size_t at = 0; at < area; ++at) {
-      double pixel = picture.pixels[at * channels + source];
-      double value = (pixel * range / 255 - mean) / deviation;
-      values[channelsLast ? at * channels + channel : channel * area + at] =
-          static_cast<float>(isFloat(port.type) ? value : std::rint(value));
+      double pixel = pixels[at * channels + source];
+      double value = (pixel * range / picture->white - mean) / deviation;
+      values[layout.channelsLast ? at * channels + channel
+                                 : channel * area + at] =
+          isFloat(type) ? value : std::rint(value);
     }
   }
-  return convert(HostArray::from<float>(HostType::Float32, port.shape, values),
-                 port.type);
+  return convert(
+      HostArray::from<double>(HostType::Float64, {std::ssize(values)}, values),
+      type);
+}
+
+/// The last batch is filled with the first images.
+Expected<HostArray> readBatch(const ImageFolder &folder, const Port &port,
+                              const Layout &layout, const ImageOptions &options,
+                              size_t sample) {
+  HostArray batch{port.type, port.shape, {}};
+  for (int64_t row = 0; row < layout.batch; ++row) {
+    std::string path =
+        folder.pathOf((sample * layout.batch + row) % folder.names.size());
+    Expected<HostArray> image = readImage(path, port.type, layout, options);
+    if (!image)
+      return within(path, image.takeError());
+    append_range(batch.bytes, image->bytes);
+  }
+  return batch;
 }
 
 Error verify(const ImageOptions &options) {
@@ -86,13 +115,13 @@ Error verify(const ImageOptions &options) {
 
 class ImageDataset final : public Dataset {
 public:
-  ImageDataset(StringRef folder, std::vector<std::string> paths,
-               ImageOptions options)
-      : folder(folder), paths(std::move(paths)), options(std::move(options)) {}
+  ImageDataset(ImageFolder folder, ImageOptions options)
+      : folder(std::move(folder)), options(std::move(options)) {}
 
-  std::string origin() const override { return folder; }
+  std::string origin() const override { return folder.root; }
   bool contains(StringRef) const override { return false; }
-  std::vector<std::string> samplePaths() const override { return paths; }
+  bool isUnnamed() const override { return true; }
+  const ImageFolder *images() const override { return &folder; }
 
   Expected<Shape> resolveShape(StringRef input,
                                ArrayRef<int64_t> declared) const override {
@@ -100,19 +129,22 @@ public:
       return *shape;
     Expected<Layout> layout = Layout::of(input, declared);
     if (!layout)
-      return within(folder, layout.takeError());
+      return within(origin(), layout.takeError());
     if (layout->height < 0 || layout->width < 0) {
       if (options.size.empty())
         return makeError("{0}: input '{1}' is {2}; choose its height and width "
                          "with --image-size",
-                         folder, input, shapeText(declared));
+                         origin(), input, shapeText(declared));
       layout->height = layout->height < 0 ? options.size[0] : layout->height;
       layout->width = layout->width < 0 ? options.size[1] : layout->width;
     }
-    Shape shape(declared.size() - 3, 1);
-    shape.append({layout->height, layout->width});
-    shape.insert(shape.end() - (layout->channelsLast ? 0 : 2),
+    Shape shape{layout->height, layout->width};
+    shape.insert(layout->channelsLast ? shape.end() : shape.begin(),
                  layout->channels);
+    if (declared.size() == 4)
+      shape.insert(shape.begin(), layout->batch);
+    else
+      shape[0] *= layout->batch;
     return shape;
   }
 
@@ -120,28 +152,17 @@ public:
     if (ports.size() != 1)
       return makeError("{0}: images feed one input, and the model has {1}; "
                        "give its data as a .npz",
-                       folder, ports.size());
+                       origin(), ports.size());
     const Port &port = ports.front();
     Expected<Layout> layout = Layout::of(port.name, port.shape);
     if (!layout)
-      return within(folder, layout.takeError());
+      return within(origin(), layout.takeError());
     if (Error error = checkOptionsFit(*layout))
-      return within(folder, std::move(error));
-    auto read = [paths = paths, options = options, port,
-                 layout = *layout](size_t sample) -> Expected<HostArray> {
-      Expected<Picture> picture =
-          Picture::load(paths[sample], static_cast<int>(layout.channels));
-      if (!picture)
-        return within(paths[sample], picture.takeError());
-      Expected<HostArray> array =
-          toInput(picture->fitted(static_cast<int>(layout.height),
-                                  static_cast<int>(layout.width), options.crop),
-                  port, layout.channelsLast, options);
-      if (!array)
-        return within(paths[sample], array.takeError());
-      return array;
-    };
-    return std::vector{Column{paths.size(), read}};
+      return within(origin(), std::move(error));
+    size_t count = divideCeil(folder.names.size(), layout->batch);
+    return std::vector{Column{
+        count, std::bind_front(readBatch, folder, port, *layout, options),
+        count * layout->batch - folder.names.size()}};
   }
 
 private:
@@ -159,8 +180,7 @@ private:
     return Error::success();
   }
 
-  std::string folder;
-  std::vector<std::string> paths;
+  ImageFolder folder;
   ImageOptions options;
 };
 
@@ -170,18 +190,10 @@ Expected<std::unique_ptr<Dataset>> openImages(StringRef folder,
                                               const ImageOptions &options) {
   if (Error error = verify(options))
     return error;
-  std::vector<std::string> paths;
-  std::error_code code;
-  for (sys::fs::directory_iterator entry(folder, code), end;
-       !code && entry != end; entry.increment(code))
-    if (isImageName(entry->path()) && !sys::fs::is_directory(entry->path()))
-      paths.push_back(entry->path());
-  if (code)
-    return errorCodeToError(code);
-  if (paths.empty())
-    return makeError("the folder has no PNG or JPEG files");
-  sort(paths, comesBefore);
-  return std::make_unique<ImageDataset>(folder, std::move(paths), options);
+  Expected<ImageFolder> images = ImageFolder::list(folder);
+  if (!images)
+    return images.takeError();
+  return std::make_unique<ImageDataset>(std::move(*images), options);
 }
 
 } // namespace npu

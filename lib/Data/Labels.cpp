@@ -1,6 +1,6 @@
 // The class of each sample, from an array or from text.
 #include "npu/Data/Labels.h"
-#include "Datasets.h"
+#include "npu/Data/Dataset.h"
 #include "npu/Data/Npy.h"
 #include "npu/Support/Error.h"
 #include "npu/Support/Text.h"
@@ -80,22 +80,43 @@ Expected<std::vector<Row>> parseRows(StringRef text) {
   return rows;
 }
 
+/// Whether two paths agree as far back as the shorter one goes.
+bool endAlike(StringRef a, StringRef b) {
+  if (a.size() < b.size())
+    std::swap(a, b);
+  return a.consume_back(b) && (a.empty() || a.ends_with("/"));
+}
+
+/// A line may give more of an image's path than its folder has, or less.
 Expected<std::vector<int64_t>> matchImages(ArrayRef<Row> rows,
                                            ArrayRef<std::string> images) {
-  StringMap<int64_t> byName;
-  for (auto [file, label] : rows)
-    if (!byName
-             .try_emplace(sys::path::filename(file, sys::path::Style::windows),
-                          label)
-             .second)
-      return makeError("the image '{0}' is listed twice", file);
+  struct Line {
+    std::string path;
+    int64_t label;
+    StringRef image = {};
+  };
+  StringMap<std::vector<Line>> byName;
+  for (auto [file, label] : rows) {
+    std::string path = sys::path::convert_to_slash(
+        sys::path::remove_leading_dotslash(file, sys::path::Style::windows),
+        sys::path::Style::windows);
+    byName[sys::path::filename(path)].push_back({path, label});
+  }
   std::vector<int64_t> labels;
   for (StringRef image : images) {
-    auto found = byName.find(sys::path::filename(image));
-    if (found == byName.end())
-      return makeError("no line names the image '{0}'",
-                       sys::path::filename(image));
-    labels.push_back(found->second);
+    auto lines = make_filter_range(
+        byName[sys::path::filename(image)],
+        [&](const Line &line) { return endAlike(line.path, image); });
+    if (lines.empty())
+      return makeError("no line names the image '{0}'", image);
+    if (!hasSingleElement(lines))
+      return makeError("the image '{0}' is listed twice", image);
+    Line &line = *lines.begin();
+    if (!line.image.empty())
+      return makeError("'{0}' may be '{1}' or '{2}'; give its subfolder too",
+                       line.path, line.image, image);
+    line.image = image;
+    labels.push_back(line.label);
   }
   return labels;
 }

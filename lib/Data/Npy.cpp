@@ -16,9 +16,10 @@ namespace {
 constexpr uint64_t maxHeaderBytes = 1 << 16;
 constexpr uint64_t maxFortranBytes = uint64_t{1} << 29;
 
-/// NumPy's code for each HostType.
-constexpr std::array typeCodes{"f4", "f2", "f8", "i1", "i2", "i4",
-                               "i8", "u1", "u2", "u4", "u8", "b1"};
+/// NumPy's code for each HostType. The ml_dtypes package saves its bfloat16
+/// as two bytes of no type.
+constexpr std::array typeCodes{"f4", "f2", "f8", "i1", "i2", "i4", "i8",
+                               "u1", "u2", "u4", "u8", "b1", "V2"};
 
 struct Header {
   HostType type = HostType::Float32;

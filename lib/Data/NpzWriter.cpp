@@ -19,6 +19,7 @@ struct NpzWriter::State {
   /// One `.npy` file within the scratch file.
   struct Member {
     std::string name;
+    HostType type;
     uint64_t start, data, end;
   };
 
@@ -64,11 +65,12 @@ NpzWriter::create(StringRef path, ArrayRef<Port> ports, size_t samples) {
   for (const Port &port : ports) {
     Shape shape = port.shape;
     shape.insert(shape.begin(), static_cast<int64_t>(samples));
-    std::string header = npyHeader(port.type, shape);
+    HostType type = numpyType(port.type);
+    std::string header = npyHeader(type, shape);
     uint64_t start = end;
-    end += header.size() + elementCount(shape) * byteWidth(port.type);
+    end += header.size() + elementCount(shape) * byteWidth(type);
     writer->state->members.push_back(
-        {port.name + ".npy", start, start + header.size(), end});
+        {port.name + ".npy", type, start, start + header.size(), end});
     if (Error error = writeAt(writer->state->scratch->file.FD, start,
                               arrayRefFromStringRef(header)))
       return within(path, std::move(error));
@@ -77,11 +79,13 @@ NpzWriter::create(StringRef path, ArrayRef<Port> ports, size_t samples) {
 }
 
 Error NpzWriter::write(size_t sample, ArrayRef<HostArray> arrays) {
-  for (auto [member, array] : zip_equal(state->members, arrays))
+  for (auto [member, given] : zip_equal(state->members, arrays)) {
+    HostArray array = cantFail(convert(given, member.type));
     if (Error error =
             writeAt(state->scratch->file.FD,
                     member.data + sample * array.bytes.size(), array.bytes))
       return within(state->path, std::move(error));
+  }
   return Error::success();
 }
 

@@ -5,6 +5,7 @@
 #include "npu/Export/Binary.h"
 #include "npu/Import/Onnx.h"
 
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/Path.h"
@@ -35,7 +36,8 @@ importModel(std::unique_ptr<llvm::MemoryBuffer> file,
             const CompileOptions &options, Compilation &compilation,
             MLIRContext *context) {
   StringRef path = file->getBufferIdentifier();
-  if (path.ends_with_insensitive(".mlir")) {
+  if (path.ends_with_insensitive(".mlir") ||
+      path.ends_with_insensitive(".mlirbc") || isBytecode(*file)) {
     if (!options.shapes.empty() || !options.outputs.empty()) {
       emitError(UnknownLoc::get(context),
                 "--shape and --outputs are for ONNX models");
@@ -43,7 +45,14 @@ importModel(std::unique_ptr<llvm::MemoryBuffer> file,
     }
     llvm::SourceMgr sources;
     sources.AddNewSourceBuffer(std::move(file), SMLoc());
-    return parseSourceFile<ModuleOp>(sources, context);
+    OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
+    if (module)
+      llvm::copy_if(getFrozenInputs(*module),
+                    std::back_inserter(compilation.frozen),
+                    [](const FrozenInput &input) {
+                      return !input.isDigest() && !input.isUnused();
+                    });
+    return module;
   }
 
   OnnxOptions onnx;
@@ -52,13 +61,19 @@ importModel(std::unique_ptr<llvm::MemoryBuffer> file,
   onnx.onRead = [&](StringRef data) {
     compilation.furtherInputs.push_back(data.str());
   };
-  onnx.folder = llvm::sys::path::has_parent_path(path)
-                    ? llvm::sys::path::parent_path(path)
-                    : ".";
-  if (const Dataset *data = options.calibration.get()) {
+  onnx.path = path;
+  const Dataset *data = options.calibration.get();
+  if (data)
     onnx.resolveShape = std::bind_front(&Dataset::resolveShape, data);
-    if (!options.quantize.timingOnly)
-      onnx.constantValue = std::bind_front(constantValue, std::cref(*data));
+  if (data && !options.quantize.timingOnly) {
+    onnx.hasData = std::bind_front(&Dataset::hasDataFor, data);
+    onnx.constantValue = [&](const Port &input) {
+      llvm::Expected<std::optional<HostArray>> value =
+          constantValue(*data, input);
+      if (value && *value)
+        compilation.frozen.push_back({input.name, **value});
+      return value;
+    };
   }
   OwningOpRef<ModuleOp> module = importOnnx(*file, onnx, context);
   if (module)
@@ -79,7 +94,6 @@ static LogicalResult compileModule(ModuleOp module,
   if (failed(result))
     return failure();
   static_cast<PipelineResult &>(compilation) = std::move(*result);
-  compilation.frozen = getFrozenInputs(module);
 
   if (options.emitMlir) {
     // Locations carry the layers' names.
@@ -109,8 +123,11 @@ llvm::Expected<Compilation> compile(StringRef path,
   context.loadAllAvailableDialects();
 
   Compilation compilation;
-  if (options.calibration)
-    compilation.furtherInputs = options.calibration->samplePaths();
+  if (const ImageFolder *images =
+          options.calibration ? options.calibration->images() : nullptr) {
+    compilation.furtherInputs = images->paths();
+    compilation.warnings = images->warnings;
+  }
   std::optional<std::string> firstError;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() != DiagnosticSeverity::Error)

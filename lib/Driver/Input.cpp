@@ -34,6 +34,7 @@ static bool isNestedTooDeeply(StringRef text) {
 
 Expected<std::unique_ptr<MemoryBuffer>> readInput(StringRef path) {
   if (uint64_t size = 0; !path.ends_with_insensitive(".mlir") &&
+                         !path.ends_with_insensitive(".mlirbc") &&
                          !sys::fs::file_size(path, size) &&
                          size > maxBinaryBytes)
     return makeError("{0}: the file is past the limit of 2 GiB", path);

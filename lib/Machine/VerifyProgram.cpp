@@ -66,7 +66,7 @@ static Error verifyPart(const FrozenInput &input, const Program &) {
   if (Error error = verifyShape(value.shape, 0))
     return error;
   int64_t bytes = elementCount(value.shape) * byteWidth(value.type);
-  if (std::ssize(value.bytes) != bytes)
+  if (std::ssize(value.bytes) != bytes && !input.isDigest())
     return makeError("its value must have {0} bytes, not {1}", bytes,
                      value.bytes.size());
   return Error::success();

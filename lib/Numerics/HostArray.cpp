@@ -5,11 +5,28 @@
 
 #include "llvm/Support/Format.h"
 
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <utility>
 
 using namespace npu;
+
+namespace {
+/// The upper half of a float. Debian 12's runtime cannot convert to `__bf16`.
+struct BFloat16 {
+  BFloat16() = default;
+  /// Rounds to the nearest, ties to even.
+  explicit BFloat16(float value) {
+    auto word = std::bit_cast<uint32_t>(std::isnan(value) ? NAN : value);
+    bits = (word + 0x7fff + (word >> 16 & 1)) >> 16;
+  }
+  operator float() const { return std::bit_cast<float>(uint32_t{bits} << 16); }
+
+  uint16_t bits;
+};
+} // namespace
 
 /// Calls `function` with a value of the C++ type of `type`.
 static auto withType(HostType type, auto function) {
@@ -18,6 +35,8 @@ static auto withType(HostType type, auto function) {
     return function(float{});
   case HostType::Float16:
     return function(_Float16{});
+  case HostType::BFloat16:
+    return function(BFloat16{});
   case HostType::Float64:
     return function(double{});
   case HostType::Int8:

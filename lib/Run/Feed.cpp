@@ -22,6 +22,12 @@ static Expected<size_t> findPort(llvm::ArrayRef<Binding> bindings,
 }
 
 Error Feed::addLoop(const Feedback &feedback) {
+  for (const FrozenInput &input : program->frozen)
+    if (input.name == feedback.input && !input.isUnused())
+      return makeError(
+          "--state: input '{0}' was frozen when the model was compiled; if it "
+          "has a default, name it in --shape to keep it an input",
+          input.name);
   Loop loop;
   if (Error error = findPort(program->outputs, feedback.output, "output")
                         .moveInto(loop.output))
@@ -43,6 +49,25 @@ Error Feed::addLoop(const Feedback &feedback) {
   return Error::success();
 }
 
+/// Its samples, of which there may be one for all, if they have the right
+/// value.
+static Expected<Samples> checkFrozen(const FrozenInput &input,
+                                     const Dataset &dataset) {
+  Expected<Samples> samples = Samples::bind(
+      dataset, Port{input.name, input.value.type, input.value.shape, {}});
+  if (!samples)
+    return samples;
+  for (size_t sample = 0; sample < samples->size(); ++sample) {
+    Expected<std::vector<HostArray>> given = samples->read(sample);
+    if (!given)
+      return given.takeError();
+    if (Error error = input.check(given->front()))
+      return within(samples->origin() + ": sample " + llvm::Twine(sample),
+                    std::move(error));
+  }
+  return samples;
+}
+
 Expected<Feed> Feed::bind(const Program &program, const Dataset &dataset,
                           llvm::ArrayRef<Feedback> feedback) {
   Feed feed(program);
@@ -56,13 +81,18 @@ Expected<Feed> Feed::bind(const Program &program, const Dataset &dataset,
   for (auto [index, binding] : llvm::enumerate(program.inputs))
     if (feed.isGiven[index])
       ports.push_back(binding.port);
-  for (const FrozenInput &input : program.frozen)
-    if (dataset.contains(input.name)) {
-      ports.push_back({input.name, input.value.type, input.value.shape, {}});
-      feed.frozen.push_back(&input);
-    }
   if (Error error = Samples::bind(dataset, ports).moveInto(feed.samples))
     return error;
+  bool isLone = program.inputs.size() + program.frozen.size() == 1;
+  for (const FrozenInput &input : program.frozen)
+    if (!input.isUnused() && dataset.hasDataFor(input.name, isLone)) {
+      Expected<Samples> checked = checkFrozen(input, dataset);
+      if (!checked)
+        return checked.takeError();
+      // With no other input, these say how many samples there are.
+      if (ports.empty() && checked->size() > feed.size())
+        feed.samples = std::move(*checked);
+    }
   return feed;
 }
 
@@ -81,10 +111,6 @@ Expected<std::vector<HostArray>> Feed::read(size_t sample) const {
                         std::vector<uint8_t>(elementCount(port.shape) *
                                              byteWidth(port.type))});
   }
-  for (const FrozenInput *input : frozen)
-    if (Error error = checkFrozenInput(*input, *given++))
-      return within(samples.origin() + ": sample " + llvm::Twine(sample),
-                    std::move(error));
   return inputs;
 }
 

@@ -4,15 +4,15 @@
 #include "npu/Machine/Box.h"
 #include "npu/Machine/Dependencies.h"
 #include "npu/Machine/Encoding.h"
+#include "npu/Support/DraftFolder.h"
 #include "npu/Support/Error.h"
-#include "npu/Support/Output.h"
 #include "npu/Support/Progress.h"
 
 #include "llvm/ADT/AddressRanges.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
+#include "llvm/Support/Regex.h"
 
 using namespace npu;
 using llvm::formatv;
@@ -87,7 +87,7 @@ namespace {
 /// Writes no more files once one has failed.
 class GoldenWriter {
 public:
-  GoldenWriter(const Program &program, llvm::StringRef folder)
+  GoldenWriter(const Program &program, DraftFolder &folder)
       : program(program), folder(folder) {}
 
   void writeStreams();
@@ -99,11 +99,11 @@ private:
   void write(const std::string &name,
              llvm::function_ref<void(raw_ostream &)> contents) {
     if (!error)
-      error = writeFile((folder + "/" + name + ".hex").str(), contents);
+      error = folder.write(name + ".hex", contents);
   }
 
   const Program &program;
-  llvm::StringRef folder;
+  DraftFolder &folder;
   llvm::Error error = llvm::Error::success();
 };
 
@@ -154,14 +154,10 @@ void GoldenWriter::writeResults(size_t index, const MemoryView &memory) {
 llvm::Error npu::writeGoldenVectors(const Program &program, Emulator &emulator,
                                     llvm::ArrayRef<HostArray> inputs,
                                     llvm::StringRef folder) {
-  if (auto code = llvm::sys::fs::create_directories(folder + "/results"))
-    return makeError("cannot make the folder {0}: {1}", folder, code.message());
-  // An earlier, longer program's results would pass for this one's.
-  for (size_t index = program.instructions.size();
-       !llvm::sys::fs::remove(formatv("{0}/results/{1}.hex", folder, index),
-                              /*IgnoreNonExisting=*/false);)
-    ++index;
-  GoldenWriter writer(program, folder);
+  auto draft = DraftFolder::create(folder);
+  if (!draft)
+    return draft.takeError();
+  GoldenWriter writer(program, **draft);
   writer.writeStreams();
 
   Progress progress("golden vectors", program.instructions.size());
@@ -178,5 +174,12 @@ llvm::Error npu::writeGoldenVectors(const Program &program, Emulator &emulator,
                            writer.writeDram(memory, "after");
                        }};
   llvm::Error error = emulator.run(inputs, observer).takeError();
-  return llvm::joinErrors(std::move(error), writer.takeError());
+  error = llvm::joinErrors(std::move(error), writer.takeError());
+  if (error)
+    return error;
+  // An earlier program's files would pass for this one's.
+  llvm::Regex golden(
+      "^(words[0-9]+|dram[0-9]+_(before|after)|results/[0-9]+)\\.hex$");
+  return (*draft)->keep(
+      [&](llvm::StringRef name) { return golden.match(name); });
 }

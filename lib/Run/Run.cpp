@@ -1,10 +1,10 @@
 // All that `npu-run` does, once its flags are read.
 #include "npu/Run/Run.h"
 
-#include "Score.h"
 #include "npu/Data/NpzWriter.h"
 #include "npu/Machine/Statistics.h"
 #include "npu/Run/Golden.h"
+#include "npu/Run/Score.h"
 #include "npu/Run/Trace.h"
 #include "npu/Support/Output.h"
 #include "npu/Support/Progress.h"
@@ -21,6 +21,8 @@ namespace {
 struct Outcome {
   size_t samples = 0;
   std::optional<Score> score;
+  /// The images, in the order in which they ran.
+  std::vector<std::string> names;
   /// Committed last, so that a run that fails has not replaced the outputs.
   std::unique_ptr<NpzWriter> writer;
 };
@@ -28,13 +30,14 @@ struct Outcome {
 } // namespace
 
 static std::vector<std::string> outputsOf(const RunOptions &options) {
-  return {options.output, options.stats, options.trace};
+  return {options.output, options.names, options.stats, options.trace};
 }
 
 static Error checkOptions(const RunOptions &options) {
   const std::pair<const char *, bool> needInput[] = {
       {"-o", !options.output.empty()},
       {"--labels", !options.labels.empty()},
+      {"--names", !options.names.empty()},
       {"--state", !options.feedback.empty()},
       {"--golden", !options.golden.empty()}};
   for (auto [flag, isGiven] : needInput)
@@ -78,18 +81,30 @@ static Error runSamples(const RunOptions &options, const Program &program,
   auto dataset = openDataset(options.input, options.images);
   if (!dataset)
     return dataset.takeError();
-  std::vector<std::string> images = (*dataset)->samplePaths();
-  if (Error error = checkOutputs(outputsOf(options), images))
-    return error;
+  if (const ImageFolder *images = (*dataset)->images()) {
+    if (Error error = checkOutputs(outputsOf(options), images->paths()))
+      return error;
+    outcome.names = images->names;
+    llvm::for_each(images->warnings, printWarning);
+  } else if (!options.names.empty()) {
+    return makeError("--names is for a folder of images, and {0} holds arrays",
+                     options.input);
+  }
   Expected<Feed> feed = Feed::bind(program, **dataset, options.feedback);
   if (!feed)
     return feed.takeError();
   outcome.samples = feed->size();
-  if (!options.labels.empty())
-    if (Error error =
-            Score::create(options.labels, program, feed->size(), images)
-                .moveInto(outcome.score))
-      return error;
+  std::vector<std::string> warnings;
+  if (feed->repeats() > 0)
+    warnings.push_back(
+        llvm::formatv("{0}: the images do not fill the last batch, so its last "
+                      "{1} rows repeat the first images",
+                      options.input, feed->repeats()));
+  if (Error error = Score::create(options.labels, **dataset, program,
+                                  feed->size(), warnings)
+                        .moveInto(outcome.score))
+    return error;
+  llvm::for_each(warnings, printWarning);
   Expected<Emulator> emulator = Emulator::create(program, options.emulator);
   if (!emulator)
     return emulator.takeError();
@@ -118,6 +133,12 @@ static Error report(const RunOptions &options, const Program &program,
     return error;
   if (Error error = writeFile(options.trace, [&](raw_ostream &out) {
         writeTrace(program, statistics->timeline, out);
+      }))
+    return error;
+
+  if (Error error = writeFile(options.names, [&](raw_ostream &out) {
+        for (const std::string &name : outcome.names)
+          out << name << "\n";
       }))
     return error;
 

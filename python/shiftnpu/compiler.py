@@ -33,12 +33,16 @@ class Options(TypedDict, total=False):
     emit: Literal["float", "quantized", "isa"]
     report: StrPath
     dump_layer: str | Sequence[str]
-    image_size: int | str
+    image_size: int | str | Sequence[int]
     image_crop: float
     image_range: float
     image_mean: Sequence[float]
     image_std: Sequence[float]
     image_channels: Literal["rgb", "bgr"]
+
+
+#: The options that take several values. The tool would keep only the last value of any other.
+REPEATED = ("set", "shape", "outputs", "layer", "dump_layer", "image_mean", "image_std")
 
 
 @dataclass(frozen=True)
@@ -55,18 +59,30 @@ class CompiledModel:
             draft.write_bytes(self.contents)
 
 
+def is_collection(value: object) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
+
+
+def sizes_text(sizes: Any) -> str:
+    return "x".join(map(str, sizes)) if is_collection(sizes) else str(sizes)
+
+
 def flag_values(name: str, value: Any) -> Iterator[str]:
     """The text of a flag, each time that it is given."""
-    if isinstance(value, Mapping):
+    if name == "image_size":
+        yield sizes_text(value)
+    elif not is_collection(value):
+        yield str(value)
+    elif name not in REPEATED:
+        raise TypeError(f"the option {name!r} takes one value, not {value!r}")
+    elif isinstance(value, Mapping):
         for key, item in value.items():
             if name == "layer":
                 yield f"{key}:{','.join(flag_values('set', item))}"
             else:
-                yield f"{key}={'x'.join(map(str, item)) if name == 'shape' else item}"
-    elif isinstance(value, Iterable) and not isinstance(value, str):
-        yield from map(str, value)
+                yield f"{key}={sizes_text(item) if name == 'shape' else item}"
     else:
-        yield str(value)
+        yield from map(str, value)
 
 
 def flags(options: Mapping[str, Any]) -> Iterator[str]:
@@ -87,7 +103,7 @@ def read_accuracy(path: Path) -> dict[str, Any]:
 
 
 def compile(model: Model, calib: Data | None = None, **options: Unpack[Options]) -> CompiledModel:
-    """Compile a `.onnx` or `.mlir` file, or an `onnx.ModelProto` or its bytes.
+    """Compile a `.onnx`, `.mlir` or `.mlirbc` file, or an `onnx.ModelProto` or its bytes.
 
     `calib` is a path, `"random"`, or arrays shaped (samples, *input shape): one for each input by
     its name, or a lone one. A mistake raises `Error`, and a warning goes through `warnings`.

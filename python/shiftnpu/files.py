@@ -38,7 +38,9 @@ def named_arrays(arrays: Arrays, lone_name: str) -> dict[str, NDArray[Any]]:
             array = result[name] = np.asarray(value)
         except ValueError as error:
             raise Error(f"input {name!r} is not an array: {error}") from None
-        if array.dtype.kind not in "biuf":
+        if array.dtype.name == "bfloat16":
+            result[name] = array.astype(np.float32)
+        elif array.dtype.kind not in "biuf":
             raise Error(f"input {name!r} is {array.dtype}, not real numbers; convert it to float32")
     return result
 

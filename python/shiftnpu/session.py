@@ -25,11 +25,14 @@ class NodeArg:
 
     name: str
     shape: list[int]
+    #: Of its arrays, which are float32 where the model has bfloat16.
     dtype: np.dtype[Any]
+    #: As ONNX Runtime spells it.
+    type: str
 
-    @property
-    def type(self) -> str:
-        return f"tensor({ONNX_TYPES.get(self.dtype.name, self.dtype.name)})"
+
+def node_arg(name: str, shape: list[int], element: str, dtype: str) -> NodeArg:
+    return NodeArg(name, shape, np.dtype(dtype), f"tensor({ONNX_TYPES.get(element, element)})")
 
 
 def native_array(array: NDArray[Any]) -> tuple[str, tuple[int, ...], NDArray[np.uint8]]:
@@ -49,11 +52,17 @@ def read_program(model: CompiledModel | StrPath | bytes) -> tuple[bytes, str]:
 
 
 class InferenceSession:
-    """A loaded program. It releases the GIL while it runs, and threads may share it."""
+    """A loaded program. It releases the GIL while it runs, and threads may share it.
+
+    ONNX Runtime's options and providers are accepted and ignored: the emulator runs everything.
+    """
 
     def __init__(
         self,
         model: CompiledModel | StrPath | bytes,
+        sess_options: object = None,
+        providers: object = None,
+        provider_options: object = None,
         *,
         engine: Literal["fast", "step"] = "fast",
         threads: int | None = None,
@@ -64,17 +73,22 @@ class InferenceSession:
         self._threads = threads or len(os.sched_getaffinity(0))
 
     def get_inputs(self) -> list[NodeArg]:
-        return [NodeArg(name, shape, np.dtype(of)) for name, shape, of in self._emulator.inputs()]
+        return [node_arg(*port) for port in self._emulator.inputs()]
 
     def get_outputs(self) -> list[NodeArg]:
-        return [NodeArg(name, shape, np.dtype(of)) for name, shape, of in self._emulator.outputs()]
+        return [node_arg(*port) for port in self._emulator.outputs()]
+
+    def get_providers(self) -> list[str]:
+        return ["ShiftNPUExecutionProvider"]
 
     @cached_property
     def stats(self) -> dict[str, Any]:
         """The cycles, utilization and energy of one inference, as `npu-run --stats` has them."""
         return json.loads(self._emulator.stats())
 
-    def run(self, output_names: Sequence[str] | None, input_feed: Arrays) -> list[NDArray[Any]]:
+    def run(
+        self, output_names: Sequence[str] | None, input_feed: Arrays, run_options: object = None
+    ) -> list[NDArray[Any]]:
         """Run one sample, and return the named outputs, or all of them."""
         known = [output.name for output in self.get_outputs()]
         names = output_names or known

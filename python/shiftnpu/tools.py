@@ -25,7 +25,7 @@ def call(tool: str, arguments: Sequence[str]) -> subprocess.CompletedProcess[str
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
-        errors="replace",
+        errors="surrogateescape",
         check=False,
     )
     if done.returncode == 1:

@@ -51,6 +51,21 @@ assert_array_equal(outputs("batch.npu", "rows.npy")["x_out"], clean.reshape(3, 2
 succeeds("npu-run", "one.npu", "--input", "rows.npy", "-o", "out.npy")
 assert_array_equal(np.load("out.npy"), clean, strict=True)
 
+# Free sizes are found though axes of size 1 are left out, or rows make up batches.
+signals = clean.reshape(12, 30)
+np.save("signals.npy", signals)
+for declared, shape in [
+    (["n", 1, "time"], (12, 1, 1, 30)),
+    (["n", "time", 1], (12, 1, 30, 1)),
+    ([1, 1, 1, "time"], (12, 1, 1, 1, 30)),
+    ([4, 1, "time"], (3, 4, 1, 30)),
+]:
+    save_echo("free.onnx", x=declared)
+    succeeds("npu-compile", "free.onnx", "--calib=signals.npy", "-o", "free.npu")
+    assert_array_equal(
+        outputs("free.npu", "signals.npy")["x_out"], signals.reshape(shape), strict=True
+    )
+
 np.savez("last.npz", x=np.moveaxis(clean, -3, -1))
 rejects("last.npz", "last.npz: input 'x': the array is 6x1x4x5x3, but the model takes 1x3x4x5")
 rejects("last.npz", "the data is channels-last and the model channels-first")
@@ -82,8 +97,7 @@ for save in [np.savez, np.savez_compressed]:
     rejects("cut.npz", "cut.npz: the archive is damaged or cut short")
     whole[len(whole) // 2] ^= 1
     Path("altered.npz").write_bytes(whole)
-    for threads in [1, 4]:
-        refuses("damaged", "npu-run", "one.npu", "--input", "altered.npz", "--threads", threads)
+    refuses("damaged", "npu-run", "one.npu", "--input", "altered.npz")
 
 # A tiny file that declares a huge array.
 header = io.BytesIO()

@@ -9,10 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import TestCase
 
+import ml_dtypes
 import numpy as np
 import shiftnpu
-from commands import classifier, enter_scratch_folder, outputs, save_classifier, succeeds
+from commands import classifier, enter_scratch_folder, model, outputs, save_classifier, succeeds
 from numpy.testing import assert_array_equal
+from onnx.helper import make_node
+from PIL import Image
 
 enter_scratch_folder()
 raises = TestCase().assertRaisesRegex
@@ -114,6 +117,7 @@ with raises(shiftnpu.Error, "engine must be one of fast, step"):
     shiftnpu.InferenceSession(program, engine="slow")
 for feed, message in [
     ({"X": data[0]}, "no array for the input 'x'; it has 'X'"),
+    ({"x": data[0], "mask": 1}, "no input 'mask'; the model has 'x'"),
     ({"x": data[:, 0]}, "32 samples; run takes one, and run_many several"),
     ({"x": np.moveaxis(data[0], 1, -1)}, "channels-last"),
     ({"x": data[0] * 1j}, "complex64, not real numbers"),
@@ -125,3 +129,34 @@ for feed, message in [
         session.run(None, feed)
 with raises(shiftnpu.Error, "no output 'z'; the model has 'y'"):
     session.run(["z"], {"x": data[0]})
+
+# Calls that were written for ONNX Runtime.
+for same in [
+    shiftnpu.InferenceSession(program, providers=["CPUExecutionProvider"]),
+    shiftnpu.InferenceSession(program, object(), ["CPUExecutionProvider"], [{}]),
+]:
+    assert_array_equal(same.run(None, {"x": data[0]}, run_options=None)[0], expected[0])
+
+# A feed may name an input that nothing reads, and one with a default if it keeps to that.
+scale = make_node("Mul", ["x", "gain"], ["y"])
+scaled = model([scale], {"x": [2], "gain": [1], "idle": [1]}, ["y"], {"gain": [3]})
+session = shiftnpu.InferenceSession(shiftnpu.compile(scaled))
+assert_array_equal(session.run(None, {"x": [1, 2], "gain": [3], "idle": [7]}), [[3, 6]])
+with raises(shiftnpu.Error, "input 'gain' was frozen at 3"):
+    session.run(None, {"x": [1, 2], "gain": [4]})
+
+negate = make_node("Neg", ["x"], ["y"])
+halves = shiftnpu.compile(model([negate], {"x": [2]}, ["y"], dtype=ml_dtypes.bfloat16))
+session = shiftnpu.InferenceSession(halves)
+assert session.get_outputs()[0].type == "tensor(bfloat16)"
+[y] = session.run(None, {"x": np.array([1.5, 2**100], ml_dtypes.bfloat16)})
+assert_array_equal(y, np.float32([-1.5, -(2**100)]), strict=True)
+
+Path("images").mkdir()
+Image.new("RGB", (9, 9), "red").save("images/red.png")
+free = model([negate], {"x": [1, 3, "h", "w"]}, ["y"])
+for size, sizes in [((24, 32), [24, 32]), ("4x6", [4, 6]), (5, [5, 5])]:
+    [x] = shiftnpu.InferenceSession(shiftnpu.compile(free, "images", image_size=size)).get_inputs()
+    assert x.shape == [1, 3, *sizes]
+with raises(TypeError, "'terms' takes one value"):
+    shiftnpu.compile("model.onnx", data, terms=[1, 2])

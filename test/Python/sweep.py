@@ -1,12 +1,14 @@
 # Sweeps share quantization, survive failures, resume, and run on any executor.
 # RUN: %python %s %t
 import csv
+import os
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import onnx
 import shiftnpu
 from commands import call, enter_scratch_folder, refuses, save_classifier, succeeds
 from distributed import LocalCluster
@@ -62,6 +64,37 @@ def test_resuming(data):
     assert len(changed.jobs) == 6
 
 
+def test_workers_in_another_folder():
+    Path("elsewhere").mkdir()
+    Path("elsewhere/chip.yaml").write_text("units: 64\n")
+    Path("chip.yaml").write_text("units: 4\n")
+    grid = {"target": ["chip.yaml", "micro"]}
+    with ProcessPoolExecutor(1, initializer=os.chdir, initargs=["elsewhere"]) as workers:
+        points = shiftnpu.sweep("model.onnx", "random", grid, "paths", executor=workers, terms=1)
+    for point in points:
+        alone = shiftnpu.compile("model.onnx", "random", terms=1, **point.settings)
+        assert point.figures["cycles"] == shiftnpu.InferenceSession(alone).stats["cycles"]
+
+
+def test_files_that_no_argument_names():
+    external = {"save_as_external_data": True, "size_threshold": 0, "location": "weights.bin"}
+    onnx.save(onnx.load("model.onnx"), "split.onnx", **external)
+    Path("images/cat").mkdir(parents=True)
+    Image.new("RGB", (8, 8), "red").save("images/cat/1.png")
+
+    def jobs():
+        shiftnpu.sweep(
+            "split.onnx", "images", {"terms": [1]}, "split", executor=(run := Recorder())
+        )
+        return run.jobs
+
+    assert jobs() and not jobs()
+    (np.fromfile("weights.bin", np.float32) * 2).tofile("weights.bin")
+    assert jobs()
+    Image.new("RGB", (8, 8), "blue").save("images/cat/1.png")
+    assert jobs()
+
+
 def test_command():
     command = [sys.executable, "-m", "shiftnpu.sweeps", "model.onnx", "--calib=calib.npz"]
     done = call(*command, "-o", "failing", "--with=terms=1", "--vary=lanes==1+1,8")
@@ -107,6 +140,8 @@ def test_plot():
 if __name__ == "__main__":
     enter_scratch_folder()
     test_resuming(save_classifier())
+    test_workers_in_another_folder()
+    test_files_that_no_argument_names()
     test_command()
     test_front()
     test_plot()

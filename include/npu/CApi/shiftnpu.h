@@ -43,7 +43,8 @@ enum {
   SHIFTNPU_UINT16,
   SHIFTNPU_UINT32,
   SHIFTNPU_UINT64,
-  SHIFTNPU_BOOL /* a byte */
+  SHIFTNPU_BOOL, /* a byte */
+  SHIFTNPU_BFLOAT16
 };
 
 /* An input or output, as the source model declares it. */

@@ -1,6 +1,7 @@
 // Where samples come from: files, folders, memory or a generator.
 #pragma once
 
+#include "npu/Data/ImageFolder.h"
 #include "npu/Machine/Port.h"
 
 #include <array>
@@ -13,14 +14,17 @@ enum class ChannelOrder : uint8_t { Rgb, Bgr };
 constexpr auto enumNames(ChannelOrder) { return std::array{"rgb", "bgr"}; }
 
 /// How an image becomes an input. Its size, channels and layout are the
-/// input's own, and its values are `(pixel / 255 * range - mean) / deviation`.
+/// input's own, and its values are `(pixel / white * range - mean) /
+/// deviation`.
 struct ImageOptions {
   /// The height and width, for a model that leaves them free.
   std::vector<int64_t> size = {};
   /// The share of the shorter side that the centre crop keeps. Zero stretches
   /// the whole image instead.
   double crop = 1;
-  /// The value of white: unless given, 255 for an integer input and else 1.
+  /// The value of white. Unless given it is 1 for a float input, 255 for one of
+  /// bytes, and for wider integers the file's own, so that pixels keep their
+  /// values.
   std::optional<double> range = {};
   /// One value, or one for each channel in the model's order.
   std::vector<double> mean = {0}, deviation = {1};
@@ -34,6 +38,8 @@ struct ImageOptions {
 struct Column {
   size_t count = 0;
   std::function<llvm::Expected<HostArray>(size_t sample)> read;
+  /// How many rows at the end repeat earlier ones, to fill the last batch.
+  size_t repeats = 0;
 };
 
 /// Data that has not met a model yet. Samples.h reads it.
@@ -45,8 +51,13 @@ public:
   virtual std::string origin() const = 0;
   /// Whether it has data under this very name.
   virtual bool contains(llvm::StringRef input) const = 0;
-  /// Each sample's file, where samples are files; else none.
-  virtual std::vector<std::string> samplePaths() const { return {}; }
+  /// Whether it has data under no name, which is for a model's lone input.
+  virtual bool isUnnamed() const { return false; }
+  bool hasDataFor(llvm::StringRef input, bool isLone) const {
+    return contains(input) || (isLone && isUnnamed());
+  }
+  /// Null unless it is a folder of images.
+  virtual const ImageFolder *images() const { return nullptr; }
   /// Fills in the free (negative) sizes of an input's declared shape. A free
   /// first axis that the data leaves out is a batch of 1.
   virtual llvm::Expected<Shape>

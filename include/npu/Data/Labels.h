@@ -9,8 +9,8 @@
 namespace npu {
 
 /// From a `.npy` of whole numbers, or a text file with one on each line. Lines
-/// that start with a file's name take the order of `images`, which is empty if
-/// the samples are arrays.
+/// that start with a file's name take the order of `images`, which are paths
+/// below their folder, and none if the samples are arrays.
 llvm::Expected<std::vector<int64_t>>
 readLabels(llvm::StringRef path, llvm::ArrayRef<std::string> images);
 

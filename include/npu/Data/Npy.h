@@ -36,6 +36,11 @@ inline constexpr llvm::StringLiteral npyMagic = "\x93NUMPY";
 /// read into memory.
 llvm::Expected<StoredArray> openNpy(const ByteSource &file);
 
+/// The type in which NumPy is given an array: it has no bfloat16.
+constexpr HostType numpyType(HostType type) {
+  return type == HostType::BFloat16 ? HostType::Float32 : type;
+}
+
 /// What comes before the elements in a file.
 std::string npyHeader(HostType type, llvm::ArrayRef<int64_t> shape);
 

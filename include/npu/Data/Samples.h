@@ -14,6 +14,8 @@ public:
                                       llvm::ArrayRef<Port> ports);
 
   size_t size() const { return count; }
+  /// See Column::repeats.
+  size_t repeats() const { return columns.empty() ? 0 : columns[0].repeats; }
   llvm::StringRef origin() const { return name; }
 
   /// An array for each port, of its type and shape.

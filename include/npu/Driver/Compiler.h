@@ -26,6 +26,7 @@ struct Compilation : PipelineResult {
   std::optional<Binary> binary;
   std::string mlir;
 
+  /// Those to tell the user of, which the weights of old exporters are not.
   std::vector<FrozenInput> frozen;
   std::vector<std::string> warnings;
   /// The files that it read and no option names: images and external data.

@@ -16,8 +16,9 @@ struct OnnxOptions {
   std::map<std::string, Shape> shapes;
   /// The tensors to compute (--outputs), if not the model's own outputs.
   std::vector<std::string> outputs;
-  /// The folder that external data must lie in. Without one, it is refused.
-  std::optional<std::string> folder;
+  /// The model's file. External data must lie in its folder, or in that of the
+  /// file that it links to. Without it, external data is refused.
+  std::optional<std::string> path;
   /// Is told of each file of external data that is read, perhaps several times.
   std::function<void(llvm::StringRef path)> onRead;
   /// Fills in the free (negative) sizes of an input that `shapes` leaves out.
@@ -25,9 +26,13 @@ struct OnnxOptions {
   std::function<llvm::Expected<Shape>(llvm::StringRef input,
                                       llvm::ArrayRef<int64_t> declared)>
       resolveShape;
+  /// Whether the calibration data has an input, whose default then gives way.
+  /// Data with no name counts if the input is the model's only one.
+  std::function<bool(llvm::StringRef input, bool isLone)> hasData;
   /// An input's value, if all calibration samples have the same. It is asked
-  /// only of inputs that decide a branch or a shape, which are then frozen:
-  /// they are listed in `npu.frozen` and are no arguments of the function.
+  /// only of inputs that decide a branch or a shape, or whose default gives
+  /// way. They are then frozen: they are listed in `npu.frozen` and are no
+  /// arguments of the function.
   std::function<llvm::Expected<std::optional<HostArray>>(const Port &input)>
       constantValue;
 };
@@ -38,7 +43,11 @@ mlir::OwningOpRef<mlir::ModuleOp> importOnnx(llvm::MemoryBufferRef model,
                                              const OnnxOptions &options,
                                              mlir::MLIRContext *context);
 
-/// Gives npu-translate its --import-onnx.
+/// The files of external data that a model names, without reading them.
+llvm::Expected<std::vector<std::string>>
+listExternalData(llvm::MemoryBufferRef model);
+
+/// Gives npu-translate its --import-onnx and --list-external-data.
 void registerOnnxTranslation();
 
 /// The operators that importOnnx knows, as a Markdown page.

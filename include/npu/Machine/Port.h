@@ -25,10 +25,25 @@ llvm::Expected<std::vector<Word>> toDevice(const Port &port, const Codec &codec,
 HostArray fromDevice(const Port &port, const Codec &codec,
                      llvm::ArrayRef<Word> words);
 
-/// An input that the compiler replaced by the one value that it may have.
+/// An input of the model that is no input of the program: the compiler replaced
+/// it by the one value that it may have, or nothing reads it.
 struct FrozenInput {
+  static constexpr size_t digestBytes = 16;
+
   std::string name;
+  /// Its bytes may be a digest of the value's, which are longer.
   HostArray value;
+
+  /// Keeps a digest in place of a longer value, so that weights which a model
+  /// lists as inputs are not stored twice.
+  static FrozenInput compact(std::string name, HostArray value);
+  /// Has no elements, and takes any data.
+  static FrozenInput unused(std::string name);
+
+  bool isDigest() const;
+  bool isUnused() const { return elementCount(value.shape) == 0; }
+  /// Fails unless `given`, of any type, has the one value that it may have.
+  llvm::Error check(const HostArray &given) const;
 
   bool operator==(const FrozenInput &) const = default;
 };

@@ -32,15 +32,18 @@ enum class HostType : uint8_t {
   UInt16,
   UInt32,
   UInt64,
-  Bool
+  Bool,
+  BFloat16
 };
 constexpr auto enumNames(HostType) {
-  return std::array{"float32", "float16", "float64", "int8",
-                    "int16",   "int32",   "int64",   "uint8",
-                    "uint16",  "uint32",  "uint64",  "bool"};
+  return std::array{"float32", "float16", "float64", "int8",   "int16",
+                    "int32",   "int64",   "uint8",   "uint16", "uint32",
+                    "uint64",  "bool",    "bfloat16"};
 }
 
-constexpr bool isFloat(HostType type) { return type <= HostType::Float64; }
+constexpr bool isFloat(HostType type) {
+  return type <= HostType::Float64 || type == HostType::BFloat16;
+}
 unsigned byteWidth(HostType type);
 
 /// Dense, row-major and little-endian.

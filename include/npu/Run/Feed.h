@@ -15,15 +15,17 @@ struct Feedback {
 class Feed {
 public:
   /// An input that is fed back starts from the data's first sample, or from
-  /// zeros if the data lacks it. The program must outlive the feed.
+  /// zeros if the data lacks it. Refuses a wrong value for a frozen input. The
+  /// program must outlive the feed.
   static llvm::Expected<Feed> bind(const Program &program,
                                    const Dataset &dataset,
                                    llvm::ArrayRef<Feedback> feedback = {});
 
   size_t size() const { return samples.size(); }
+  /// See Column::repeats.
+  size_t repeats() const { return samples.repeats(); }
 
-  /// An array for each of Program::inputs, before any feedback. Refuses a wrong
-  /// value for a frozen input.
+  /// An array for each of Program::inputs, before any feedback.
   llvm::Expected<std::vector<HostArray>> read(size_t sample) const;
 
   /// Passes each result to `sink`, in order. Gives warnings for the user, about
@@ -46,8 +48,6 @@ private:
   std::vector<Loop> loops;
   /// For each of Program::inputs, whether `samples` has it.
   std::vector<bool> isGiven;
-  /// The frozen inputs that follow those in `samples`.
-  std::vector<const FrozenInput *> frozen;
 };
 
 /// For whoever runs a program that has Program::timingOnly.

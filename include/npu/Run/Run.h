@@ -19,6 +19,7 @@ struct RunOptions {
   unsigned threads = 1;
 
   std::string output;
+  std::string names;
   std::string stats;
   std::string trace;
   std::string golden;

@@ -204,7 +204,9 @@ LogicalResult FrozenAttr::verify(EmitError emitError, PortAttr port,
                                  DenseI8ArrayAttr bytes) {
   int64_t expected =
       elementCount(port.getShape()) * byteWidth(port.getHostType());
-  if (bytes.size() != expected)
+  bool isDigest =
+      bytes.size() == FrozenInput::digestBytes && bytes.size() < expected;
+  if (bytes.size() != expected && !isDigest)
     return emitError() << "expected " << expected << " bytes, got "
                        << bytes.size();
   return success();

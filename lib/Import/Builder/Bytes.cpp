@@ -26,12 +26,25 @@ static double elementAt(StringRef bytes, int64_t index, Scalar type) {
 Expr decode(Graph &graph, ArrayRef<int64_t> shape, Scalar type,
             StringRef bytes) {
   std::vector<Word> words(elementCount(shape));
+  bool isClipped = false;
   if (type == float32)
     llvm::copy(bytes, reinterpret_cast<char *>(words.data()));
   else
-    for (auto [index, word] : enumerate(words))
-      word = toWord(elementAt(bytes, index, type), type);
-  return graph.stored(shape, type, std::move(words));
+    for (auto [index, word] : enumerate(words)) {
+      double value = elementAt(bytes, index, type);
+      isClipped |= value < INT32_MIN || value > INT32_MAX;
+      word = toWord(value, type);
+    }
+  return graph.stored(shape, type, std::move(words), isClipped);
+}
+
+HostArray toHostArray(const Shape &shape, Scalar type, StringRef bytes) {
+  if (std::optional<HostType> host = parseEnum<HostType>(type.str()))
+    return {*host, shape, {bytes.bytes_begin(), bytes.bytes_end()}};
+  std::vector<double> values(elementCount(shape));
+  for (auto [index, value] : enumerate(values))
+    value = elementAt(bytes, index, type);
+  return HostArray::from<double>(HostType::Int8, shape, values);
 }
 
 } // namespace npu::frontend

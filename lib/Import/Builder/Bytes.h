@@ -14,5 +14,7 @@ inline uint64_t bytesFor(int64_t count, Scalar type) {
 /// There are as many bytes as `bytesFor` says.
 Expr decode(Graph &graph, ArrayRef<int64_t> shape, Scalar type,
             StringRef bytes);
+/// The same for the host, where an integer of under 8 bits takes a byte.
+HostArray toHostArray(const Shape &shape, Scalar type, StringRef bytes);
 
 } // namespace npu::frontend

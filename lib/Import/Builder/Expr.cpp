@@ -29,7 +29,7 @@ std::vector<double> Expr::values() const {
 }
 
 bool Expr::isSaturated() const {
-  return scalar.isWide() && isConstant() &&
+  return scalar.isWide() && isConstant() && storage->isClipped &&
          (known.low == INT32_MIN || known.high == INT32_MAX);
 }
 

@@ -37,10 +37,12 @@ Expr Graph::wrap(Value value, Scalar type) {
 }
 
 Expr Graph::stored(ArrayRef<int64_t> shape, Scalar type,
-                   std::vector<Word> words) {
+                   std::vector<Word> words, bool isClipped) {
   budget += limits::foldedPerStored * std::ssize(words);
-  return make({Tensor{Shape(shape), type.format(), std::move(words)}, {}},
-              shape, type);
+  Tensor tensor{Shape(shape), type.format(), std::move(words)};
+  return make(
+      {.constant = std::move(tensor), .value = {}, .isClipped = isClipped},
+      shape, type);
 }
 
 void Graph::spend(int64_t elements) {
@@ -123,8 +125,13 @@ Expr Graph::emit(ArrayRef<Expr> operands, ArrayRef<int64_t> shape, Scalar type,
   if (llvm::any_of(operands, [](const Expr &x) { return x.count() == 0; }))
     refuse("an operand is empty");
   Type result = tensorType(builder.getContext(), shape, type.format());
-  if (llvm::all_of(operands, std::mem_fn(&Expr::isConstant)))
-    return make({fold(operands, result, create), {}}, shape, type);
+  if (llvm::all_of(operands, std::mem_fn(&Expr::isConstant))) {
+    Expr folded = make({fold(operands, result, create), {}}, shape, type);
+    folded.storage->isClipped = llvm::any_of(operands, [](const Expr &x) {
+      return x.type().isFloat() || x.isSaturated();
+    });
+    return folded;
+  }
   SmallVector<Value> values;
   for (const Expr &operand : operands)
     values.push_back(valueOf(operand));

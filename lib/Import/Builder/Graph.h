@@ -71,6 +71,9 @@ private:
     /// otherwise transpose its weights at every step.
     Layout packedView = {};
     std::shared_ptr<Storage> packedCopy = {};
+    /// Whether a constant's elements at either end of i32 may stand for values
+    /// beyond it.
+    bool isClipped = true;
   };
 
   Graph *owner = nullptr;
@@ -93,8 +96,10 @@ public:
 
   /// A value of the block.
   Expr wrap(mlir::Value value, Scalar type);
-  /// A constant that the source holds.
-  Expr stored(ArrayRef<int64_t> shape, Scalar type, std::vector<Word> words);
+  /// A constant that the source holds. It is clipped if an element is beyond
+  /// i32.
+  Expr stored(ArrayRef<int64_t> shape, Scalar type, std::vector<Word> words,
+              bool isClipped);
   /// A constant, from each element's row-major index.
   Expr tabulate(ArrayRef<int64_t> shape, Scalar type,
                 llvm::function_ref<double(int64_t)> element);

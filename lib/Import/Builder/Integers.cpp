@@ -25,11 +25,30 @@ Expr requireWithin(const Expr &x, IntRange allowed, StringRef what) {
   return x.graph().require(x, isInside, rule).within(allowed);
 }
 
+/// Lets a saturated constant act as the i32 that holds it, in an operation that
+/// then gives the same result.
+static void admitSaturated(VectorOp op, Expr &constant, Expr &other) {
+  if (!constant.isSaturated() || other.isSaturated())
+    return;
+  bool isTooLow = constant.range().low == INT32_MIN;
+  bool isTooHigh = constant.range().high == INT32_MAX;
+  if (isComparison(op))
+    other = requireWithin(
+        other,
+        {INT32_MIN + (isTooLow ? 1 : 0), INT32_MAX - (isTooHigh ? 1 : 0)},
+        "values compared with a constant past 32 bits");
+  if (isComparison(op) || (op == Min && !isTooLow) || (op == Max && !isTooHigh))
+    constant = constant.retyped(int32);
+}
+
 void checkOperands(VectorOp op, llvm::MutableArrayRef<Expr> operands,
                    Scalar type) {
+  if (operands.size() == 2) {
+    admitSaturated(op, operands[0], operands[1]);
+    admitSaturated(op, operands[1], operands[0]);
+  }
   auto saturated = llvm::count_if(operands, std::mem_fn(&Expr::isSaturated));
-  bool onlyOrders = op == Select || op == Min || op == Max ||
-                    (isComparison(op) && saturated < 2);
+  bool onlyOrders = op == Select || op == Min || op == Max;
   if (saturated > 0 && !onlyOrders)
     refuse("cannot compute with an {0} constant that does not fit 32 bits",
            type.str());

@@ -18,7 +18,7 @@ ModelBuilder::ModelBuilder(MLIRContext *context)
       function(addFunction(*module)),
       body(*function.addEntryBlock(), function.getLoc()) {}
 
-static HostType hostTypeOf(Scalar type, StringRef port) {
+HostType hostTypeOf(Scalar type, StringRef port) {
   if (std::optional<HostType> host = parseEnum<HostType>(type.str()))
     return *host;
   refuse("'{0}' is of {1}, which inputs and outputs cannot be", port,

@@ -5,6 +5,9 @@
 
 namespace npu::frontend {
 
+/// Refuses a type that the named input or output cannot have.
+HostType hostTypeOf(Scalar type, StringRef port);
+
 class ModelBuilder {
 public:
   explicit ModelBuilder(mlir::MLIRContext *context);

@@ -1,9 +1,12 @@
 // From an ONNX file to a module: its inputs, outputs and error messages.
+#include "Builder/Bytes.h"
 #include "Builder/Model.h"
+#include "Onnx/ExternalData.h"
 #include "Onnx/Scope.h"
 #include "Onnx/Tensors.h"
 #include "npu/Dialect/Npu/Model.h"
 #include "npu/Import/Onnx.h"
+#include "npu/Support/Error.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
@@ -69,10 +72,13 @@ public:
   OwningOpRef<ModuleOp> run(MLIRContext *context);
 
 private:
+  void chooseValue(const onnx::ValueInfoProto &input,
+                   const onnx::TensorProto &byDefault);
   Shape inputShape(const onnx::ValueInfoProto &input) const;
   Expr addInput(ModelBuilder &builder, const onnx::ValueInfoProto &input) const;
   void build(ModelBuilder &builder, Session &session) const;
   std::optional<Refusal> freeze(ArrayRef<Port> ports, StringRef tensor);
+  std::vector<FrozenInput> inputsLeftOut(func::FuncOp function) const;
   [[noreturn]] void refuseAt(ArrayRef<Step> path, StringRef cause) const;
 
   const onnx::ModelProto &model;
@@ -80,9 +86,16 @@ private:
   Functions functions;
   Plan plan;
   Survey survey;
-  /// The graph's inputs, less the initializers that old models list there.
+  /// The graph's inputs, less those that keep their defaults.
   llvm::StringSet<> inputs;
+  /// An input's default is the initializer of its name. Old exporters list
+  /// every weight as an input.
+  llvm::StringMap<const onnx::TensorProto *> defaults;
+  /// Values from the calibration data: of inputs that decide a shape or a
+  /// branch, and in place of defaults.
   std::map<std::string, HostArray> frozen;
+  /// How many of them decide a shape or a branch.
+  int64_t decidingInputs = 0;
 };
 } // namespace
 
@@ -94,13 +107,42 @@ Importer::Importer(const onnx::ModelProto &model, const OnnxOptions &options)
   for (StringRef name : names)
     if (!inputs.insert(name).second)
       refuse("two inputs are called '{0}'", name);
-  for (StringRef name : namesOf(model.graph().initializer()))
-    inputs.erase(name);
+  for (const onnx::TensorProto &tensor : model.graph().initializer())
+    if (inputs.erase(tensor.name()))
+      defaults[tensor.name()] = &tensor;
+  for (const onnx::ValueInfoProto &input : model.graph().input())
+    if (const onnx::TensorProto *tensor = defaults.lookup(input.name()))
+      chooseValue(input, *tensor);
   llvm::erase_if(names, [&](StringRef name) { return !inputs.contains(name); });
   for (const auto &[name, shape] : options.shapes)
     if (!inputs.contains(name))
       refuse("--shape names '{0}', but the model's inputs are {1}", name,
              llvm::join(names, ", "));
+}
+
+/// An input keeps its default unless --shape names it or the data has it. If
+/// the data has one value for it, it is frozen there, since it may be a weight.
+void Importer::chooseValue(const onnx::ValueInfoProto &input,
+                           const onnx::TensorProto &byDefault) {
+  const std::string &name = input.name();
+  bool isLone = model.graph().input_size() == 1;
+  bool hasShape = options.shapes.contains(name);
+  if (!hasShape && !(options.hasData && options.hasData(name, isLone)))
+    return;
+  inputs.insert(name);
+  if (hasShape || !plan.uses.contains(name))
+    return;
+  // The default's shape serves where the input declares none.
+  Port port{name,
+            hostTypeOf(scalarOf(byDefault.data_type()), name),
+            input.type().tensor_type().has_shape()
+                ? inputShape(input)
+                : Shape(byDefault.dims().begin(), byDefault.dims().end()),
+            {}};
+  if (checkedCount(port.shape) == 0)
+    return;
+  if (std::optional<HostArray> value = orRefuse(options.constantValue(port)))
+    frozen[name] = std::move(*value);
 }
 
 Shape Importer::inputShape(const onnx::ValueInfoProto &input) const {
@@ -132,11 +174,13 @@ Expr Importer::addInput(ModelBuilder &builder,
     if (!input.type().has_tensor_type())
       refuse("only tensors are supported");
     int64_t type = input.type().tensor_type().elem_type();
-    if (auto value = frozen.find(input.name()); value != frozen.end()) {
-      std::vector<double> values = value->second.values<double>();
-      return builder.graph().tabulate(
-          value->second.shape, scalarOf(type),
-          [&](int64_t index) { return values[index]; });
+    if (auto found = frozen.find(input.name()); found != frozen.end()) {
+      const HostArray &value = found->second;
+      if (nameOf(value.type) != scalarOf(type).str())
+        refuse("it is {0}, but its default is {1}", scalarOf(type).str(),
+               nameOf(value.type));
+      return decode(builder.graph(), value.shape, scalarOf(type),
+                    llvm::toStringRef(value.bytes));
     }
     return builder.addInput(input.name(), scalarOf(type), inputShape(input));
   } catch (const Refusal &refusal) {
@@ -167,7 +211,7 @@ std::optional<Refusal> Importer::freeze(ArrayRef<Port> ports,
         port.name);
     if (elementCount(port.shape) > limits::frozenElements)
       return Refusal{cause + ", so a shape or a branch is data-dependent"};
-    if (std::ssize(frozen) == limits::frozenInputs)
+    if (decidingInputs++ == limits::frozenInputs)
       return Refusal{
           llvm::formatv("{0}, which is past the limit of {1} frozen inputs",
                         cause, limits::frozenInputs)};
@@ -179,6 +223,30 @@ std::optional<Refusal> Importer::freeze(ArrayRef<Port> ports,
     frozen[port.name] = std::move(*value);
   }
   return std::nullopt;
+}
+
+/// The model's inputs that are not the function's, so that a run can check the
+/// data that it is given for them.
+std::vector<FrozenInput> Importer::inputsLeftOut(func::FuncOp function) const {
+  llvm::StringSet<> arguments;
+  for (const Port &port : getInputPorts(function))
+    arguments.insert(port.name);
+  std::vector<FrozenInput> result;
+  for (const onnx::ValueInfoProto &input : model.graph().input()) {
+    const std::string &name = input.name();
+    if (arguments.contains(name))
+      continue;
+    const onnx::TensorProto *byDefault = defaults.lookup(name);
+    if (auto found = frozen.find(name); found != frozen.end())
+      result.push_back(byDefault ? FrozenInput::compact(name, found->second)
+                                 : FrozenInput{name, found->second});
+    else if (!inputs.contains(name) && plan.uses.contains(name))
+      result.push_back(
+          FrozenInput::compact(name, readHostArray(*byDefault, options)));
+    else
+      result.push_back(FrozenInput::unused(name));
+  }
+  return result;
 }
 
 /// Quotes a model's own names where need be, so that they are safe to paste.
@@ -234,10 +302,8 @@ OwningOpRef<ModuleOp> Importer::run(MLIRContext *context) {
       refuseAt(session.path, refusal.message);
     }
     OwningOpRef<ModuleOp> module = builder.finish();
-    SmallVector<FrozenInput, 2> values;
-    for (const auto &[name, value] : frozen)
-      values.push_back({name, value});
-    setFrozenInputs(*module, values);
+    setFrozenInputs(*module,
+                    inputsLeftOut(*module->getOps<func::FuncOp>().begin()));
     return module;
   }
 }
@@ -254,5 +320,16 @@ OwningOpRef<ModuleOp> npu::importOnnx(llvm::MemoryBufferRef model,
     emitError(UnknownLoc::get(context))
         << model.getBufferIdentifier() << ": " << refusal.message;
     return nullptr;
+  }
+}
+
+llvm::Expected<std::vector<std::string>>
+npu::listExternalData(llvm::MemoryBufferRef model) {
+  StringRef path = model.getBufferIdentifier();
+  try {
+    std::set<std::string> files = externalFiles(parse(model.getBuffer()), path);
+    return std::vector(files.begin(), files.end());
+  } catch (const Refusal &refusal) {
+    return makeError("{0}: {1}", path, refusal.message);
   }
 }

@@ -124,8 +124,9 @@ std::string Node::getString(StringRef name) {
 
 Shape Node::getInts(StringRef name, ArrayRef<int64_t> fallback) {
   const AttributeProto *value = read(name, AttributeProto::INTS, false);
-  return value ? llvm::map_to_vector<4>(value->ints(), saturated)
-               : Shape(fallback);
+  return value && !value->ints().empty()
+             ? llvm::map_to_vector<4>(value->ints(), saturated)
+             : Shape(fallback);
 }
 
 std::vector<double> Node::getFloats(StringRef name) {

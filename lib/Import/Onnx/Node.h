@@ -44,14 +44,18 @@ public:
   bool getFlag(StringRef name, bool fallback = false);
   double getFloat(StringRef name, std::optional<double> fallback = {});
   std::string getString(StringRef name);
+  /// An empty list means the fallback too.
   Shape getInts(StringRef name, ArrayRef<int64_t> fallback = {});
   std::vector<double> getFloats(StringRef name);
   SmallVector<std::string> getStrings(StringRef name);
   Expr getTensor(StringRef name);
-  /// A string that is one of an enumeration's names; by default the first.
+  /// A string that is one of an enumeration's names. If it is absent or
+  /// empty, the fallback, which by default is the first.
   template <NamedEnum E>
   E getEnum(StringRef name, E fallback = {}) {
-    return hasAttribute(name) ? E(choose(name, enumNames(E{}))) : fallback;
+    return hasAttribute(name) && !getString(name).empty()
+               ? E(choose(name, enumNames(E{})))
+               : fallback;
   }
   /// A list that is an attribute in older opsets and an input in newer ones.
   std::optional<Shape> attributeOrInput(StringRef name, size_t input);

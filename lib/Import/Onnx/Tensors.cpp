@@ -2,10 +2,7 @@
 #include "Onnx/Tensors.h"
 
 #include "Builder/Bytes.h"
-
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Path.h"
+#include "Onnx/ExternalData.h"
 
 #include <onnx.pb.h>
 
@@ -45,61 +42,6 @@ Scalar scalarOf(int64_t dataType) {
   refuse("the element type {0} is not supported", name);
 }
 
-/// The real path of a file, which links too must keep inside the folder.
-static SmallString<128> confine(StringRef folder, StringRef location) {
-  SmallString<128> root, path, real;
-  std::error_code error =
-      sys::fs::real_path(folder.empty() ? "." : folder, root);
-  auto isParent = [](StringRef part) { return part == ".."; };
-  bool leaves = sys::path::is_absolute(location) ||
-                std::any_of(sys::path::begin(location),
-                            sys::path::end(location), isParent);
-  if (!leaves) {
-    sys::path::append(path, root, location);
-    if (!error)
-      error = sys::fs::real_path(path, real);
-    if (error)
-      refuse("cannot open the external data '{0}': {1}; copy it to the model's "
-             "folder",
-             location, error.message());
-    leaves = !real.starts_with((root.str().rtrim('/') + "/").str());
-  }
-  if (leaves)
-    refuse("the external data '{0}' lies outside the model's folder", location);
-  return real;
-}
-
-static std::unique_ptr<MemoryBuffer> readExternal(const TensorProto &tensor,
-                                                  uint64_t bytes,
-                                                  const OnnxOptions &options) {
-  StringRef location;
-  uint64_t offset = 0, length = bytes, size = 0;
-  for (const auto &entry : tensor.external_data()) {
-    StringRef key = entry.key(), value = entry.value();
-    if (key == "location")
-      location = value;
-    else if ((key == "offset" || key == "length") &&
-             value.getAsInteger(10, key == "offset" ? offset : length))
-      refuse("the external data's {0}, '{1}', is no number", key, value);
-  }
-  if (!options.folder)
-    refuse("the external data '{0}' needs the model's path", location);
-  SmallString<128> path = confine(*options.folder, location);
-  if (options.onRead)
-    options.onRead(path);
-  if (!sys::fs::is_regular_file(path) || sys::fs::file_size(path, size))
-    refuse("the external data '{0}' is not a file", location);
-  if (length != bytes || offset > size || bytes > size - offset)
-    refuse("expected {0} bytes at offset {1} of the external data '{2}', which "
-           "has {3}; it may be truncated, or a Git LFS pointer",
-           bytes, offset, location, size);
-  auto buffer = MemoryBuffer::getFileSlice(path, bytes, offset);
-  if (!buffer)
-    refuse("cannot read the external data '{0}': {1}", location,
-           buffer.getError().message());
-  return std::move(*buffer);
-}
-
 /// The bytes that `raw_data` would hold for elements in the typed fields.
 static std::string packFields(const TensorProto &tensor, Scalar type) {
   std::string bytes;
@@ -117,13 +59,13 @@ static std::string packFields(const TensorProto &tensor, Scalar type) {
   return bytes;
 }
 
-Expr readTensor(Graph &graph, const TensorProto &tensor,
-                const OnnxOptions &options) {
+/// Gives `use(shape, type, bytes)`, wherever the tensor's bytes are.
+static auto withBytes(const TensorProto &tensor, const OnnxOptions &options,
+                      auto use) {
   Scalar type = scalarOf(tensor.data_type());
   checkRank(tensor.dims_size());
   Shape shape(tensor.dims().begin(), tensor.dims().end());
-  int64_t count = checkedCount(shape);
-  uint64_t expected = bytesFor(count, type);
+  uint64_t expected = bytesFor(checkedCount(shape), type);
 
   std::unique_ptr<MemoryBuffer> external;
   std::string packed;
@@ -139,7 +81,16 @@ Expr readTensor(Graph &graph, const TensorProto &tensor,
     refuse("the tensor '{0}' of {1} {2} should have {3} bytes, and has {4}",
            tensor.name(), type.str(), str(shape), expected, bytes.size());
 
-  return decode(graph, shape, type, bytes);
+  return use(shape, type, bytes);
+}
+
+Expr readTensor(Graph &graph, const TensorProto &tensor,
+                const OnnxOptions &options) {
+  return withBytes(tensor, options, std::bind_front(decode, std::ref(graph)));
+}
+
+HostArray readHostArray(const TensorProto &tensor, const OnnxOptions &options) {
+  return withBytes(tensor, options, toHostArray);
 }
 
 } // namespace npu::frontend

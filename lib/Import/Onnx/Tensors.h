@@ -15,5 +15,7 @@ Scalar scalarOf(int64_t dataType);
 
 Expr readTensor(Graph &graph, const onnx::TensorProto &tensor,
                 const OnnxOptions &options);
+HostArray readHostArray(const onnx::TensorProto &tensor,
+                        const OnnxOptions &options);
 
 } // namespace npu::frontend

@@ -1,12 +1,13 @@
 """The two steps of a point, as workers run them. Each leaves a file when it succeeds."""
 
 import json
+import os
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .._native import Error
+from .._native import Error, is_named_table, is_preset
 from ..compiler import Options, compile
 from ..files import replacing
 from ..session import InferenceSession
@@ -15,6 +16,15 @@ from .results import FIGURES
 Settings = Mapping[str, Any]
 
 BACK_END_OPTIONS = ("target", "set", "devices", "split")
+
+
+def files_of(settings: Settings) -> dict[str, Path]:
+    """The settings that name files, by paths that hold in a worker's folder too."""
+    return {
+        key: Path(value).absolute()
+        for key, is_built_in in (("target", is_preset), ("table", is_named_table))
+        if (value := settings.get(key)) and not is_built_in(os.fsencode(value))
+    }
 
 
 def compile_options(settings: Settings) -> dict[str, Any]:

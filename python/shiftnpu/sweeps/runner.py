@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import sys
 import tempfile
 from collections import defaultdict
@@ -89,17 +88,19 @@ def sweep(
     cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache) as scratch:
         source, data = model_file(model, Path(scratch)), data_file(calib, Path(scratch, "calib"))
+        Path(source).stat()  # A missing model is the caller's mistake, and not each point's.
         inputs = fingerprint.of_inputs(source, data)
         tasks = []
         for point in points:
             settings = fixed | point.settings
+            settings |= jobs.files_of(settings)
             shared = fingerprint.of_settings(inputs, jobs.quantizer_options(settings))
             own = fingerprint.of_settings(inputs, settings)
             tasks.append(Task(point, settings, cache / f"{shared}.mlir", cache / f"{own}.point"))
         left = [task for task in tasks if not task.result.exists()]
         with nullcontext(executor) if executor else ProcessPoolExecutor() as workers:
-            data = data if data == "random" else os.path.abspath(data)
-            execute(left, os.path.abspath(source), data, workers)
+            data = data if data == "random" else str(Path(data).absolute())
+            execute(left, str(Path(source).absolute()), data, workers)
 
     for task in tasks:
         if task.point.error is None:

@@ -42,7 +42,7 @@ static llvm::Error runCase(const std::string &folder) {
   if (!data)
     return data.takeError();
   OnnxOptions options;
-  options.folder = folder;
+  options.path = (*file)->getBufferIdentifier();
   options.resolveShape = std::bind_front(&Dataset::resolveShape, data->get());
   options.constantValue = std::bind_front(constantValue, std::cref(**data));
 

@@ -47,6 +47,12 @@ stops(
     [-3e9, 0],
     dtype=np.float32,
 )
+stops(
+    "values compared with a constant past 32 bits",
+    lambda g, x: g.Less(x, ints(2**40)),
+    [MOST - 1],
+    [MOST],
+)
 
 UNSIGNED = "a result of type uint32 does not fit"
 one = np.uint32([1])

@@ -114,6 +114,45 @@ def angles_past_one_period(g):
     return [g.Cos(angles), g.Sin(angles)]
 
 
+@recipe
+def empty_attributes_are_defaults(g):
+    x = g.input(1, 2, 5, 6)
+    return [
+        g.conv(x, 3, 2, 3, 3, auto_pad="", pads=[1, 0, 1, 2]),
+        g.MaxPool(x, kernel_shape=[2, 2], auto_pad=""),
+        g.ConvTranspose(x, g.weights(2, 3, 2, 2), auto_pad=""),
+    ]
+
+
+@recipe
+def gemm_of_other_ranks(g):
+    g.opset = 7
+    x, row, weights, bias = g.input(2, 3, 2, 2), g.input(12), g.weights(5, 12), g.weights(5)
+    g.expected = [
+        g.data[name].reshape(g.samples, -1, 12) @ weights.T + bias for name in (x, row, x)
+    ]
+    pairs = [(x, weights), (row, weights), (x, weights[None, None])]
+    return [g.Gemm(a, b, bias, transB=1) for a, b in pairs]
+
+
+@recipe
+def bounds_at_and_past_32_bits(g):
+    g.tolerance, most, wide = 0, np.int64(2**31 - 1), np.iinfo(np.int64)
+    edges, small = g.fixed(ints(-(2**31), -5, 0, 7, most)), g.integers(-9, 9, 5)
+    return [
+        g.Clip(edges, np.int64(0), np.int64(wide.max)),
+        g.Clip(edges, np.int64(wide.min), np.int64(3)),
+        g.Min(edges, most),
+        g.Min(ints(2**40, 1, 2**40, 1, 2**40), edges),
+        g.Max(edges, -most - 1),
+        g.Equal(edges, most),
+        g.Less(small, np.int64(wide.max)),
+        g.Greater(small, np.int64(wide.min)),
+        g.Where(g.Less(small, np.int64(0)), most, small),
+        g.Mod(small, most),
+    ]
+
+
 def classifier(g):
     features = g.Flatten(g.Relu(g.conv(g.input(1, 2, 4, 5), 3, 2, 3, 3)))
     return g.model(g.Gemm(features, g.weights(18, 4), g.weights(4)))

@@ -106,6 +106,12 @@ def wide_padding(g):
     return g.Pad(g.integers(0, 9, 2), ints(1, 1), np.int64(-(2**40)))
 
 
+# CHECK: (Max): an int64 constant does not fit the device's 32 bits
+@refused
+def wide_lower_bound(g):
+    return g.Max(g.integers(0, 9, 2), g.Min(ints(2**40), ints(2**41)))
+
+
 # CHECK: (Div): an integer is divided by zero
 @refused
 def zero_divisor(g):

@@ -15,7 +15,7 @@ static std::string messageOf(shiftnpu_error *error) {
 }
 
 static auto load(Program program = test::twoNeurons()) {
-  program.frozen = {{"rate", test::floats(16000)}};
+  program.frozen.push_back({"rate", test::floats(16000)});
   std::vector<uint8_t> bytes = serialize(program);
   shiftnpu_device *device = nullptr;
   EXPECT_EQ(
@@ -76,13 +76,31 @@ TEST(CApi, NamesEachMistake) {
             "the program has no input 'X'; it has 'x'");
   EXPECT_EQ(messageOf(shiftnpu_write(device, "x", SHIFTNPU_FLOAT32, &x, 2)),
             "'x' has 3 elements, not 2");
-  EXPECT_EQ(messageOf(shiftnpu_write(device, "x", 12, &x, 3)),
-            "12 is not a shiftnpu_type");
+  EXPECT_EQ(messageOf(shiftnpu_write(device, "x", 13, &x, 3)),
+            "13 is not a shiftnpu_type");
   EXPECT_TRUE(messageOf(shiftnpu_write(device, "rate", SHIFTNPU_FLOAT32, &x, 1))
                   .starts_with("input 'rate' was frozen at 16000"));
   infer(device, x);
   EXPECT_EQ(messageOf(shiftnpu_read(device, "y", SHIFTNPU_FLOAT32, &x, 1)),
             "'y' has 2 elements, not 1");
+}
+
+TEST(CApi, ChecksInputsThatAreNotTheProgramsOwn) {
+  std::array<double, 8> weights = {1, 2, 3, 4, 5, 6, 7, 0.1};
+  Program program = test::twoNeurons();
+  program.frozen = {
+      FrozenInput::compact(
+          "w", HostArray::from<double>(HostType::Float32, {8}, weights)),
+      FrozenInput::unused("mask")};
+  auto device = load(program);
+  auto write = [&](const char *name) {
+    return messageOf(
+        shiftnpu_write(device.get(), name, SHIFTNPU_FLOAT64, &weights, 8));
+  };
+  EXPECT_EQ(write("w"), "");
+  EXPECT_EQ(write("mask"), "");
+  weights[3] = 0;
+  EXPECT_TRUE(write("w").starts_with("input 'w' was frozen at another value"));
 }
 
 TEST(CApi, RefusesInputsThatHaveNoResult) {

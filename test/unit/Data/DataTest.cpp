@@ -7,6 +7,8 @@
 
 #include <gtest/gtest.h>
 
+#include <fstream>
+
 using namespace llvm;
 using namespace npu;
 
@@ -35,6 +37,23 @@ TEST(NpzWriter, TakesSamplesInAnyOrderAndAppearsOnCommit) {
     EXPECT_EQ(cantFail(copy.read(sample)), cantFail(source.read(sample)));
   });
   EXPECT_NE(cantFail(copy.read(0)), cantFail(copy.read(1)));
+  EXPECT_FALSE(sys::fs::remove(path));
+}
+
+TEST(Dataset, RefusesADamagedArchiveWhicheverSamplesAreRead) {
+  constexpr size_t count = 500;
+  SmallString<64> path;
+  sys::fs::createUniquePath("damaged-%%%%%%.npz", path, /*MakeAbsolute=*/true);
+  Samples source = cantFail(Samples::bind(*randomDataset(count), ports[0]));
+  auto writer = cantFail(NpzWriter::create(path, ports[0], count));
+  for (size_t sample = 0; sample < count; ++sample)
+    cantFail(writer->write(sample, cantFail(source.read(sample))));
+  cantFail(writer->commit());
+  std::fstream(path.c_str()).seekp(count * 30) << "oops";
+
+  auto samples = Samples::bind(*cantFail(openDataset(path)), ports[0]);
+  EXPECT_EQ(toString(samples.takeError()),
+            (path + ": input 'a/b': the archive is damaged").str());
   EXPECT_FALSE(sys::fs::remove(path));
 }
 

@@ -7,10 +7,22 @@
 
 namespace npu::frontend {
 
+/// A vector is one row, as in ONNX Runtime. Axes after the first are flattened,
+/// as in Caffe2, whose exports have no Flatten before a Gemm.
+static Expr asMatrix(const Expr &x) {
+  if (x.rank() == 0)
+    refuse("expected a matrix, got a scalar");
+  if (x.rank() == 1)
+    return x.reshape({1, x.count()});
+  return x.reshape({x.size(0), elementCount(ArrayRef(x.shape()).drop_front())});
+}
+
 Expr importGemm(Node &n, Expr a, Expr b) {
-  if (a.rank() != 2 || b.rank() != 2)
-    refuse("expected two matrices, got {0} and {1}", str(a.shape()),
-           str(b.shape()));
+  // Weights that came from Caffe are 1 x 1 x N x K.
+  if (b.rank() == 4 && b.size(0) == 1 && b.size(1) == 1)
+    b = b.reshape({b.size(2), b.size(3)});
+  a = asMatrix(a);
+  b = asMatrix(b);
   if (n.getFlag("transA"))
     a = a.transpose({1, 0});
   if (!n.getFlag("transB"))

@@ -23,9 +23,7 @@ static bool isSame(AutoPad mode) {
 
 /// An attribute with so many values; an empty list means the default too.
 static Shape perAxis(Node &n, StringRef name, size_t count, int64_t fallback) {
-  Shape values = n.getInts(name);
-  if (values.empty())
-    values.assign(count, fallback);
+  Shape values = n.getInts(name, Shape(count, fallback));
   if (values.size() != count)
     refuse("expected {0} values in '{1}', got {2}", count, name, values.size());
   return values;
