@@ -163,9 +163,9 @@ public:
 private:
   /// The empty name is that of a lone array.
   void checkNames(const Arrays &arrays) const {
-    std::vector<std::string> names;
-    for (const Binding &binding : program.inputs)
-      names.push_back(binding.port.name);
+    auto names = llvm::map_range(program.inputs, [](const Binding &binding) {
+      return binding.port.name;
+    });
     auto frozen =
         llvm::map_range(program.frozen, std::mem_fn(&FrozenInput::name));
     for (const std::string &name : llvm::make_first_range(arrays))

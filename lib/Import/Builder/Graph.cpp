@@ -127,8 +127,9 @@ Expr Graph::emit(ArrayRef<Expr> operands, ArrayRef<int64_t> shape, Scalar type,
   Type result = tensorType(builder.getContext(), shape, type.format());
   if (llvm::all_of(operands, std::mem_fn(&Expr::isConstant))) {
     Expr folded = make({fold(operands, result, create), {}}, shape, type);
+    // A saturated constant may be seen as an int32 for a while.
     folded.storage->isClipped = llvm::any_of(operands, [](const Expr &x) {
-      return x.type().isFloat() || x.isSaturated();
+      return x.type().isFloat() || x.retyped(int64).isSaturated();
     });
     return folded;
   }
