@@ -1,9 +1,7 @@
 // What the kinds of dataset share.
 #include "Datasets.h"
-#include "npu/Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 
@@ -23,19 +21,6 @@ std::string shapeText(ArrayRef<int64_t> shape) {
     return size < 0 ? "?" : std::to_string(size);
   };
   return shape.empty() ? "scalar" : join(map_range(shape, sizeText), "x");
-}
-
-Expected<std::unique_ptr<Dataset>> openDataset(StringRef path,
-                                               const ImageOptions &images) {
-  bool isFolder = sys::fs::is_directory(path);
-  if (!isFolder && sys::fs::exists(path) && images != ImageOptions())
-    return makeError("{0}: the --image options are for a folder of images; "
-                     "arrays are taken as they are",
-                     path);
-  auto dataset = isFolder ? openImages(path, images) : openArrays(path);
-  if (!dataset)
-    return within(path, dataset.takeError());
-  return dataset;
 }
 
 } // namespace npu
