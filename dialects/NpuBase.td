@@ -21,7 +21,8 @@ def Npu_Dialect : Dialect {
     does not take power data, whose packed runs must start on a byte.
 
     The module may carry `npu.target` (a target's YAML), `npu.frozen` (inputs
-    that may have one value only) and `npu.timing_only`.
+    that may have one value only), `npu.tolerances` (what saturation costs),
+    `npu.float64` (the source computes in it) and `npu.timing_only`.
   }];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
@@ -89,6 +90,21 @@ def Npu_FrozenAttr : Npu_Attr<"Frozen", "frozen"> {
   let genVerifyDecl = 1;
   let builders = [AttrBuilder<(ins "const FrozenInput &":$input)>];
   let extraClassDeclaration = [{ FrozenInput getInput() const; }];
+}
+
+def Npu_ToleranceAttr : Npu_Attr<"Tolerance", "tolerance"> {
+  let summary = "The harm of data beyond what an input or a layer holds";
+  let description = [{
+    The fields are those of `npu::Tolerance`.
+  }];
+  let parameters = (ins "::mlir::StringAttr":$label, "bool":$isInput,
+                        "::mlir::FloatAttr":$low, "::mlir::FloatAttr":$high,
+                        "::mlir::DenseFPElementsAttr":$harms,
+                        "::mlir::FloatAttr":$leastLevel);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+  let builders = [AttrBuilder<(ins "const Tolerance &":$tolerance)>];
+  let extraClassDeclaration = [{ Tolerance getTolerance() const; }];
 }
 
 def Npu_FixedType : TypeDef<Npu_Dialect, "Fixed"> {

@@ -4,6 +4,7 @@
 add_subdirectory(Support)
 add_subdirectory(Numerics)
 add_subdirectory(Machine)
+add_subdirectory(Accuracy)
 add_subdirectory(Emulator)
 add_subdirectory(CApi)
 add_subdirectory(Data)

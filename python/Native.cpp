@@ -107,11 +107,14 @@ private:
 class Session {
 public:
   Session(const nb::bytes &bytes, const std::string &origin,
-          const std::string &engine)
+          const std::string &engine, bool allowsSaturation)
       : program(unwrap(deserialize({static_cast<const uint8_t *>(bytes.data()),
                                     bytes.size()}),
                        origin + ": ")),
-        emulator(unwrap(Emulator::create(program, {engineNamed(engine)}))) {}
+        emulator(unwrap(Emulator::create(program, {engineNamed(engine)}))),
+        allowsSaturation(allowsSaturation) {
+    singles.allowSaturation(allowsSaturation);
+  }
 
   auto inputs() const { return describe(program.inputs); }
   auto outputs() const { return describe(program.outputs); }
@@ -141,18 +144,25 @@ public:
             llvm::cantFail(convert(output, numpyType(output.type))).bytes);
       return poll();
     };
-    llvm::Expected<std::vector<std::string>> outcome = [&] {
+    // Many samples are a run of their own, and single ones make one together.
+    std::optional<Watch> own;
+    if (!single)
+      own.emplace(program).allowSaturation(allowsSaturation);
+    Watch &watch = own ? *own : singles;
+    llvm::Error error = [&] {
       nb::gil_scoped_release released;
-      return feed.run(emulator, threads, gather);
+      return feed.run(emulator, threads, watch, gather);
     }();
     if (PyErr_Occurred()) {
-      llvm::consumeError(outcome.takeError());
+      llvm::consumeError(std::move(error));
       throw nb::python_error();
     }
+    check(std::move(error));
+    check(single ? watch.checkSoFar() : watch.finish());
     std::vector<std::string> warnings;
     if (program.timingOnly)
       warnings.push_back(timingOnlyWarning("the program"));
-    for (const std::string &warning : unwrap(std::move(outcome)))
+    for (const std::string &warning : watch.takeWarnings())
       warnings.push_back(asUtf8(warning));
     nb::list outputs;
     for (std::vector<uint8_t> &result : results)
@@ -183,6 +193,8 @@ private:
 
   Program program;
   Emulator emulator;
+  bool allowsSaturation;
+  Watch singles{program};
 };
 
 } // namespace
@@ -201,8 +213,8 @@ NB_MODULE(_native, module) {
     return parseEnum<TableName>(name).has_value();
   });
   nb::class_<Session>(module, "Emulator")
-      .def(nb::init<const nb::bytes &, const std::string &,
-                    const std::string &>())
+      .def(nb::init<const nb::bytes &, const std::string &, const std::string &,
+                    bool>())
       .def("inputs", &Session::inputs)
       .def("outputs", &Session::outputs)
       .def("stats", &Session::stats)

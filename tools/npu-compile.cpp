@@ -31,6 +31,10 @@ struct Flags {
       "calib", cl::cat(input), Value("DATA"),
       cl::desc(
           "Typical inputs: a .npz, a .npy, a folder of images, or `random`")};
+  Text test{"test", cl::cat(input), Value("DATA"),
+            cl::desc("Other samples, to compare the binary with float on")};
+  Text labels{"labels", cl::cat(input), Value("FILE"),
+              cl::desc("The classes of the --test samples")};
   Texts shapes{"shape", cl::cat(input), Value("NAME=1x3x224x224"),
                cl::desc("An input's shape (default: from the model and DATA)")};
   Texts outputs{"outputs", cl::cat(input), Value("NAME,..."),
@@ -120,6 +124,10 @@ Error readOptions(const Flags &flags, CompileOptions &options) {
       return error;
   if (options.emitMlir && !flags.report.empty())
     return makeError("--report describes a binary, so leave out --emit");
+  if (options.emitMlir && !flags.test.empty())
+    return makeError("--test runs a binary, so leave out --emit");
+  if (flags.test.empty() && !flags.labels.empty())
+    return makeError("--labels needs samples to run; name them with --test");
 
   options.dumpedLayers = listOf(flags.dumpedLayers);
   options.outputs = listOf(flags.outputs);
@@ -146,6 +154,11 @@ Error readOptions(const Flags &flags, CompileOptions &options) {
   Expected<ImageOptions> images = flags.images.get();
   if (!images)
     return images.takeError();
+  options.test.labels = flags.labels;
+  if (!flags.test.empty())
+    if (Error error =
+            openDataset(flags.test, *images).moveInto(options.test.samples))
+      return error;
   return options.openCalibration(flags.calib, *images);
 }
 
@@ -189,8 +202,9 @@ Error run(const Flags &flags) {
                      "model.onnx --calib calib.npz -o model.npu");
   std::vector<std::string> outputs = {flags.output, flags.accuracy,
                                       flags.report};
-  if (Error error = checkOutputs(
-          outputs, {flags.model, flags.calib, flags.target, flags.table}))
+  if (Error error =
+          checkOutputs(outputs, {flags.model, flags.calib, flags.test,
+                                 flags.labels, flags.target, flags.table}))
     return error;
   CompileOptions options;
   if (Error error = readOptions(flags, options))

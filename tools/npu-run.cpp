@@ -33,6 +33,9 @@ struct Flags {
   cl::list<std::string> states{
       "state", cl::cat(data), Value("OUTPUT=INPUT"),
       cl::desc("Feed an output back from each sample to the next")};
+  cl::opt<bool> allowSaturation{
+      "allow-saturation", cl::cat(data),
+      cl::desc("Give the machine's bits even where the data makes them void")};
   ImageFlags images;
 
   cl::OptionCategory emulator{"The emulator (none of these changes a result)"};
@@ -66,6 +69,7 @@ Error run(const Flags &flags) {
   options.program = flags.program;
   options.input = flags.input;
   options.labels = flags.labels;
+  options.allowsSaturation = flags.allowSaturation;
   options.output = flags.output;
   options.names = flags.names;
   options.stats = flags.stats;

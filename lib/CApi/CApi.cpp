@@ -1,7 +1,7 @@
 // The C interface, over Emulator.
 #include "npu/CApi/shiftnpu.h"
 
-#include "npu/Emulator/Emulator.h"
+#include "npu/Emulator/Watch.h"
 #include "npu/Machine/Statistics.h"
 #include "npu/Support/Error.h"
 
@@ -21,6 +21,7 @@ struct shiftnpu_error {
 struct shiftnpu_device {
   Program program;
   std::optional<Emulator> emulator;
+  std::optional<Watch> watch;
   std::vector<shiftnpu_port> inputPorts, outputPorts;
   /// An input that was never written has no bytes.
   std::vector<HostArray> inputs;
@@ -68,9 +69,9 @@ static shiftnpu_error *load(const void *source, shiftnpu_device **result,
     if (Error error = read().moveInto(device->program))
       return error;
     if (Error error =
-            Emulator::create(device->program, {.watchesLayers = false})
-                .moveInto(device->emulator))
+            Emulator::create(device->program).moveInto(device->emulator))
       return error;
+    device->watch.emplace(device->program);
     device->inputPorts = portsOf(device->program.inputs);
     device->outputPorts = portsOf(device->program.outputs);
     device->inputs.resize(device->inputPorts.size());
@@ -180,7 +181,23 @@ shiftnpu_error *shiftnpu_run(shiftnpu_device *device) {
       if (array.bytes.empty())
         return makeError("input '{0}' has no value; call shiftnpu_write first",
                          port.name);
-    return device->emulator->run(device->inputs).moveInto(device->last);
+    if (Error error =
+            device->emulator->run(device->inputs).moveInto(device->last))
+      return error;
+    Error voided = device->watch->add(*device->last);
+    if (!voided)
+      voided = device->watch->checkSoFar();
+    if (voided)
+      device->last.reset();
+    return voided;
+  });
+}
+
+shiftnpu_error *shiftnpu_allow_saturation(shiftnpu_device *device,
+                                          int32_t allow) {
+  return guard(device, [&]() -> Error {
+    device->watch->allowSaturation(allow != 0);
+    return Error::success();
   });
 }
 

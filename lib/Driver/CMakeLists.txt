@@ -1,6 +1,7 @@
 npu_library(NpuDriver . MLIR LINK
   NpuSupport
   NpuData
+  NpuRun
   NpuDialect
   NpuImport
   NpuSimplify

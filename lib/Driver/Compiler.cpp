@@ -82,15 +82,46 @@ importModel(std::unique_ptr<llvm::MemoryBuffer> file,
   return module;
 }
 
+static FailureOr<PipelineResult> runOn(ModuleOp module,
+                                       const PipelineOptions &options) {
+  return runPipeline(module, options, [&](OpPassManager &passes) {
+    PassManager manager(module->getName());
+    static_cast<OpPassManager &>(manager) = std::move(passes);
+    return manager.run(module);
+  });
+}
+
+/// `source` is a copy of the model as it was imported.
+static LogicalResult testBinary(ModuleOp source, const TestData &data,
+                                Compilation &compilation) {
+  PipelineOptions inFloat;
+  inFloat.last = Stage::Float;
+  if (failed(runOn(source, inFloat)))
+    return failure();
+  ArrayRef<OutputResult> outputs;
+  if (compilation.accuracy)
+    outputs = compilation.accuracy->outputs;
+  return withModel(source, [&](func::FuncOp model, const Target &) {
+    if (llvm::Error error = compare(compilation.binary->program, model, outputs,
+                                    data, compilation.warnings)
+                                .moveInto(compilation.test))
+      return LogicalResult(emitError(UnknownLoc::get(source.getContext()),
+                                     toString(std::move(error))));
+    return success();
+  });
+}
+
 static LogicalResult compileModule(ModuleOp module,
                                    const CompileOptions &options,
                                    Compilation &compilation) {
-  FailureOr<PipelineResult> result =
-      runPipeline(module, options, [&](OpPassManager &passes) {
-        PassManager manager(module->getName());
-        static_cast<OpPassManager &>(manager) = std::move(passes);
-        return manager.run(module);
-      });
+  OwningOpRef<ModuleOp> source;
+  if (options.test.samples) {
+    if (stageOf(module) != Stage::Float)
+      return module.emitError("--test needs the float model to compare with, "
+                              "and this one is quantized already");
+    source = module.clone();
+  }
+  FailureOr<PipelineResult> result = runOn(module, options);
   if (failed(result))
     return failure();
   static_cast<PipelineResult &>(compilation) = std::move(*result);
@@ -108,7 +139,7 @@ static LogicalResult compileModule(ModuleOp module,
   if (!statistics)
     return module.emitError(toString(statistics.takeError()));
   compilation.binary = {std::move(*program), std::move(*statistics)};
-  return success();
+  return source ? testBinary(*source, options.test, compilation) : success();
 }
 
 llvm::Expected<Compilation> compile(StringRef path,
@@ -123,11 +154,11 @@ llvm::Expected<Compilation> compile(StringRef path,
   context.loadAllAvailableDialects();
 
   Compilation compilation;
-  if (const ImageFolder *images =
-          options.calibration ? options.calibration->images() : nullptr) {
-    compilation.furtherInputs = images->paths();
-    compilation.warnings = images->warnings;
-  }
+  for (const auto &data : {options.calibration, options.test.samples})
+    if (const ImageFolder *images = data ? data->images() : nullptr) {
+      llvm::append_range(compilation.furtherInputs, images->paths());
+      llvm::append_range(compilation.warnings, images->warnings);
+    }
   std::optional<std::string> firstError;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() != DiagnosticSeverity::Error)

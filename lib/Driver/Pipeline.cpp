@@ -54,8 +54,7 @@ static LogicalResult report(ModuleOp module, llvm::Error error) {
                    toString(std::move(error)));
 }
 
-/// The furthest stage that any operator has reached.
-static Stage stageOf(ModuleOp module) {
+Stage stageOf(ModuleOp module) {
   auto isQuantized = [](Type type) {
     return llvm::isa<FixedType, PowerType>(getElementTypeOrSelf(type));
   };
@@ -159,6 +158,11 @@ FailureOr<PipelineResult> runPipeline(ModuleOp module,
       return failure();
     if ((options.calibration || needsQuantizing(module)) &&
         failed(calibrateAndQuantize(module, options, result)))
+      return failure();
+    if (!options.calibration &&
+        failed(withModel(module, [](func::FuncOp model, const Target &) {
+          return checkUnmeasuredNarrowing(model);
+        })))
       return failure();
   }
   if (first <= Stage::Quantized) {

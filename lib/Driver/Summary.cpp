@@ -20,28 +20,64 @@ static std::string valueText(const HostArray &array) {
   return values.size() > shown ? text + ", ..." : text;
 }
 
-static std::string accuracyText(const QuantizeResult &accuracy) {
+static std::string ratioText(double db, size_t samples) {
+  std::string ratio = formatv("{0:F1} dB against", db);
+  return formatv("{0} float on {1:N} sample{2}",
+                 db == INFINITY ? "equal to" : ratio, samples,
+                 samples == 1 ? "" : "s");
+}
+
+static void printLine(llvm::StringRef label, const std::string &text,
+                      llvm::raw_ostream &os) {
+  os << formatv("{0,-13}{1}\n", label, asPrintable(text));
+}
+
+static void printAccuracy(const QuantizeResult &accuracy,
+                          llvm::raw_ostream &os) {
   if (accuracy.layers.empty())
-    return "that of float32, since there is no product to quantize";
-  std::string ratio = formatv("{0:F1} dB against", accuracy.db);
-  return formatv(
-      "{0} float on {1} sample{2}, at {3:F2} passes a MAC",
-      accuracy.db == INFINITY ? "equal to" : ratio, accuracy.measuredSamples,
-      accuracy.measuredSamples == 1 ? "" : "s", accuracy.passesPerMac);
+    return printLine("accuracy",
+                     "that of float32, since there is no product to quantize",
+                     os);
+  printLine("accuracy",
+            formatv("{0}, at {1:F2} passes a MAC",
+                    ratioText(accuracy.db, accuracy.measuredSamples),
+                    accuracy.passesPerMac),
+            os);
+  // A lone output that has no parts needs no naming.
+  const OutputResult &first = accuracy.outputs.front();
+  if (!accuracy.worst.empty() &&
+      (accuracy.outputs.size() > 1 || first.parts.all().size() > 1 ||
+       first.isStreamed))
+    printLine("worst part", accuracy.worst, os);
+}
+
+static void printTest(const TestResult &test, llvm::raw_ostream &os) {
+  std::string text = ratioText(test.db, test.samples);
+  if (!test.worst.empty())
+    text += ", in " + test.worst;
+  printLine("test", text, os);
+  if (test.agreement)
+    printLine("agreement", formatv("{0:P2}", *test.agreement), os);
+  if (test.top1)
+    printLine(
+        "top-1",
+        formatv("{0:P2}, and {1:P2} in float", *test.top1, *test.floatTop1),
+        os);
 }
 
 void printSummary(const Compilation &compilation, llvm::raw_ostream &os) {
   for (const FrozenInput &input : compilation.frozen)
-    os << formatv(
-        "{0,-13}input '{1}' decides a branch or a shape, and may only "
-        "be {2}\n",
-        "frozen", asPrintable(input.name), valueText(input.value));
+    printLine("frozen",
+              formatv("input '{0}' may only be {1}", input.name,
+                      valueText(input.value)),
+              os);
   if (compilation.accuracy)
-    os << formatv("{0,-13}{1}\n", "accuracy",
-                  accuracyText(*compilation.accuracy));
+    printAccuracy(*compilation.accuracy, os);
   if (compilation.binary && compilation.binary->program.timingOnly)
-    os << formatv("{0,-13}none: calibrated on random data, for timing only\n",
-                  "accuracy");
+    printLine("accuracy", "none: calibrated on random data, for timing only",
+              os);
+  if (compilation.test)
+    printTest(*compilation.test, os);
   if (compilation.binary)
     printSummary(compilation.binary->statistics, os);
 }
@@ -58,7 +94,7 @@ void printLayerCosts(const Statistics &statistics, llvm::raw_ostream &os) {
 }
 
 /// JSON has no infinity.
-static llvm::json::Value decibels(double value) {
+static llvm::json::Value toJson(double value) {
   if (std::isfinite(value))
     return value;
   return value > 0 ? "inf" : "-inf";
@@ -70,22 +106,29 @@ void writeAccuracy(const Compilation &compilation, llvm::raw_ostream &os) {
   if (const std::optional<QuantizeResult> &accuracy = compilation.accuracy) {
     llvm::json::Array layers;
     for (const LayerResult &layer : accuracy->layers)
-      layers.push_back(
-          Object{{"name", asUtf8(layer.name)},
-                 {"weights", layer.weights.str()},
-                 {"activations", layer.activations.str()},
-                 {"passes_per_mac", layer.passes},
-                 {"alone_db", decibels(layer.aloneDb)},
-                 {"accumulated_db", decibels(layer.accumulatedDb)}});
+      layers.push_back(Object{{"name", asUtf8(layer.name)},
+                              {"weights", layer.weights.str()},
+                              {"activations", layer.activations.str()},
+                              {"passes_per_mac", layer.passes},
+                              {"alone_db", toJson(layer.aloneDb)},
+                              {"accumulated_db", toJson(layer.accumulatedDb)}});
     llvm::json::Array outputs;
     for (const OutputResult &output : accuracy->outputs)
-      outputs.push_back(
-          Object{{"name", asUtf8(output.name)}, {"db", decibels(output.db)}});
-    result = Object{{"db", decibels(accuracy->db)},
+      if (output.isOutput)
+        outputs.push_back(Object{{"name", asUtf8(output.name)},
+                                 {"part", output.part},
+                                 {"db", toJson(output.db)}});
+    result = Object{{"db", toJson(accuracy->db)},
+                    {"worst", asUtf8(accuracy->worst)},
                     {"passes_per_mac", accuracy->passesPerMac},
                     {"layers", std::move(layers)},
                     {"outputs", std::move(outputs)}};
   }
+  if (const std::optional<TestResult> &test = compilation.test)
+    result["test"] =
+        Object{{"samples", test->samples},     {"db", toJson(test->db)},
+               {"worst", asUtf8(test->worst)}, {"agreement", test->agreement},
+               {"top1", test->top1},           {"float_top1", test->floatTop1}};
   os << formatv("{0:2}\n", llvm::json::Value(std::move(result)));
 }
 
@@ -94,11 +137,12 @@ void writeReport(llvm::StringRef title, const Compilation &compilation,
   ReportInput input{title, compilation.binary->program,
                     compilation.binary->statistics};
   if (const std::optional<QuantizeResult> &accuracy = compilation.accuracy) {
-    input.accuracy = ReportAccuracy{accuracy->db, {}};
+    input.accuracy = ReportAccuracy{accuracy->db, accuracy->worst, {}};
     // Of the products that share a source layer, the last gives its result.
     for (const LayerResult &layer : accuracy->layers)
       input.accuracy->layers[layer.name] = {layer.aloneDb, layer.accumulatedDb};
   }
+  input.test = compilation.test;
   writeReport(input, os);
 }
 

@@ -3,15 +3,14 @@
 
 #include "Fast/Fast.h"
 #include "Host.h"
+#include "InputExcess.h"
 #include "Order.h"
-#include "Saturation.h"
 #include "Step/Step.h"
 #include "npu/Support/Error.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/ThreadPool.h"
 
-#include <atomic>
 #include <cfenv>
 #include <condition_variable>
 #include <map>
@@ -32,12 +31,11 @@ struct Plan {
 class Runner {
 public:
   explicit Runner(const Plan &plan) : plan(plan) {}
-  /// `serial` counts the samples that the emulator has been given before.
-  Expected<Inference> run(llvm::ArrayRef<HostArray> inputs, size_t serial,
+  Expected<Inference> run(llvm::ArrayRef<HostArray> inputs,
                           const Observer &observer);
 
 private:
-  void execute(const Instruction &instruction, Inference *watched);
+  void execute(const Instruction &instruction, Inference &inference);
 
   const Plan &plan;
   /// Allocated at the first sample.
@@ -72,22 +70,22 @@ static void prefetch(const Instruction &instruction) {
     __builtin_prefetch(reinterpret_cast<const char *>(&instruction) + byte);
 }
 
-void Runner::execute(const Instruction &instruction, Inference *watched) {
+void Runner::execute(const Instruction &instruction, Inference &inference) {
+  Excess excess;
   Device device{plan.program.target, *memories, instruction.device,
-                plan.options.simd};
-  auto onEngine = [&](const InstructionBody &body) {
-    if (plan.options.engine == Engine::Fast)
-      fast::execute(device, body, scratch);
-    else
-      step::execute(device, body);
-  };
-  if (watched)
-    watched->layers[instruction.layer] +=
-        probeSaturation(device, instruction.body, onEngine);
-  onEngine(instruction.body);
+                plan.options.simd, &excess};
+  if (plan.options.engine == Engine::Fast)
+    fast::execute(device, instruction.body, scratch);
+  else
+    step::execute(device, instruction.body);
+  if (excess.squares > 0) {
+    Excess &total = inference.layers[{instruction.layer, excess.high}];
+    total = {excess.high, total.squares + excess.squares,
+             total.count + excess.count};
+  }
 }
 
-Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs, size_t serial,
+Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs,
                                 const Observer &observer) {
   const Program &program = plan.program;
   if (inputs.size() != program.inputs.size())
@@ -108,18 +106,19 @@ Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs, size_t serial,
   llvm::scope_exit restoreMode([&] { std::fesetenv(&hostMode); });
 
   Inference inference;
-  for (auto [binding, array] : llvm::zip(program.inputs, inputs))
-    if (llvm::Error error = writeInput(binding, array, state, plan.options.simd)
-                                .moveInto(inference.inputs.emplace_back()))
+  for (auto [binding, array] : llvm::zip(program.inputs, inputs)) {
+    if (llvm::Error error =
+            writeInput(binding, array, state, plan.options.simd))
       return error;
+    inference.inputs.push_back(measureExcess(
+        binding, program.toleranceOf(binding), array, plan.options.simd));
+  }
   if (observer.started)
     observer.started(state);
-  bool isWatched =
-      plan.options.watchesLayers && (serial < 4 || serial % 32 == 0);
   for (auto [place, index] : llvm::enumerate(plan.order)) {
     if (place + 1 < plan.order.size())
       prefetch(program.instructions[plan.order[place + 1]]);
-    execute(program.instructions[index], isWatched ? &inference : nullptr);
+    execute(program.instructions[index], inference);
     if (observer.executed)
       observer.executed(index, state);
   }
@@ -164,7 +163,6 @@ struct Emulator::Impl {
 
   Plan plan;
   Runner runner{plan};
-  std::atomic<size_t> samples = 0;
 };
 
 Emulator::Emulator(std::unique_ptr<Impl> impl) : impl(std::move(impl)) {}
@@ -186,21 +184,20 @@ Expected<Emulator> Emulator::create(const Program &program,
 
 Expected<Inference> Emulator::run(llvm::ArrayRef<HostArray> inputs,
                                   const Observer &observer) {
-  return impl->runner.run(inputs, impl->samples++, observer);
+  return impl->runner.run(inputs, observer);
 }
 
 llvm::Error Emulator::runAll(size_t count, unsigned threads, Source source,
                              Sink sink) const {
   threads = std::max<size_t>(std::min<size_t>(threads, count), 1);
   Batch batch(count, size_t{4} * threads, sink);
-  size_t earlier = impl->samples.fetch_add(count);
   auto runSample = [&](Runner &runner, size_t index) -> Expected<Inference> {
     // The other threads would wait for this sample for ever.
     try {
       Expected<std::vector<HostArray>> inputs = source(index);
       if (!inputs)
         return inputs.takeError();
-      return ofSample(index, runner.run(*inputs, earlier + index, {}));
+      return ofSample(index, runner.run(*inputs, {}));
     } catch (const std::bad_alloc &) {
       return makeError("sample {0}: out of memory", index);
     }

@@ -1,13 +1,9 @@
 // Moves arrays between the host and DRAM, and checks them on the way in.
 #include "Host.h"
 
-#include "Saturation.h"
 #include "npu/Support/Error.h"
 
 #include "llvm/Support/Endian.h"
-#include "llvm/Support/Format.h"
-
-#include <cmath>
 
 using namespace npu;
 
@@ -24,20 +20,8 @@ static void forEachRun(const Binding &binding, const Memories &memories,
   }
 }
 
-static Saturation countMisfits(const Codec &codec, const HostArray &array) {
-  std::vector<float> values = array.values<float>();
-  Saturation counts{countSaturated(codec, values), std::ssize(values)};
-  withSimd(codec.getSimd(), [&] {
-    counts.nans =
-        llvm::count_if(values, [](float value) { return std::isnan(value); });
-  });
-  return counts;
-}
-
-llvm::Expected<Saturation> npu::writeInput(const Binding &binding,
-                                           const HostArray &array,
-                                           const Memories &memories,
-                                           Simd simd) {
+llvm::Error npu::writeInput(const Binding &binding, const HostArray &array,
+                            const Memories &memories, Simd simd) {
   size_t bytes = elementCount(array.shape) * byteWidth(array.type);
   if (array.bytes.size() != bytes)
     return makeError(
@@ -52,7 +36,7 @@ llvm::Expected<Saturation> npu::writeInput(const Binding &binding,
              [&](uint8_t *run, llvm::ArrayRef<Word> part) {
                pack(binding.format, part, run);
              });
-  return countMisfits(codec, array);
+  return llvm::Error::success();
 }
 
 HostArray npu::readOutput(const Binding &binding, const Memories &memories,
@@ -70,25 +54,4 @@ llvm::Error npu::readCheck(const Check &check, const Memories &memories) {
           memories.at(check.device, Memory::Dram, check.address)) == 0)
     return llvm::createStringError(check.message);
   return llvm::Error::success();
-}
-
-llvm::Error npu::checkFrozenInput(const FrozenInput &frozen,
-                                  const HostArray &given) {
-  std::vector<double> expected = frozen.value.values<double>();
-  std::vector<double> actual = given.values<double>();
-  if (actual.size() != expected.size())
-    return makeError("input '{0}' must have {1} elements, not {2}", frozen.name,
-                     expected.size(), actual.size());
-  // A float64 array may stand for the model's float32.
-  if (isFloat(frozen.value.type))
-    actual = HostArray::from<double>(frozen.value.type, given.shape, actual)
-                 .values<double>();
-  auto [want, have] = std::ranges::mismatch(expected, actual);
-  if (want == expected.end())
-    return llvm::Error::success();
-  return makeError("input '{0}' was frozen at {1} when the model was "
-                   "compiled, but is {2}; compile again with the new value "
-                   "in the calibration data",
-                   frozen.name, llvm::format("%.9g", *want),
-                   llvm::format("%.9g", *have));
 }

@@ -5,9 +5,8 @@
 
 namespace npu {
 
-llvm::Expected<Saturation> writeInput(const Binding &binding,
-                                      const HostArray &array,
-                                      const Memories &memories, Simd simd);
+llvm::Error writeInput(const Binding &binding, const HostArray &array,
+                       const Memories &memories, Simd simd);
 HostArray readOutput(const Binding &binding, const Memories &memories,
                      Simd simd);
 /// Gives the check's message if it failed.

@@ -81,6 +81,8 @@ struct Device {
   const Memories &memories;
   int64_t index;
   Simd simd;
+  /// What the instruction that is running saturates.
+  Excess *excess = nullptr;
 
   uint8_t *at(const Operand &operand) const {
     return memories.at(index, operand.memory, operand.address);
@@ -96,7 +98,7 @@ struct Device {
                                    tableRegisters * tableRegisterBytes});
   }
   Codec codecOf(const Operand &operand) const {
-    return Codec(formatOf(operand), simd);
+    return Codec(formatOf(operand), simd, excess);
   }
 };
 

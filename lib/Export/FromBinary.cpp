@@ -79,6 +79,7 @@ OwningOpRef<ModuleOp> npu::importProgram(const Program &program,
   if (program.timingOnly)
     module.get()->setAttr(timingOnlyAttrName, builder.getUnitAttr());
   setFrozenInputs(*module, program.frozen);
+  setTolerances(*module, program.tolerances);
 
   builder.setInsertionPointToStart(module->getBody());
   auto result = Isa::ProgramOp::create(builder, module->getLoc());

@@ -39,6 +39,7 @@ FailureOr<Program> npu::exportProgram(ModuleOp module) {
     program.target = target;
     program.instructions = std::move(listing->instructions);
     program.frozen = getFrozenInputs(module);
+    program.tolerances = getTolerances(module);
     program.timingOnly = module->hasAttr(timingOnlyAttrName);
     exportHostView(source, program);
     if (ArrayAttr layers = source.getLayersAttr())

@@ -102,6 +102,15 @@ private:
             stored.address()};
   }
 
+  Tolerance read(const container::Tolerance &stored) {
+    return {copy<std::string>(*stored.name()),
+            stored.is_input(),
+            stored.low(),
+            stored.high(),
+            copy<std::vector<float>>(*stored.harms()),
+            stored.least_level()};
+  }
+
   size_t unread;
   bool sound = true;
 };
@@ -150,6 +159,8 @@ static llvm::Expected<Program> readPayload(llvm::ArrayRef<uint8_t> payload) {
   program.layers = reader.readAll(*stored.layers());
   if (stored.checks())
     program.checks = reader.readAll(*stored.checks());
+  if (stored.tolerances())
+    program.tolerances = reader.readAll(*stored.tolerances());
   program.timingOnly = stored.timing_only();
   if (!reader.isSound())
     return malformed();

@@ -57,6 +57,14 @@ static auto add(Builder &builder, const Check &check) {
                                 check.device, check.address);
 }
 
+static auto add(Builder &builder, const Tolerance &tolerance) {
+  auto name = builder.CreateString(tolerance.name);
+  auto harms = builder.CreateVector(tolerance.harms);
+  return container::CreateTolerance(builder, name, tolerance.isInput,
+                                    tolerance.low, tolerance.high, harms,
+                                    tolerance.leastLevel);
+}
+
 template <typename Part>
 static auto addAll(Builder &builder, const std::vector<Part> &parts) {
   std::vector<decltype(add(builder, parts.front()))> offsets;
@@ -83,9 +91,10 @@ std::vector<uint8_t> npu::serialize(const Program &program) {
   auto frozen = addAll(builder, program.frozen);
   auto layers = addAll(builder, program.layers);
   auto checks = addAll(builder, program.checks);
+  auto tolerances = addAll(builder, program.tolerances);
   auto target = builder.CreateString(program.target.toYaml());
   builder.Finish(container::CreateProgram(
       builder, target, words, instructionLayers, constants, inputs, outputs,
-      frozen, layers, program.timingOnly, checks));
+      frozen, layers, program.timingOnly, checks, tolerances));
   return seal({builder.GetBufferPointer(), builder.GetSize()});
 }

@@ -1,8 +1,6 @@
 // What the host does to inputs and outputs on their way (I6).
 #include "npu/Machine/Port.h"
 
-#include "npu/Numerics/Permutation.h"
-#include "npu/Numerics/Strides.h"
 #include "npu/Support/Error.h"
 
 #include "llvm/Support/Endian.h"
@@ -12,13 +10,6 @@
 #include <cmath>
 
 using namespace npu;
-
-/// Calls `visit(on the device, in the model)` with both indices of each
-/// element.
-static void forEachElement(const Port &port, auto visit) {
-  forEachOffset(permuted(port.shape, port.permutation),
-                permuted(stridesOf(port.shape), port.permutation), visit);
-}
 
 static llvm::Expected<std::vector<Word>>
 encodeAll(const Port &port, const Codec &codec, const HostArray &array) {

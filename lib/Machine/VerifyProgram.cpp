@@ -82,6 +82,10 @@ static Error verifyPart(const Layer &layer, const Program &) {
   return Error::success();
 }
 
+static Error verifyPart(const Tolerance &tolerance, const Program &) {
+  return tolerance.verify();
+}
+
 static Error verifyPart(const Instruction &instruction,
                         const Program &program) {
   // A program need not name its layers.
@@ -106,6 +110,9 @@ static std::string nameOf(const FrozenInput &input, size_t) {
 }
 static std::string nameOf(const Layer &layer, size_t) {
   return "layer '" + layer.name + "'";
+}
+static std::string nameOf(const Tolerance &tolerance, size_t) {
+  return "the tolerance of '" + tolerance.name + "'";
 }
 static std::string nameOf(const Instruction &instruction, size_t index) {
   return llvm::formatv("instruction {0} ({1})", index,
@@ -172,7 +179,7 @@ Error npu::verify(const Program &program) {
   if (Error error =
           verifyParts(program, program.inputs, program.outputs, program.checks,
                       program.frozen, program.constants, program.layers,
-                      program.instructions))
+                      program.tolerances, program.instructions))
     return error;
   return verifyMessages(program);
 }

@@ -68,10 +68,58 @@ Codec::Term Codec::prepareTerm(const CodingTable &table) const {
   return term;
 }
 
-Codec::Codec(Format format, Simd simd)
-    : format(std::move(format)), simd(simd), fixed(this->format) {
+Codec::Codec(Format format, Simd simd, Excess *excess)
+    : format(std::move(format)), simd(simd), fixed(this->format),
+      excess(excess) {
+  float top = 0;
   for (const CodingTable &table : this->format.tables)
-    terms.push_back(prepareTerm(table));
+    top += terms.emplace_back(prepareTerm(table)).levels.back().magnitude;
+  if (this->format.isPower())
+    std::tie(low, high) = std::pair(-top, top);
+  else if (this->format.isFixed())
+    std::tie(low, high) =
+        std::pair(fixed.least * fixed.unit, fixed.greatest * fixed.unit);
+  else
+    this->excess = nullptr;
+}
+
+double npu::squaresBeyond(Simd simd, ArrayRef<float> values, float low,
+                          float high) {
+  double total = 0;
+  withSimd(simd, [=, &total] {
+    // Nearly always nothing is outside, which is the quicker to find.
+    int outside = 0;
+    for (float value : values)
+      outside |= int(value < low) | int(value > high);
+    if (outside == 0)
+      return;
+    constexpr size_t lanes = 16;
+    std::array<double, lanes> sums = {};
+    auto square = [=](float value) {
+      float beyond = value > high  ? value - high
+                     : value < low ? low - value
+                                   : 0;
+      // An infinity would make a NaN of a harm of 0.
+      double finite = std::min(beyond, std::numeric_limits<float>::max());
+      return finite * finite;
+    };
+    size_t whole = values.size() / lanes * lanes;
+    for (size_t first = 0; first < whole; first += lanes)
+      for (size_t lane = 0; lane < lanes; ++lane)
+        sums[lane] += square(values.data()[first + lane]);
+    for (float value : values.drop_front(whole))
+      total += square(value);
+    total += llvm::sum_of(sums);
+  });
+  return total;
+}
+
+void Codec::noteExcess(ArrayRef<float> values) const {
+  if (!excess)
+    return;
+  excess->high = high;
+  excess->squares += squaresBeyond(simd, values, low, high);
+  excess->count += static_cast<double>(values.size());
 }
 
 NPU_INLINE static inline Word encodeInt32(float value) {
@@ -96,6 +144,7 @@ NPU_INLINE static inline Word takeTerm(float &rest, Word code,
 }
 
 Word Codec::encode(float value) const {
+  noteExcess(value);
   if (format.isFixed())
     return fixed.encode(value);
   if (format.kind == FormatKind::Float32)
@@ -147,6 +196,7 @@ static void convert(Simd simd, ArrayRef<From> from, To *to, auto function) {
 }
 
 void Codec::encode(ArrayRef<float> values, MutableArrayRef<Word> words) const {
+  noteExcess(values);
   switch (format.kind) {
   case FormatKind::Float32:
     return convert(simd, values, words.data(),

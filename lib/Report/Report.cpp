@@ -100,9 +100,18 @@ static void writeHeadline(const ReportInput &input, raw_ostream &out) {
          "cycles, when streaming");
   tile("Utilization", formatv("{0:P1}", s.utilization),
        formatv("{0:F2} passes a MAC", s.passesPerMac));
+  if (const std::optional<TestResult> &test = input.test) {
+    tile("On test data", decibelText(test->db),
+         formatv("{0:N} samples; {1}", test->samples, escaped(test->worst)));
+    if (test->agreement)
+      tile("Agreement", formatv("{0:P1}", *test->agreement), "with float");
+    if (test->top1)
+      tile("Top-1", formatv("{0:P1}", *test->top1),
+           formatv("{0:P1} in float", *test->floatTop1));
+  }
   if (input.accuracy)
     tile("Signal to noise", decibelText(input.accuracy->db),
-         "of the worst output");
+         "at worst, in " + escaped(input.accuracy->worst));
   tile("Weights", bytesText(s.weightBytes), formatv("{0:N} MACs", s.macs));
   tile("DRAM traffic", bytesText(s.dramBytes),
        formatv("{0:N} instructions", s.instructions));

@@ -1,7 +1,6 @@
 // A dataset as the inputs of a program, and a run over all of it.
 #include "npu/Run/Feed.h"
 
-#include "Watch.h"
 #include "npu/Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -136,17 +135,14 @@ Error Feed::runInTurn(Emulator &emulator, Emulator::Sink sink) const {
   return Error::success();
 }
 
-Expected<std::vector<std::string>>
-Feed::run(Emulator &emulator, unsigned threads, Emulator::Sink sink) const {
-  Watch watch(*program);
+Error Feed::run(Emulator &emulator, unsigned threads, Watch &watch,
+                Emulator::Sink sink) const {
   auto source = [&](size_t sample) { return read(sample); };
   auto watched = [&](size_t sample, Inference result) {
-    watch.add(sample, result);
+    if (Error error = watch.add(result))
+      return within("sample " + llvm::Twine(sample), std::move(error));
     return sink(sample, std::move(result));
   };
-  if (Error error = loops.empty()
-                        ? emulator.runAll(size(), threads, source, watched)
-                        : runInTurn(emulator, watched))
-    return error;
-  return watch.warnings();
+  return loops.empty() ? emulator.runAll(size(), threads, source, watched)
+                       : runInTurn(emulator, watched);
 }

@@ -60,18 +60,22 @@ static Error runFeed(const RunOptions &options, const Program &program,
       return error;
   }
   std::optional<Progress> progress(std::in_place, "running", feed.size());
-  Expected<std::vector<std::string>> warnings = feed.run(
-      emulator, options.threads, [&](size_t sample, const Inference &result) {
-        progress->advance();
-        if (outcome.score)
-          outcome.score->add(sample, result.outputs.front());
-        return writer ? writer->write(sample, result.outputs)
-                      : Error::success();
-      });
+  Watch watch(program);
+  watch.allowSaturation(options.allowsSaturation);
+  Error error = feed.run(emulator, options.threads, watch,
+                         [&](size_t sample, const Inference &result) {
+                           progress->advance();
+                           if (outcome.score)
+                             outcome.score->add(sample, result.outputs.front());
+                           return writer ? writer->write(sample, result.outputs)
+                                         : Error::success();
+                         });
   progress.reset();
-  if (!warnings)
-    return warnings.takeError();
-  for (const std::string &warning : *warnings)
+  if (error)
+    return error;
+  if (Error voided = watch.finish())
+    return within(options.input, std::move(voided));
+  for (const std::string &warning : watch.takeWarnings())
     printWarning(options.input + ": " + warning);
   return Error::success();
 }

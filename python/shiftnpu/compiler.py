@@ -32,6 +32,8 @@ class Options(TypedDict, total=False):
     layer: Mapping[str, Mapping[str, int | str]]
     emit: Literal["float", "quantized", "isa"]
     report: StrPath
+    test: Data
+    labels: StrPath
     dump_layer: str | Sequence[str]
     image_size: int | str | Sequence[int]
     image_crop: float
@@ -111,6 +113,8 @@ def compile(model: Model, calib: Data | None = None, **options: Unpack[Options])
     with tempfile.TemporaryDirectory(prefix="shiftnpu") as folder:
         scratch = Path(folder)
         output, accuracy = scratch / "output", scratch / "accuracy.json"
+        if (test := options.get("test")) is not None:
+            options["test"] = data_file(test, scratch / "test")
         arguments = [*flags(options), f"-o={output}", f"--accuracy={accuracy}"]
         if calib is not None:
             arguments.append(f"--calib={data_file(calib, scratch / 'calib')}")

@@ -55,6 +55,7 @@ class InferenceSession:
     """A loaded program. It releases the GIL while it runs, and threads may share it.
 
     ONNX Runtime's options and providers are accepted and ignored: the emulator runs everything.
+    Data that makes the outputs void raises `Error`, or with `allow_saturation` gives a warning.
     """
 
     def __init__(
@@ -66,10 +67,11 @@ class InferenceSession:
         *,
         engine: Literal["fast", "step"] = "fast",
         threads: int | None = None,
+        allow_saturation: bool = False,
     ) -> None:
         if threads is not None and threads < 0:
             raise Error(f"threads must be 1 or more, or 0 for every processor, not {threads}")
-        self._emulator = Emulator(*read_program(model), engine)
+        self._emulator = Emulator(*read_program(model), engine, allow_saturation)
         self._threads = threads or len(os.sched_getaffinity(0))
 
     def get_inputs(self) -> list[NodeArg]:

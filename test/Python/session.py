@@ -59,12 +59,26 @@ assert not finished
 worker.join()
 assert_array_equal(finished[0]["y"], expected)
 
+# Void results are errors. Single samples make one run, whose start may be a pause.
+with raises(shiftnpu.Error, "sample 0: input 'x' saturates"):
+    session.run(None, {"x": data[0] * 100})
+with raises(shiftnpu.Error, "input 'x' is far smaller"):
+    session.run_many({"x": data / 1000})
+for sample in data:
+    session.run(None, {"x": sample / 1000})
+quiet = shiftnpu.InferenceSession(program)
+for sample in data[:16]:
+    quiet.run(None, {"x": sample / 1000})
+with raises(shiftnpu.Error, "input 'x' is far smaller"):
+    quiet.run(None, {"x": data[16] / 1000})
+quiet.run(None, {"x": data[17]})
+assert shiftnpu.compile("model.onnx", data, test=data[:5]).accuracy["test"]["samples"] == 5
+
 with warnings.catch_warnings(record=True) as caught:
-    session.run_many({"x": data * 100})
+    shiftnpu.InferenceSession(program, allow_saturation=True).run_many({"x": data * 100})
     shiftnpu.compile("model.onnx", data, weights="power3", terms=1)
-    timing = shiftnpu.compile(
-        classifier("warning: error: x")[0].SerializeToString(), "random", terms=1
-    )
+    shiftnpu.compile(classifier("warning: error: x")[0].SerializeToString(), data, terms=1)
+    timing = shiftnpu.compile("model.onnx", "random", terms=1)
     shiftnpu.InferenceSession(bytearray(timing.contents)).run(None, data[0] / 9)
 saturated, short, named, meaningless = (str(each.message) for each in caught)
 assert "saturate" in saturated and " dB" in short and "'warning: error: x'" in named

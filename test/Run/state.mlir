@@ -17,7 +17,7 @@
 
 // RUN: %{arrays} loud.npz 'x=[[100], [8]]' 'before=[[0], [0]]'
 // RUN: npu-run sum.npu --input loud.npz 2>&1 | FileCheck %s --check-prefix=LOUD
-// LOUD: warning: loud.npz: 50.0% of the values saturate in layer 'add'
+// LOUD: warning: loud.npz: the results of layer 'add' saturate
 
 // RUN: %{arrays} rate.npz 'x=[[1], [2]]' 'rate=[16, 8]'
 // RUN: not npu-run sum.npu --input rate.npz --state after=before 2>&1 | FileCheck %s --check-prefix=FROZEN

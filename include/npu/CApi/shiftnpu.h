@@ -70,8 +70,13 @@ shiftnpu_error *shiftnpu_write(shiftnpu_device *device, const char *name,
                                shiftnpu_type type, const void *values,
                                size_t elements);
 
-/* Runs one inference on the calling thread. */
+/* Runs one inference on the calling thread. It fails for inputs so unlike the
+ * calibration data that the outputs are void. */
 shiftnpu_error *shiftnpu_run(shiftnpu_device *device);
+
+/* If nonzero, later runs give the machine's bits for such inputs too. */
+shiftnpu_error *shiftnpu_allow_saturation(shiftnpu_device *device,
+                                          int32_t allow);
 
 /* Copies an output of the last run, converted to `type`. */
 shiftnpu_error *shiftnpu_read(const shiftnpu_device *device, const char *name,

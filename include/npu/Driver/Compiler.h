@@ -1,6 +1,7 @@
 // The compiler as a whole: import, the pipeline, and export.
 #pragma once
 
+#include "npu/Driver/Comparison.h"
 #include "npu/Driver/Pipeline.h"
 #include "npu/Machine/Statistics.h"
 
@@ -14,6 +15,8 @@ struct CompileOptions : PipelineOptions {
   std::vector<std::string> outputs;
   /// Gives the last stage as MLIR, and no binary.
   bool emitMlir = false;
+  /// Samples to compare the binary with the float model on, if any.
+  TestData test;
 };
 
 struct Compilation : PipelineResult {
@@ -25,6 +28,7 @@ struct Compilation : PipelineResult {
   /// One or the other.
   std::optional<Binary> binary;
   std::string mlir;
+  std::optional<TestResult> test;
 
   /// Those to tell the user of, which the weights of old exporters are not.
   std::vector<FrozenInput> frozen;

@@ -13,6 +13,9 @@ constexpr auto enumNames(Stage) {
   return std::array{"float", "quantized", "isa"};
 }
 
+/// The furthest stage that any operator has reached.
+Stage stageOf(mlir::ModuleOp module);
+
 /// Changes to the target that a module records, made in this order.
 struct TargetChoice {
   /// A preset or a file, in place of it.

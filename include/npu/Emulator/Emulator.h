@@ -19,23 +19,33 @@ struct EmulatorOptions {
   /// The seed of a random order of instructions that I3 allows.
   std::optional<uint64_t> shuffle = {};
   Simd simd = bestSimd();
-  /// Whether to fill in Inference::layers for some of the samples.
-  bool watchesLayers = true;
 };
 
-/// How many of some values lay well beyond their format.
-struct Saturation {
+/// How one sample of an input lies to the range that the program holds.
+struct InputExcess {
+  /// The root mean square.
+  double level = 0;
+  bool hasNan = false;
+  /// The values that lie well beyond its format.
   int64_t saturated = 0;
-  int64_t all = 0;
-  /// Counted for inputs only.
-  int64_t nans = 0;
 
-  Saturation &operator+=(const Saturation &other) {
-    saturated += other.saturated;
-    all += other.all;
-    nans += other.nans;
-    return *this;
-  }
+  struct Channel {
+    /// Of how far its values lie beyond the range.
+    double squares = 0;
+    /// The one that lies farthest, and its index in the array.
+    float farthest = 0;
+    int64_t index = 0;
+  };
+  /// Those of its tolerance. Empty if all values are within the range.
+  std::vector<Channel> channels = {};
+};
+
+/// A layer's results in one format, which is known by its highest value.
+struct LayerFormat {
+  int64_t layer;
+  float high;
+
+  auto operator<=>(const LayerFormat &) const = default;
 };
 
 /// What one sample gives.
@@ -43,10 +53,9 @@ struct Inference {
   /// In the order of Program::outputs.
   std::vector<HostArray> outputs;
   /// In the order of Program::inputs.
-  std::vector<Saturation> inputs;
-  /// Of each layer's fixed-point results. Counting takes time, so an emulator
-  /// does it for its first 4 samples, and then for every 32nd.
-  std::map<int64_t, Saturation> layers;
+  std::vector<InputExcess> inputs;
+  /// Of the instructions whose results saturated.
+  std::map<LayerFormat, Excess> layers;
 };
 
 /// The same, with the sample's number before an error.
@@ -71,9 +80,6 @@ struct Observer {
   /// After each instruction, with its index in the program.
   std::function<void(size_t, const MemoryView &)> executed = {};
 };
-
-/// Fails unless `given` has the one value that a frozen input may have.
-llvm::Error checkFrozenInput(const FrozenInput &frozen, const HostArray &given);
 
 /// Every sample starts from the program's constants and zeros elsewhere, so
 /// none depends on another.

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "npu/Numerics/Codec.h"
-#include "npu/Numerics/HostArray.h"
+#include "npu/Numerics/Permutation.h"
+#include "npu/Numerics/Strides.h"
 
 namespace npu {
 
@@ -17,6 +18,15 @@ struct Port {
 
   bool operator==(const Port &) const = default;
 };
+
+/// Calls `visit(on the device, in the model)` with both indices of each
+/// element.
+void forEachElement(const Port &port, auto visit) {
+  Shape order = port.permutation.empty() ? identityOrder(port.shape.size())
+                                         : port.permutation;
+  forEachOffset(permuted(port.shape, order),
+                permuted(stridesOf(port.shape), order), visit);
+}
 
 /// The elements of an array of the port's shape, in the device's order and
 /// format. Fails for values that an int32 format cannot hold.

@@ -4,6 +4,7 @@
 #include "npu/Machine/Instruction.h"
 #include "npu/Machine/Port.h"
 #include "npu/Machine/Target.h"
+#include "npu/Machine/Tolerance.h"
 
 namespace npu {
 
@@ -67,7 +68,15 @@ struct Program {
   std::vector<Layer> layers;
   /// Calibrated on random data, so that only its timing means anything.
   bool timingOnly = false;
+  std::vector<Tolerance> tolerances = {};
 
+  /// Null if it has none.
+  const Tolerance *toleranceOf(const Binding &input) const {
+    auto found = llvm::find_if(tolerances, [&](const Tolerance &tolerance) {
+      return tolerance.isInput && tolerance.name == input.port.name;
+    });
+    return found == tolerances.end() ? nullptr : &*found;
+  }
   /// Empty in a program that names no layers.
   llvm::StringRef layerNameOf(const Instruction &instruction) const {
     return layers.empty() ? llvm::StringRef() : layers[instruction.layer].name;

@@ -4,6 +4,8 @@
 #include "npu/Numerics/Format.h"
 #include "npu/Numerics/Simd.h"
 
+#include <cmath>
+
 namespace npu {
 
 /// Every NaN becomes the one quiet NaN, since processors differ in which they
@@ -34,14 +36,34 @@ struct FixedPoint {
   float least, greatest;
 };
 
+/// The sum of the squares of how far values lie outside a range. NaNs lie
+/// inside.
+double squaresBeyond(Simd simd, llvm::ArrayRef<float> values, float low,
+                     float high);
+
+/// What conversions to a fixed or power format lost by saturating.
+struct Excess {
+  /// The format's highest value.
+  float high = 0;
+  /// The sum of the squares of what was lost, and the values converted.
+  double squares = 0, count = 0;
+};
+
 /// Converts to and from one format. Making one prepares look-up tables, so
 /// keep it for many elements.
 class Codec {
 public:
-  explicit Codec(Format format, Simd simd = bestSimd());
+  /// It adds to `excess`, if there is one, whatever it encodes.
+  explicit Codec(Format format, Simd simd = bestSimd(),
+                 Excess *excess = nullptr);
 
   const Format &getFormat() const { return format; }
   Simd getSimd() const { return simd; }
+  /// Where a fixed or power format saturates. Other formats give infinities.
+  float lowest() const { return low; }
+  float highest() const { return high; }
+  /// Adds to the excess, for a caller that encodes the values itself.
+  void noteExcess(llvm::ArrayRef<float> values) const;
 
   /// Fixed and power by N5 and N3, each term from what the earlier ones left
   /// over; int32 truncates and saturates, and NaN gives zero.
@@ -83,6 +105,8 @@ private:
   Simd simd;
   FixedPoint fixed;
   llvm::SmallVector<Term, 1> terms;
+  float low = -INFINITY, high = INFINITY;
+  Excess *excess;
 };
 
 /// Writes a packed run of format.bytesFor(words.size()) bytes, lowest bits

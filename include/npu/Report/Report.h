@@ -1,6 +1,7 @@
 // One self-contained HTML page about a compiled program.
 #pragma once
 
+#include "npu/Accuracy/TestResult.h"
 #include "npu/Machine/Statistics.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -14,8 +15,9 @@ struct ReportAccuracy {
     double alone = 0, accumulated = 0;
   };
 
-  /// Of the worst output.
+  /// Of the worst part of any output, and that part's name.
   double db = 0;
+  std::string worst;
   llvm::StringMap<LayerError> layers;
 };
 
@@ -25,6 +27,7 @@ struct ReportInput {
   const Statistics &statistics;
   /// If this compilation measured it.
   std::optional<ReportAccuracy> accuracy = {};
+  std::optional<TestResult> test = {};
 };
 
 /// The page has no script and loads nothing.

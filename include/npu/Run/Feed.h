@@ -2,7 +2,7 @@
 #pragma once
 
 #include "npu/Data/Samples.h"
-#include "npu/Emulator/Emulator.h"
+#include "npu/Emulator/Watch.h"
 
 namespace npu {
 
@@ -28,10 +28,9 @@ public:
   /// An array for each of Program::inputs, before any feedback.
   llvm::Expected<std::vector<HostArray>> read(size_t sample) const;
 
-  /// Passes each result to `sink`, in order. Gives warnings for the user, about
-  /// samples that saturate or hold NaN.
-  llvm::Expected<std::vector<std::string>>
-  run(Emulator &emulator, unsigned threads, Emulator::Sink sink) const;
+  /// Passes each result to `watch` and then to `sink`, in order.
+  llvm::Error run(Emulator &emulator, unsigned threads, Watch &watch,
+                  Emulator::Sink sink) const;
 
 private:
   /// Indices into Program::outputs and Program::inputs.

@@ -14,6 +14,8 @@ struct RunOptions {
   ImageOptions images;
   std::string labels;
   std::vector<Feedback> feedback;
+  /// Gives the results of data that is unlike the calibration data too.
+  bool allowsSaturation = false;
 
   EmulatorOptions emulator;
   unsigned threads = 1;

@@ -2,6 +2,7 @@
 // method.
 #pragma once
 
+#include "npu/Accuracy/Parts.h"
 #include "npu/Data/Samples.h"
 #include "npu/Dialect/Npu/Model.h"
 
@@ -94,20 +95,37 @@ struct LayerResult {
   double aloneDb = 0, accumulatedDb = 0;
 };
 
+/// An output, or values that decide one: those that a selection picks among, or
+/// that become integers.
 struct OutputResult {
+  /// Of the output, or else of the node that reads the values.
   std::string name;
+  bool isOutput = true;
+  /// The parts that were judged.
+  Parts parts = {};
+  /// The description of the worst one, which the figures are for.
+  std::string part = {};
+  /// Whether it is worst when the model's states are fed back.
+  bool isStreamed = false;
   double db = 0;
-  /// The decibels above a constant answer, for an output that varies.
-  std::optional<double> gainDb;
+  /// The decibels above a constant answer, for one that varies.
+  std::optional<double> gainDb = {};
   /// The share of equal elements, for an integer or boolean output.
-  std::optional<double> agreement;
+  std::optional<double> agreement = {};
+  /// The highest goal that it meets.
+  double reachedDb = 0;
+
+  /// As messages name it: `output 'y'[:, 4:12]`.
+  std::string subject() const;
 };
 
 struct QuantizeResult {
   std::vector<LayerResult> layers;
+  /// The model's outputs in order, and then the values that decide them.
   std::vector<OutputResult> outputs;
-  /// The worst output's ratio.
-  double db = 0;
+  /// The worst ratio among them, and the subject() of the one that has it.
+  double db = INFINITY;
+  std::string worst;
   double passesPerMac = 0;
   /// The samples that weights were fitted to, and that noise was measured on.
   size_t fittedSamples = 0, measuredSamples = 0;
@@ -124,6 +142,10 @@ bool needsQuantizing(mlir::ModuleOp module);
 mlir::FailureOr<QuantizeResult> quantize(mlir::ModuleOp module,
                                          const Samples &samples,
                                          const QuantizeOptions &options);
+
+/// Without samples: refuses a model that computes in float64 and takes a
+/// difference in which float32 may fall short.
+mlir::LogicalResult checkUnmeasuredNarrowing(mlir::func::FuncOp model);
 
 /// Proves that every product is quantized and that none can overflow the
 /// target's accumulators (N8), or else says which can.

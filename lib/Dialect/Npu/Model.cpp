@@ -114,21 +114,40 @@ void npu::appendResults(func::FuncOp model, ArrayRef<NewResult> results) {
   model.setAllResultAttrs(attributes);
 }
 
+/// The module's array of attributes, as what each of them holds.
+template <typename Attr>
+static auto getList(ModuleOp module, StringRef name, auto unpack) {
+  std::vector<decltype(std::invoke(unpack, Attr()))> items;
+  if (auto array = module->getAttrOfType<ArrayAttr>(name))
+    for (Attr item : array.getAsRange<Attr>())
+      items.push_back(std::invoke(unpack, item));
+  return items;
+}
+
+template <typename Attr>
+static void setList(ModuleOp module, StringRef name, const auto &items) {
+  SmallVector<Attribute> array;
+  for (const auto &item : items)
+    array.push_back(Attr::get(module.getContext(), item));
+  if (!array.empty())
+    module->setAttr(name, ArrayAttr::get(module.getContext(), array));
+}
+
 std::vector<FrozenInput> npu::getFrozenInputs(ModuleOp module) {
-  std::vector<FrozenInput> inputs;
-  if (auto frozen = module->getAttrOfType<ArrayAttr>(frozenAttrName))
-    for (auto input : frozen.getAsRange<FrozenAttr>())
-      inputs.push_back(input.getInput());
-  return inputs;
+  return getList<FrozenAttr>(module, frozenAttrName, &FrozenAttr::getInput);
 }
 
 void npu::setFrozenInputs(ModuleOp module, ArrayRef<FrozenInput> inputs) {
-  SmallVector<Attribute> frozen;
-  for (const FrozenInput &input : inputs)
-    frozen.push_back(FrozenAttr::get(module.getContext(), input));
-  if (!frozen.empty())
-    module->setAttr(frozenAttrName,
-                    ArrayAttr::get(module.getContext(), frozen));
+  setList<FrozenAttr>(module, frozenAttrName, inputs);
+}
+
+std::vector<Tolerance> npu::getTolerances(ModuleOp module) {
+  return getList<ToleranceAttr>(module, tolerancesAttrName,
+                                &ToleranceAttr::getTolerance);
+}
+
+void npu::setTolerances(ModuleOp module, ArrayRef<Tolerance> tolerances) {
+  setList<ToleranceAttr>(module, tolerancesAttrName, tolerances);
 }
 
 LogicalResult NpuDialect::verifyOperationAttribute(Operation *op,
@@ -149,7 +168,10 @@ LogicalResult NpuDialect::verifyOperationAttribute(Operation *op,
                     "an i64")) ||
       failed(expect(frozenAttrName,
                     array && llvm::all_of(array, llvm::IsaPred<FrozenAttr>),
-                    "an array of #npu.frozen")));
+                    "an array of #npu.frozen")) ||
+      failed(expect(tolerancesAttrName,
+                    array && llvm::all_of(array, llvm::IsaPred<ToleranceAttr>),
+                    "an array of #npu.tolerance")));
 }
 
 FailureOr<Target> npu::getTarget(ModuleOp module) {

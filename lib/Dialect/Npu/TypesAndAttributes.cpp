@@ -217,3 +217,48 @@ FrozenInput FrozenAttr::getInput() const {
   ArrayRef<int8_t> bytes = getBytes();
   return {port.name, {port.type, port.shape, {bytes.begin(), bytes.end()}}};
 }
+
+ToleranceAttr ToleranceAttr::get(MLIRContext *context,
+                                 const Tolerance &tolerance) {
+  Builder builder(context);
+  auto type =
+      RankedTensorType::get(std::ssize(tolerance.harms), builder.getF32Type());
+  return get(context, builder.getStringAttr(tolerance.name), tolerance.isInput,
+             builder.getF32FloatAttr(tolerance.low),
+             builder.getF32FloatAttr(tolerance.high),
+             DenseFPElementsAttr::get(type, ArrayRef(tolerance.harms)),
+             builder.getF32FloatAttr(tolerance.leastLevel));
+}
+
+static Tolerance toleranceOf(StringAttr label, bool isInput, FloatAttr low,
+                             FloatAttr high, DenseFPElementsAttr harms,
+                             FloatAttr leastLevel) {
+  auto valueOf = [](FloatAttr number) {
+    return static_cast<float>(number.getValueAsDouble());
+  };
+  auto values = harms.getValues<float>();
+  return {label.str(),
+          isInput,
+          valueOf(low),
+          valueOf(high),
+          {values.begin(), values.end()},
+          valueOf(leastLevel)};
+}
+
+LogicalResult ToleranceAttr::verify(EmitError emitError, StringAttr label,
+                                    bool isInput, FloatAttr low, FloatAttr high,
+                                    DenseFPElementsAttr harms,
+                                    FloatAttr leastLevel) {
+  if (!harms.getElementType().isF32() ||
+      harms.getNumElements() > maxTensorElements)
+    return emitError() << "expected a harm in f32 for each channel";
+  if (llvm::Error error =
+          toleranceOf(label, isInput, low, high, harms, leastLevel).verify())
+    return emitError() << toString(std::move(error));
+  return success();
+}
+
+Tolerance ToleranceAttr::getTolerance() const {
+  return toleranceOf(getLabel(), getIsInput(), getLow(), getHigh(), getHarms(),
+                     getLeastLevel());
+}

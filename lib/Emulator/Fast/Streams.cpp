@@ -280,6 +280,7 @@ void ElementStream::write(llvm::ArrayRef<float> values) {
     codec.encode(values, converted);
     return write(converted);
   }
+  codec.noteExcess(values);
   withElement(format, [&]<typename T>(T) {
     auto encode = [&](Runs runs) {
       encodeRuns<T>(codec.getSimd(), runs, fixed, values.data());

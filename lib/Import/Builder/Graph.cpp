@@ -33,6 +33,7 @@ Expr Graph::make(Expr::Storage storage, ArrayRef<int64_t> shape, Scalar type) {
 }
 
 Expr Graph::wrap(Value value, Scalar type) {
+  hasFloat64 |= type.isFloat() && type.bits == 64;
   return make({std::nullopt, value}, shapeOf(value), type);
 }
 

@@ -94,6 +94,9 @@ public:
   mlir::Location getLocation() const { return location; }
   void setLocation(mlir::Location where) { location = where; }
 
+  /// Whether any computed tensor is a float64 in the source.
+  bool narrowsFloat64() const { return hasFloat64; }
+
   /// A value of the block.
   Expr wrap(mlir::Value value, Scalar type);
   /// A constant that the source holds. It is clipped if an element is beyond
@@ -134,6 +137,7 @@ private:
   mlir::OpBuilder builder;
   mlir::Location location;
   int64_t operators = 0;
+  bool hasFloat64 = false;
   int64_t budget = limits::foldedElements;
 };
 

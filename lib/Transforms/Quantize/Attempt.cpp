@@ -14,7 +14,8 @@ namespace {
 class Trial {
 public:
   Trial(const Study &study, Attempt &attempt)
-      : study(study), job(study.job), attempt(attempt), tail(job.body()),
+      : study(study), job(study.job), attempt(attempt),
+        kept(judgedValues(Tail(job.body()), study.profile.criteria)),
         reference(job, study.interpreter, study.inputs),
         quantized(job, study.interpreter, study.inputs, attempt.formats) {}
 
@@ -28,7 +29,7 @@ private:
   const Study &study;
   const Job &job;
   Attempt &attempt;
-  Tail tail;
+  llvm::SetVector<Value> kept;
   Walk reference, quantized;
   /// The last rounding of each constant that several products share.
   DenseMap<Value, std::shared_ptr<const Tensor>> shared;
@@ -100,7 +101,7 @@ double Trial::aloneDb(ProductOpInterface op, ArrayRef<Tensor> constants) {
     llvm::copy(llvm::make_pointer_range(constants), all.begin() + 1);
     results[n] = evaluate(op, all, {});
   });
-  return compare(wanted, pointersTo(results)).db();
+  return differenceOf(wanted, pointersTo(results)).db();
 }
 
 void Trial::runLayer(size_t index) {
@@ -113,17 +114,16 @@ void Trial::runLayer(size_t index) {
     const Attempt::Constants &own = attempt.constants.emplace_back(fit(index));
     result.weights = own.weights->format;
     countPasses(*own.weights, ProductShape(op), job.target, result);
-    // Float sums are quicker than exact ones, and differ far below the noise.
-    constants = {convert(*own.weights, Format::float32()), own.scale, own.bias};
+    constants = own.asFloats();
   }
   result.passes *= result.activations.passes();
   reference.run(op);
   result.aloneDb = aloneDb(op, constants);
-  reference.release(op, tail.inputs);
+  reference.release(op, kept);
   quantized.run(op, constants);
   Value sums = op->getResult(0);
   result.accumulatedDb =
-      compare(reference.measured(sums), quantized.measured(sums)).db();
+      differenceOf(reference.measured(sums), quantized.measured(sums)).db();
   attempt.result.layers.push_back(std::move(result));
 }
 
@@ -135,13 +135,35 @@ void Trial::run() {
       runLayer(next++);
     } else if (!isa<ConstantOp>(op)) {
       reference.run(&op);
-      reference.release(&op, tail.inputs);
-      quantized.run(&op);
+      reference.release(&op, kept);
+      // A near tie would otherwise swap rows, which no fit can follow.
+      if (candidatesOf(&op))
+        quantized.set(op.getResult(0), reference.copyOf(op.getResult(0)));
+      else
+        quantized.run(&op);
     }
-    quantized.release(&op, tail.inputs);
+    quantized.release(&op, kept);
   }
   job.report("Fitting layers", total, total);
-  judgeOutputs(study, tail, reference, quantized, attempt);
+  judge(study, reference, quantized, attempt);
+}
+
+Walk Study::run(ArrayRef<Inputs> samples, const Attempt *attempt) const {
+  llvm::SetVector<Value> kept =
+      judgedValues(Tail(job.body()), profile.criteria);
+  Walk walk(job, interpreter, samples,
+            attempt ? attempt->formats : Walk::Formats());
+  ArrayRef<Attempt::Constants> fitted;
+  if (attempt)
+    fitted = attempt->constants;
+  for (Operation &op : job.body().without_terminator()) {
+    if (!fitted.empty() && &op == fitted.front().op)
+      walk.run(&op, fitted.consume_front().asFloats());
+    else if (!isa<ConstantOp>(op))
+      walk.run(&op);
+    walk.release(&op, kept);
+  }
+  return walk;
 }
 
 Attempt Attempt::make(const Study &study, Plan plan) {
@@ -175,10 +197,7 @@ void Attempt::apply(func::FuncOp model) const {
   }
   // In the model's order, since blobs are named in the order they are made.
   Block &body = model.front();
-  SmallVector<Value> values(body.getArguments());
-  for (Operation &op : body.without_terminator())
-    values.push_back(op.getResult(0));
-  for (Value value : values) {
+  for (Value value : valuesIn(body)) {
     auto found = formats.find(value);
     if (found == formats.end())
       continue;

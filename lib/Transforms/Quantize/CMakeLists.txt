@@ -1,1 +1,1 @@
-npu_library(NpuQuantize . MLIR LINK NpuData NpuInterpreter MLIRPass)
+npu_library(NpuQuantize . MLIR LINK NpuAccuracy NpuData NpuInterpreter MLIRPass)

@@ -17,8 +17,12 @@ static constexpr size_t leastFitted = 8;
 /// More samples than this gain a fit little, and all are in memory at once.
 static constexpr size_t mostHeld = 256;
 static constexpr int64_t heldBytes = int64_t{3} << 29;
-/// One sample in this many is held out.
-static constexpr size_t holdOutPeriod = 5;
+/// One sample in five is held out. While that leaves under 8 to measure on, it
+/// is one in three.
+static size_t heldOutOf(size_t count) {
+  return std::max(llvm::divideCeil(count, 5),
+                  std::min<size_t>(llvm::divideCeil(count, 3), 8));
+}
 
 /// The most elements that are live at once in one inference.
 static int64_t peakElements(Block &body) {
@@ -90,9 +94,10 @@ static llvm::Error checkInput(Job &job, const Port &port, const Peaks &peaks) {
     return llvm::Error::success();
   if (peakOf(peaks) == 0)
     emitWarning(job.location()) << llvm::formatv(
-        "input '{0}' is zeros in every calibration sample, so its range is a "
-        "guess, and the accuracy is that for zeros; if it will be anything "
-        "else, calibrate on such values",
+        "input '{0}' is zeros in every calibration sample, so a run will "
+        "refuse "
+        "other values that reach a layer; if it will have any, calibrate on "
+        "them",
         port.name);
   return findOutliers(job, port, peaks);
 }
@@ -113,7 +118,7 @@ static void holdOut(Job &job) {
     job.measured = held;
     return;
   }
-  job.measured = spread(held, llvm::divideCeil(held.size(), holdOutPeriod));
+  job.measured = spread(held, heldOutOf(held.size()));
   std::ranges::set_difference(held, job.measured,
                               std::back_inserter(job.fitted));
 }

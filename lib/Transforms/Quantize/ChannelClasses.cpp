@@ -47,6 +47,8 @@ ChannelClasses::ChannelClasses(const Job &job, const Profile &profile)
   classes.grow(nodes);
   for (Operation &op : job.body())
     link(&op);
+  for (const Criterion &criterion : profile.criteria)
+    pin(criterion.value);
   classes.compress();
 }
 

@@ -223,9 +223,10 @@ static void applyGains(const Job &job, const ChannelClasses &classes,
     });
   };
   for (auto &[value, tensor] : profile.tensors)
-    for (auto [gain, peak, runnerUp, sensitivity] :
+    for (auto [gain, peak, runnerUp, power, sensitivity] :
          llvm::zip(gainsOf(value), tensor.peaks, tensor.runnersUp,
-                   tensor.sensitivity)) {
+                   tensor.powers, tensor.sensitivity)) {
+      power *= double{gain} * gain;
       peak *= gain;
       runnerUp *= gain;
       sensitivity /= double{gain} * gain;

@@ -3,25 +3,17 @@
 
 #include "npu/Transforms/Quantize.h"
 
-#include <cmath>
-
 namespace npu::quantizer {
 
-/// Powers are sums of squares over the finite elements of one sample.
-struct OutputProfile {
-  double signal = 0;
-  /// The noise of a constant answer, if the output varies between samples.
-  std::optional<double> variation;
-  /// Whether the model declares it an integer or a boolean.
-  bool isDiscrete = false;
-};
-
-/// Besides its ratio, an output must beat a constant answer, or if it is
+/// Besides its ratio, an output must beat a constant answer, and if it is
 /// discrete agree with float. Both tests ease with a goal below the default.
 struct Goal {
   static constexpr double defaultDb = 25;
   /// By default the gain is 15 dB, and disagreement -20 dB, or 1%.
   static constexpr double gainBelow = 10, agreementBelow = 5;
+  /// Where values have this much less noise than the goal allows, 15 dB, only a
+  /// near tie among them changes a decision.
+  static constexpr double nearTie = 32;
 
   double db;
 
@@ -30,26 +22,22 @@ struct Goal {
 
   double gainDb() const { return std::min(db, defaultDb) - gainBelow; }
   double agreement() const {
-    return 1 - share(std::min(db, defaultDb) - agreementBelow);
+    return 1 - powerRatio(agreementBelow - std::min(db, defaultDb));
   }
-  double allowedNoise(const OutputProfile &output) const {
-    double allowed = output.signal * share(db);
-    return output.variation
-               ? std::min(allowed, *output.variation * share(gainDb()))
-               : allowed;
+  /// For one element, on average.
+  double allowedNoise(const Part &part) const {
+    return std::min(part.signal / powerRatio(db),
+                    part.variation.value_or(INFINITY) / powerRatio(gainDb()));
   }
 
-  /// The highest goal that an output meets.
+  /// The highest goal that such figures meet.
   static double reachedBy(const OutputResult &output) {
     auto eased = [](double db) { return db < defaultDb ? db : INFINITY; };
-    if (output.agreement)
-      return eased(agreementBelow - 10 * std::log10(1 - *output.agreement));
-    return std::min(output.db,
+    return std::min(output.agreement ? eased(agreementBelow +
+                                             decibels(1, 1 - *output.agreement))
+                                     : output.db,
                     eased(output.gainDb.value_or(INFINITY) + gainBelow));
   }
-
-private:
-  static double share(double db) { return std::pow(10, -db / 10); }
 };
 
 } // namespace npu::quantizer

@@ -19,9 +19,25 @@ Gradients::Gradients(const Interpreter &interpreter, Inputs inputs)
   });
 }
 
-Gradients::Floats Gradients::valuesOf(Value value) const {
+const Tensor *Gradients::tensorAt(Value value) const {
   const Tensor *constant = interpreter.constant(value);
-  return (constant ? *constant : tensors.at(value)).toFloats();
+  return constant ? constant : &tensors.at(value);
+}
+
+Floats Gradients::valuesOf(Value value) const {
+  return tensorAt(value)->toFloats();
+}
+
+void Gradients::makeUnsure(const Tail &tail, float logitScale,
+                           ReducerShape reducer) {
+  for (Value value : tail.logits)
+    tensors[value] = scaleLogits(tensors[value], logitScale);
+  for (Operation *op : tail.ops)
+    tensors[op->getResult(0)] = evaluate(
+        op,
+        llvm::map_to_vector(op->getOperands(),
+                            [&](Value value) { return tensorAt(value); }),
+        reducer);
 }
 
 MutableArrayRef<float> Gradients::of(Value value) {
@@ -45,10 +61,16 @@ static void addSquares(MutableArrayRef<float> gradient, int64_t channels,
   });
 }
 
-Gradients::Floats Gradients::finish(Value value) {
+Floats Gradients::finish(Value value) {
   Floats gradient = std::exchange(gradients[value], {});
-  if (!gradient.empty())
-    addSquares(gradient, channelsOf(value), squares.tensors[value]);
+  if (gradient.empty())
+    return gradient;
+  addSquares(gradient, channelsOf(value), squares.tensors[value]);
+  Floats elements = valuesOf(value);
+  addSquares(elements, channelsOf(value), squares.weights[value]);
+  std::ranges::transform(elements, gradient, elements.begin(),
+                         std::multiplies());
+  addSquares(elements, channelsOf(value), squares.weighted[value]);
   return gradient;
 }
 
@@ -298,10 +320,8 @@ void Gradients::throughMovement(Operation *op, const Floats &gradient) {
     numbers.push_back({Shape(shapeOf(operand)), Format(), std::move(words)});
   }
   SmallVector<const Tensor *> operands = pointersTo(numbers);
-  if (auto gather = dyn_cast<GatherOp>(op)) {
-    const Tensor *indices = interpreter.constant(gather.getIndices());
-    operands.push_back(indices ? indices : &tensors.at(gather.getIndices()));
-  }
+  if (auto gather = dyn_cast<GatherOp>(op))
+    operands.push_back(tensorAt(gather.getIndices()));
   // The bits of a pad's value are zero, or far beyond any number.
   Tensor sources = evaluate(op, operands, {});
   for (auto [source, share] : llvm::zip(sources.words, gradient))

@@ -1,7 +1,9 @@
 // Backpropagation through the npu dialect, to learn where noise matters.
 #pragma once
 
-#include "Job.h"
+#include "Tail.h"
+
+#include "npu/Accuracy/Parts.h"
 
 namespace npu::quantizer {
 
@@ -13,11 +15,18 @@ public:
   /// a tensor, of a product's sums, and of their total over its positions.
   struct Squares {
     llvm::DenseMap<mlir::Value, std::vector<double>> tensors, sums, totals;
+    /// Those of a tensor again, each times its element's square; and the sums
+    /// of those squares themselves.
+    llvm::DenseMap<mlir::Value, std::vector<double>> weighted, weights;
   };
 
   /// Runs the sample forward.
   Gradients(const Interpreter &interpreter, Inputs inputs);
 
+  /// Scales the tail's logits, and runs the tail again.
+  void makeUnsure(const Tail &tail, float logitScale, ReducerShape reducer);
+
+  Floats valuesOf(mlir::Value value) const;
   /// Zeros until something is added.
   llvm::MutableArrayRef<float> of(mlir::Value value);
   /// Takes the gradients back through `ops`, last first, and clears them.
@@ -25,9 +34,7 @@ public:
   Squares takeSquares() { return std::move(squares); }
 
 private:
-  using Floats = std::vector<float>;
-
-  Floats valuesOf(mlir::Value value) const;
+  const Tensor *tensorAt(mlir::Value value) const;
   /// Records a finished gradient and gives it up; empty if there is none.
   Floats finish(mlir::Value value);
   void through(mlir::Operation *op, Floats gradient);

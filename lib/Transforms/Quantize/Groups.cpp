@@ -126,6 +126,26 @@ static bool mustStayFloat(const Profile &profile, Value value) {
   return !profile.tensors.at(value).isFinite;
 }
 
+/// Whether a product reads a slice that is far smaller than the rest of its
+/// set, and would be left few of their format's bits.
+static bool hasQuietSlice(const Profile &profile, ArrayRef<Value> values,
+                          ArrayRef<Demand> demands) {
+  // Two bits are worth a conversion.
+  constexpr float mostRatio = 4;
+  auto peakIn = [&](Value value) {
+    return isConstant(value) ? peakOf(tensorOf(value).toFloats())
+                             : profile.tensors.at(value).peak();
+  };
+  if (llvm::none_of(values, [](Value value) {
+        return isa_and_present<SliceOp, ConcatOp>(value.getDefiningOp());
+      }))
+    return false;
+  float peak = *llvm::max_element(llvm::map_to_vector(values, peakIn));
+  return llvm::any_of(demands, [&](const Demand &demand) {
+    return mostRatio * peakIn(demand.use->get()) < peak;
+  });
+}
+
 /// Whether the tensors can themselves take the format that is demanded. Power
 /// data cannot be moved or come from a reduction, and is too coarse for any
 /// reader but a product.
@@ -191,12 +211,15 @@ static void joinAcrossMaxPools(Block &body, std::vector<Group> &groups) {
 std::vector<Group> quantizer::formGroups(const Job &job, Profile &profile) {
   std::vector<SmallVector<Value>> sets = movementSets(job.body());
   Layout layout(job.body());
+  DenseSet<Value> carried = carriedValues(profile.states);
   std::vector<Group> groups;
   for (const SmallVector<Value> &values : sets) {
     SmallVector<Demand> demands = demandsOn(job, values);
-    bool isFree = llvm::none_of(
-        values, [&](Value value) { return mustStayFloat(profile, value); });
-    if (isFree && !demands.empty() && servesDirectly(values, demands)) {
+    bool isFree = llvm::none_of(values, [&](Value value) {
+      return carried.contains(value) || mustStayFloat(profile, value);
+    });
+    if (isFree && !demands.empty() && servesDirectly(values, demands) &&
+        !hasQuietSlice(profile, values, demands)) {
       groups.push_back({values, demands.front().requirement});
       continue;
     }

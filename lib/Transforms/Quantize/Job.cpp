@@ -56,6 +56,12 @@ double Job::work() const {
   return static_cast<double>(total);
 }
 
+std::string Job::describe(Value value) const {
+  if (auto argument = dyn_cast<BlockArgument>(value))
+    return "input '" + getInputPorts(model)[argument.getArgNumber()].name + "'";
+  return ("node '" + layerName(value.getDefiningOp()) + "'").str();
+}
+
 llvm::Expected<std::vector<Inputs>> Job::read(const Interpreter &interpreter,
                                               ArrayRef<size_t> indices) const {
   std::vector<Inputs> all;

@@ -43,12 +43,22 @@ struct Job {
   /// noise on. No sample is in both.
   std::vector<size_t> fitted = {}, measured = {};
 
+  /// The fitted samples, then the measured ones.
+  std::vector<size_t> held() const {
+    std::vector<size_t> all = fitted;
+    llvm::append_range(all, measured);
+    return all;
+  }
   bool compensates() const { return !fitted.empty(); }
   /// The samples from which formats are planned.
   llvm::ArrayRef<size_t> planned() const {
     return compensates() ? fitted : measured;
   }
 
+  bool narrowsFloat64() const {
+    return !options.timingOnly &&
+           model->getParentOp()->hasAttr(float64AttrName);
+  }
   mlir::Block &body() const { return model->getRegion(0).front(); }
   /// The products that are still to be quantized.
   std::vector<ProductOpInterface> products() const;
@@ -56,6 +66,8 @@ struct Job {
   /// About the multiply-accumulates that take as long as one inference does.
   double work() const;
 
+  /// As messages name a tensor: `input 'x'`, or `node 'conv1'`.
+  std::string describe(mlir::Value value) const;
   /// Of diagnostics about the model as a whole.
   mlir::Location location() const { return model->getParentOp()->getLoc(); }
   mlir::LogicalResult fail(llvm::Error error) const {

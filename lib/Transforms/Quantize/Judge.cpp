@@ -1,114 +1,108 @@
-// Ratios of signal to noise, and each output's miss of the goal.
+// Finds each criterion's worst part, and by how much it misses the goal.
 #include "Judge.h"
 
-#include <cmath>
+#include "Doubt.h"
 
 using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
+using enum Criterion::Kind;
 
-static double decibels(double signal, double noise) {
-  return noise == 0 ? INFINITY : 10 * std::log10(signal / noise);
-}
+namespace {
+struct Verdict {
+  OutputResult result;
+  /// The noise as a share of what the goal allows.
+  double miss = 0;
+};
+} // namespace
 
-double Difference::db() const { return decibels(signal, noise); }
-
-Difference quantizer::compare(ArrayRef<const Tensor *> wanted,
-                              ArrayRef<const Tensor *> got) {
-  Difference sum;
-  double equal = 0, elements = 0;
-  for (auto [first, second] : llvm::zip_equal(wanted, got))
-    for (auto [want, have] : llvm::zip(first->toFloats(), second->toFloats())) {
-      bool same = want == have || (std::isnan(want) && std::isnan(have));
-      double error = same ? 0 : double{want} - have;
-      sum.noise += std::isnan(error) ? INFINITY : error * error;
-      sum.signal += std::isfinite(want) ? double{want} * want : 0;
-      equal += same ? 1 : 0;
-      ++elements;
-    }
-  auto samples = static_cast<double>(wanted.size());
-  return {sum.signal / samples, sum.noise / samples, equal / elements};
-}
-
-/// The float model's tensor in each sample, plus the error of a held-out one.
-static std::vector<Tensor> withErrors(const Walk &reference,
-                                      const Walk &quantized, Value value,
-                                      size_t shift) {
-  std::vector<const Tensor *> wanted = reference.measured(value);
-  std::vector<const Tensor *> got = quantized.measured(value);
-  std::vector<Tensor> tensors;
-  for (const Tensor *own : reference.of(value)) {
-    size_t donor = (tensors.size() + shift) % wanted.size();
-    std::vector<float> values = own->toFloats();
-    for (auto [element, want, have] :
-         llvm::zip(values, wanted[donor]->toFloats(), got[donor]->toFloats()))
-      element += std::isfinite(have - want) ? have - want : 0;
-    tensors.push_back(
-        holdsFloats(value) ? Tensor::fromFloats(own->shape, values) : *own);
+static Verdict judgePart(const Goal &goal, const Criterion &criterion,
+                         const Part &part, const Noise &noise) {
+  OutputResult result{criterion.port.name, criterion.isOutput()};
+  result.part = part.description;
+  result.isStreamed = noise.isStreamed;
+  result.db = decibels(part.signal, noise.power);
+  if (part.variation)
+    result.gainDb = decibels(*part.variation, noise.power);
+  double miss = noise.power == 0 ? 0 : noise.power / goal.allowedNoise(part);
+  if (criterion.kind == Discrete) {
+    result.agreement = 1 - noise.disagreement;
+    // Decisions change in proportion to the noise's size, not to its power.
+    miss = std::pow(
+        std::max(noise.disagreement / (1 - goal.agreement()),
+                 powerRatio(goal.gainDb() - result.gainDb.value_or(INFINITY))),
+        2);
   }
-  return tensors;
+  result.reachedDb = Goal::reachedBy(result);
+  return {result, miss};
 }
 
-/// The noise of each output of the tail, were the held-out samples' errors to
-/// meet it in every sample: those few may all be ones whose errors it hides.
-static DenseMap<Value, double> transplantedNoise(const Study &study,
-                                                 const Tail &tail,
-                                                 const Walk &reference,
-                                                 const Walk &quantized) {
-  constexpr size_t enoughElements = 1 << 20, mostRounds = 16;
-  const Job &job = study.job;
-  DenseMap<Value, double> noise;
-  if (tail.ops.empty() || !job.compensates())
-    return noise;
-  size_t elements = 1;
-  for (Value value : tail.inputs)
-    elements += sizeOf(value) * study.inputs.size();
-  size_t rounds = std::min(
-      {1 + enoughElements / elements, mostRounds, job.measured.size()});
-  Walk walk(job, study.interpreter, study.inputs);
-  for (size_t round = 0; round < rounds; ++round) {
-    for (Value value : tail.inputs)
-      walk.set(value, withErrors(reference, quantized, value, round));
-    for (Operation *op : tail.ops) {
-      walk.run(op);
-      walk.release(op);
-      Value result = op->getResult(0);
-      if (llvm::any_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>))
-        noise[result] += compare(reference.of(result), walk.of(result)).noise /
-                         static_cast<double>(rounds);
+/// The figures are the part's with the lowest ratio, unless another misses.
+static Verdict judgeCriterion(const Goal &goal, const Criterion &criterion,
+                              ArrayRef<Noise> noises) {
+  std::vector<Verdict> verdicts;
+  for (auto [part, noise] : llvm::zip(criterion.parts.all(), noises))
+    verdicts.push_back(judgePart(goal, criterion, part, noise));
+  Verdict worst = *std::ranges::max_element(verdicts, {}, &Verdict::miss);
+  if (worst.miss <= 1)
+    worst.result = std::ranges::min_element(verdicts, {}, [](Verdict &each) {
+                     return each.result.db;
+                   })->result;
+  worst.result.parts = criterion.parts;
+  return worst;
+}
+
+/// Lets the quantized model make its own picks. They should be the float
+/// model's, or else differ only in near ties.
+static void judgePicks(const Study &study, const Walk &reference,
+                       ArrayRef<Verdict> verdicts, Attempt &attempt) {
+  Goal goal(study.job.options);
+  Noises noises = estimateNoise(study, reference,
+                                study.run(study.inputs, &attempt), Picks::Own);
+  double outputMiss = 0, candidateDb = INFINITY;
+  for (auto [criterion, own, verdict, result] : llvm::zip(
+           study.profile.criteria, noises, verdicts, attempt.result.outputs)) {
+    Verdict free = judgeCriterion(goal, criterion, own);
+    // An offset that all candidates share does not help to tell them apart.
+    if (criterion.kind == Candidates)
+      candidateDb = std::min({candidateDb, verdict.result.db,
+                              verdict.result.gainDb.value_or(INFINITY)});
+    if (criterion.isOutput() && criterion.selected == Selected::Picked)
+      outputMiss = std::max(outputMiss, free.miss);
+    if (criterion.kind == Discrete && criterion.selected != Selected::No &&
+        verdict.miss <= 1) {
+      free.result.reachedDb = result.reachedDb;
+      result = std::move(free.result);
     }
   }
-  return noise;
+  attempt.pickMiss =
+      std::min(outputMiss, Goal::nearTie * powerRatio(goal.db - candidateDb));
 }
 
-void quantizer::judgeOutputs(const Study &study, const Tail &tail,
-                             const Walk &reference, const Walk &quantized,
-                             Attempt &attempt) {
-  const Job &job = study.job;
-  DenseMap<Value, double> transplanted =
-      transplantedNoise(study, tail, reference, quantized);
-  Goal goal(job.options);
-  attempt.result.db = INFINITY;
-  for (auto [value, port, profile] :
-       llvm::zip(job.body().getTerminator()->getOperands(),
-                 getOutputPorts(job.model), study.profile.outputs)) {
-    Difference difference =
-        compare(reference.measured(value), quantized.measured(value));
-    double noise = difference.noise;
-    // An error that makes sense only in its own sample may give a NaN in
-    // another.
-    if (double other = transplanted.lookup(value); std::isfinite(other))
-      noise = std::max(noise, other);
-    OutputResult output{port.name, decibels(profile.signal, noise), {}, {}};
-    if (profile.variation)
-      output.gainDb = decibels(*profile.variation, noise);
-    double miss = noise == 0 ? 0 : noise / goal.allowedNoise(profile);
-    if (profile.isDiscrete) {
-      output.agreement = difference.agreement;
-      miss = (1 - difference.agreement) / (1 - goal.agreement());
-    }
-    attempt.misses.push_back(miss);
-    attempt.result.db = std::min(attempt.result.db, output.db);
-    attempt.result.outputs.push_back(std::move(output));
+void quantizer::judge(const Study &study, const Walk &reference,
+                      const Walk &quantized, Attempt &attempt) {
+  ArrayRef<Criterion> criteria = study.profile.criteria;
+  Noises noises =
+      estimateNoise(study, reference, quantized, Picks::OfFloatModel);
+  allowForChance(study, reference, quantized, attempt, noises);
+  for (auto [own, sums] :
+       llvm::zip(noises, study.stream.compare(study, attempt)))
+    for (auto [noise, sum] : llvm::zip(own, sums))
+      noise.raiseTo({sum.meanNoise(), sum.disagreement(), /*isStreamed=*/true});
+
+  QuantizeResult &result = attempt.result;
+  std::vector<Verdict> verdicts;
+  for (auto [index, criterion, own] : llvm::enumerate(criteria, noises)) {
+    const Verdict &verdict = verdicts.emplace_back(
+        judgeCriterion(Goal(study.job.options), criterion, own));
+    if (verdict.miss > attempt.miss)
+      std::tie(attempt.miss, attempt.worst) = std::pair(verdict.miss, index);
+    if (verdict.result.db < result.db)
+      std::tie(result.db, result.worst) =
+          std::pair(verdict.result.db, verdict.result.subject());
+    result.outputs.push_back(verdict.result);
   }
+  if (llvm::is_contained(
+          llvm::map_range(criteria, std::mem_fn(&Criterion::kind)), Candidates))
+    judgePicks(study, reference, verdicts, attempt);
 }

@@ -106,11 +106,10 @@ Level Chooser::placePoint(Format format) const {
   for (int point = first + 1; point <= last; ++point)
     if (Level level = at(point); level.noise < best.noise)
       best = level;
-  // Few samples may miss a peak several times theirs, so 16 bits keep all the
+  // New data may be several times as large, so 16 bits keep all the
   // headroom that costs next to nothing.
   constexpr double negligible = 1e-3;
-  constexpr size_t fewSamples = 32;
-  if (isWide && job.distinct.size() < fewSamples)
+  if (isWide)
     for (int point = best.format.point - 1; point >= first; --point)
       if (Level level = at(point); level.noise < negligible)
         best = level;

@@ -1,4 +1,4 @@
-// Measures ranges and signal powers.
+// Measures ranges, and what the judged tensors are like.
 #include "Profile.h"
 
 #include "npu/Support/Error.h"
@@ -81,46 +81,23 @@ std::vector<Tensor> quantizer::observe(const Job &job,
 }
 
 namespace {
-/// The running mean and spread of one output, by Welford's method.
-struct OutputMoments {
-  std::vector<double> means;
-  double count = 0, squares = 0, deviations = 0;
-
-  void add(ArrayRef<float> values) {
-    means.resize(values.size());
-    ++count;
-    for (auto [mean, element] : llvm::zip(means, values)) {
-      double value = std::isfinite(element) ? element : 0;
-      double step = value - mean;
-      mean += step / count;
-      deviations += step * (value - mean);
-      squares += value * value;
-    }
-  }
-
-  OutputProfile finish(const Port &port) const {
-    // Less than this is float32's own rounding.
-    bool varies = deviations > 1e-11 * squares;
-    return {squares / count,
-            varies ? std::optional(deviations / (count - 1)) : std::nullopt,
-            !isFloat(port.type)};
-  }
-};
-
 struct SampleRanges {
   size_t sample = 0;
   std::vector<std::pair<Value, TensorProfile>> tensors = {};
-  std::vector<Tensor> outputs = {};
+  std::vector<std::pair<Value, Tensor>> judged = {};
   /// That of the first requirement which the sample breaks, if any.
   std::string complaint = {};
 };
 } // namespace
 
 static SampleRanges measureSample(const Job &job,
-                                  const Interpreter &interpreter, size_t sample,
-                                  Inputs inputs) {
+                                  const Interpreter &interpreter,
+                                  const llvm::SetVector<Value> &judged,
+                                  size_t sample, Inputs inputs) {
   SampleRanges ranges{sample};
   auto observer = [&](Value value, const Tensor &tensor) {
+    if (judged.contains(value) && !isConstant(value))
+      ranges.judged.emplace_back(value, tensor);
     if (holdsFloats(value))
       ranges.tensors.emplace_back(
           value, TensorProfile::of(tensor.toFloats(), channelsOf(value)));
@@ -128,17 +105,21 @@ static SampleRanges measureSample(const Job &job,
     else if (ranges.complaint.empty() && !job.options.timingOnly)
       ranges.complaint = toString(checkRequirements(value, tensor));
   };
-  ranges.outputs = observe(job, interpreter, std::move(inputs), observer);
+  observe(job, interpreter, std::move(inputs), observer);
   return ranges;
 }
 
-llvm::Error quantizer::measureRanges(const Job &job,
-                                     const Interpreter &interpreter,
-                                     Profile &profile) {
-  std::vector<Port> ports = getOutputPorts(job.model);
-  std::vector<OutputMoments> moments(ports.size());
-  auto measure = [&](size_t sample, Inputs inputs) {
-    return measureSample(job, interpreter, sample, std::move(inputs));
+llvm::Expected<Profile>
+quantizer::measureProfile(const Job &job, const Interpreter &interpreter,
+                          ArrayRef<Inputs> inputs) {
+  Profile profile;
+  profile.criteria = listCriteria(job);
+  llvm::SetVector<Value> judged =
+      judgedValues(Tail(job.body()), profile.criteria);
+  std::vector<size_t> held = job.held();
+  DenseMap<Value, std::vector<Tensor>> kept;
+  auto measure = [&](size_t sample, Inputs own) {
+    return measureSample(job, interpreter, judged, sample, std::move(own));
   };
   auto merge = [&](const SampleRanges &ranges) -> llvm::Error {
     if (!ranges.complaint.empty())
@@ -146,20 +127,26 @@ llvm::Error quantizer::measureRanges(const Job &job,
                        ranges.sample, ranges.complaint);
     for (const auto &[value, tensor] : ranges.tensors)
       profile.tensors[value].addSample(tensor);
-    if (!job.outliers.contains(ranges.sample))
-      for (auto [output, tensor] : llvm::zip(moments, ranges.outputs))
-        output.add(tensor.toFloats());
+    if (auto place = llvm::find(held, ranges.sample); place != held.end())
+      for (const auto &[value, tensor] : ranges.judged)
+        kept.try_emplace(value, held.size())
+            .first->second[place - held.begin()] = tensor;
     return llvm::Error::success();
   };
   if (llvm::Error error = job.forEachSample("Measuring ranges", interpreter,
                                             job.distinct, measure, merge))
     return error;
-  for (auto [output, port] : llvm::zip(moments, ports))
-    profile.outputs.push_back(output.finish(port));
   for (auto &[value, tensor] : profile.tensors) {
     tensor.sensitivity.resize(tensor.peaks.size());
+    tensor.relativeSensitivity = tensor.powers = tensor.sensitivity;
     if (value.getDefiningOp<ProductOpInterface>())
       tensor.sumSensitivity = tensor.coherentSensitivity = tensor.sensitivity;
   }
-  return llvm::Error::success();
+
+  Walk reference(job, interpreter, held.size());
+  for (auto &[value, tensors] : kept)
+    reference.set(value, std::move(tensors));
+  findParts(job, reference, profile.criteria);
+  profile.states = findStates(job, inputs, reference);
+  return profile;
 }

@@ -1,8 +1,8 @@
 // What the float model does on the calibration samples.
 #pragma once
 
-#include "Goal.h"
-#include "Job.h"
+#include "Criteria.h"
+#include "States.h"
 
 namespace npu::quantizer {
 
@@ -22,6 +22,10 @@ struct TensorProfile {
   std::vector<double> sumSensitivity = {};
   /// The same again, for a noise that is equal at all positions of a sample.
   std::vector<double> coherentSensitivity = {};
+  /// The same again, for a noise that is as large as each element itself.
+  std::vector<double> relativeSensitivity = {};
+  /// The sums of squares of those elements.
+  std::vector<double> powers = {};
 
   static TensorProfile of(llvm::ArrayRef<float> values, int64_t channels);
   void addSample(const TensorProfile &sample);
@@ -33,7 +37,8 @@ struct TensorProfile {
 struct Profile {
   /// Each float argument and result, and each constant among tensorOperands().
   llvm::DenseMap<mlir::Value, TensorProfile> tensors;
-  std::vector<OutputProfile> outputs;
+  std::vector<Criterion> criteria;
+  std::vector<State> states;
 };
 
 /// A new copy just after `source`, with the same profile and no users.
@@ -44,9 +49,11 @@ ElementwiseOp insertCopy(mlir::Value source, mlir::Location location,
 std::vector<Tensor> observe(const Job &job, const Interpreter &interpreter,
                             Inputs inputs, Interpreter::Observer observer);
 
-/// Fills in ranges and signal powers, over all samples. Sensitivities are zero.
-/// Refuses a sample that breaks one of the model's own checks.
-llvm::Error measureRanges(const Job &job, const Interpreter &interpreter,
-                          Profile &profile);
+/// Ranges come from all samples, and the rest from `inputs`, which are those
+/// that are held. Sensitivities are zero. Refuses a sample that breaks one of
+/// the model's own checks.
+llvm::Expected<Profile> measureProfile(const Job &job,
+                                       const Interpreter &interpreter,
+                                       llvm::ArrayRef<Inputs> inputs);
 
 } // namespace npu::quantizer

@@ -112,6 +112,8 @@ void quantizer::reorderChannels(const Job &job, Profile &profile) {
       permute(tensor.nonzeros, order);
       permute(tensor.runnersUp, order);
       permute(tensor.sensitivity, order);
+      permute(tensor.relativeSensitivity, order);
+      permute(tensor.powers, order);
       permute(tensor.sumSensitivity, order);
       permute(tensor.coherentSensitivity, order);
     }

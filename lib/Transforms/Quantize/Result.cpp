@@ -8,8 +8,13 @@
 using namespace llvm;
 using namespace npu;
 
-static std::string decibels(double db) {
+static std::string decibelText(double db) {
   return db == INFINITY ? "exact" : formatv("{0:f1} dB", db).str();
+}
+
+std::string OutputResult::subject() const {
+  return formatv("{0} '{1}'{2}{3}", isOutput ? "output" : "the input of node",
+                 name, part, isStreamed ? " in a stream" : "");
 }
 
 void QuantizeResult::print(raw_ostream &os) const {
@@ -21,13 +26,12 @@ void QuantizeResult::print(raw_ostream &os) const {
   for (const LayerResult &layer : layers)
     os << formatv(line, layer.weights.str(), layer.activations.str(),
                   layer.macs, formatv("{0:f2}", layer.passes),
-                  decibels(layer.aloneDb), decibels(layer.accumulatedDb),
+                  decibelText(layer.aloneDb), decibelText(layer.accumulatedDb),
                   asPrintable(layer.name));
   for (const OutputResult &output : outputs) {
-    os << "output '" << asPrintable(output.name)
-       << "': " << decibels(output.db);
+    os << asPrintable(output.subject()) << ": " << decibelText(output.db);
     if (output.gainDb && std::isfinite(*output.gainDb))
-      os << ", " << decibels(*output.gainDb) << " over a constant";
+      os << ", " << decibelText(*output.gainDb) << " over a constant";
     if (output.agreement)
       os << formatv(", {0:p1} agreement", *output.agreement);
     os << '\n';

@@ -1,6 +1,8 @@
 // Predictions choose each plan, and measurements correct the next one's aim.
 #include "Search.h"
 
+#include "Goal.h"
+
 #include "npu/Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -14,26 +16,29 @@ using namespace npu::quantizer;
 /// Whether a miss is only a warning.
 static bool isLenient(const QuantizeOptions &options) {
   const auto &[weights, activations, terms] = options.formats;
-  return !options.minDb &&
-         (weights || activations || terms || !options.layers.empty() ||
-          options.maxPasses || options.timingOnly);
+  return !options.minDb && (weights || activations || terms ||
+                            !options.layers.empty() || options.maxPasses);
+}
+
+static double aimedMiss(const Attempt &attempt) {
+  return std::max(attempt.miss, attempt.pickMiss);
 }
 
 /// The fewer the held-out samples, the further inside the goal a plan must be.
 static double cautiousMiss(const Attempt &attempt) {
   // With this many, it may have half the noise that the goal allows.
-  constexpr double fewSamples = 4;
+  constexpr double fewSamples = 1;
   const QuantizeResult &result = attempt.result;
   double doubt = result.fittedSamples == 0
                      ? 0
                      : fewSamples / static_cast<double>(result.measuredSamples);
-  return attempt.miss() * (1 + doubt);
+  return aimedMiss(attempt) * (1 + doubt);
 }
 
 /// Of two that are safely inside the goal, the one planned noisier is cheaper.
 static bool isBetter(const Attempt &next, const Attempt &best) {
   if (cautiousMiss(next) > 1 || cautiousMiss(best) > 1)
-    return next.miss() < best.miss();
+    return aimedMiss(next) < aimedMiss(best);
   return next.plan.noise > best.plan.noise;
 }
 
@@ -41,8 +46,8 @@ namespace {
 /// The predicted noise to plan for, corrected by what plans turn out to have.
 class Aim {
 public:
-  /// Predictions add up all outputs' noise, though only the worst counts.
-  explicit Aim(size_t outputs) : noise(std::sqrt(outputs) * inside) {}
+  /// Predictions add up all parts' noise, though only the worst counts.
+  explicit Aim(size_t parts) : noise(std::sqrt(parts) * inside) {}
 
   double next() const { return noise; }
 
@@ -89,9 +94,9 @@ static Attempt reachGoal(const Study &study, const Planner &planner) {
 
   std::optional<Attempt> best;
   std::vector<Plan> tried;
-  Aim aim(study.profile.outputs.size());
-  while (tried.size() <
-         (best && best->miss() <= 1 ? enoughAttempts(study) : mostAttempts)) {
+  Aim aim(countParts(study.profile.criteria));
+  while (tried.size() < (best && aimedMiss(*best) <= 1 ? enoughAttempts(study)
+                                                       : mostAttempts)) {
     Plan plan = planner.withinNoise(std::max(aim.next(), floor));
     if (llvm::is_contained(tried, plan))
       break;
@@ -103,7 +108,7 @@ static Attempt reachGoal(const Study &study, const Planner &planner) {
       break;
     aim.correct(predicted, miss);
   }
-  if (best->miss() > 1 && !lenient && !llvm::is_contained(tried, widest))
+  if (aimedMiss(*best) > 1 && !lenient && !llvm::is_contained(tried, widest))
     if (Attempt last = Attempt::make(study, widest); isBetter(last, *best))
       return last;
   return std::move(*best);
@@ -140,19 +145,17 @@ static std::string worstLayers(const Study &study, const Planner &planner,
 
 /// What the worst output reaches, and should.
 static std::string shortfall(const Attempt &attempt, const Goal &goal) {
-  const OutputResult &output =
-      attempt.result
-          .outputs[llvm::max_element(attempt.misses) - attempt.misses.begin()];
-  if (output.agreement)
-    return llvm::formatv("output '{0}' agrees with the float model {1:p1} of "
-                         "the time, short of {2:p1}",
-                         output.name, *output.agreement, goal.agreement());
-  if (output.db < goal.db || !output.gainDb)
-    return llvm::formatv("output '{0}' reaches {1:f1} dB, short of {2:f1}",
-                         output.name, output.db, goal.db);
+  const OutputResult &output = attempt.result.outputs[attempt.worst];
+  if (output.agreement && *output.agreement < goal.agreement())
+    return llvm::formatv("{0} agrees with the float model {1:p1} of the time, "
+                         "short of {2:p1}",
+                         output.subject(), *output.agreement, goal.agreement());
+  if (!output.agreement && (output.db < goal.db || !output.gainDb))
+    return llvm::formatv("{0} reaches {1:f1} dB, short of {2:f1}",
+                         output.subject(), output.db, goal.db);
   return llvm::formatv(
-      "output '{0}' beats a constant answer by {1:f1} dB, short of {2:f1}",
-      output.name, *output.gainDb, goal.gainDb());
+      "{0} beats a constant answer by {1:f1} dB, short of {2:f1}",
+      output.subject(), output.gainDb.value_or(0), goal.gainDb());
 }
 
 /// Names the first infinity or NaN that the float model gives to a product.
@@ -171,15 +174,12 @@ static llvm::Error refuseNonFinite(const Study &study) {
       continue;
     while (source.getDefiningOp() && badOperand(source.getDefiningOp()))
       source = badOperand(source.getDefiningOp());
-    auto argument = dyn_cast<BlockArgument>(source);
-    return makeError(
-        "{0} '{1}' gives infinities or NaNs on {2}, and they reach layer "
-        "'{3}', whose formats hold neither; check that the samples are what "
-        "the model expects",
-        argument ? "input" : "node",
-        argument ? getInputPorts(study.job.model)[argument.getArgNumber()].name
-                 : layerName(source.getDefiningOp()).str(),
-        study.job.samples.origin(), layerName(layer.op));
+    return makeError("{0} gives infinities or NaNs on {1}, and they reach "
+                     "layer '{2}', whose "
+                     "formats hold neither; check that the samples are what "
+                     "the model expects",
+                     study.job.describe(source), study.job.samples.origin(),
+                     layerName(layer.op));
   }
   return llvm::Error::success();
 }
@@ -200,10 +200,10 @@ FailureOr<Attempt> quantizer::search(const Study &study) {
       options.maxPasses    ? spendPasses(study, planner, *options.maxPasses)
       : options.timingOnly ? Attempt::make(study, planner.cheapest())
                            : reachGoal(study, planner);
-  if (attempt.miss() <= 1)
+  if (attempt.miss <= 1 || options.timingOnly)
     return attempt;
   // Only now, since a model may drop its NaNs again, as under a mask.
-  if (std::isinf(attempt.miss()) && !options.timingOnly)
+  if (std::isinf(attempt.miss))
     if (llvm::Error error = refuseNonFinite(study))
       return job.fail(std::move(error));
 
@@ -216,7 +216,7 @@ FailureOr<Attempt> quantizer::search(const Study &study) {
   }
   double reached = INFINITY;
   for (const OutputResult &output : attempt.result.outputs)
-    reached = std::min(reached, Goal::reachedBy(output));
+    reached = std::min(reached, output.reachedDb);
   InFlightDiagnostic error = emitError(location) << message;
   if (!job.outliers.empty())
     error << "; sample " << *llvm::min_element(job.outliers)

@@ -2,8 +2,8 @@
 // derivatives.
 #include "Sensitivity.h"
 
+#include "Goal.h"
 #include "Gradients.h"
-#include "Tail.h"
 
 #include <cmath>
 #include <random>
@@ -13,48 +13,70 @@ using namespace npu;
 using namespace npu::quantizer;
 
 namespace {
-/// A tensor from which gradients start, and their size in each channel.
+/// A tensor from which gradients start.
 struct Seed {
   Value value;
+  /// Their size in each part of the tensor, or else in each channel.
   std::vector<float> sizes;
+  const Parts *parts = nullptr;
+
+  /// An unsure sample with more signal than real ones may have more noise too.
+  void add(Gradients &gradients, std::mt19937 &random, float weight,
+           bool isUnsure) const {
+    std::vector<float> own = sizes;
+    PartNumbers numbers;
+    if (parts) {
+      Floats values = gradients.valuesOf(value);
+      numbers = parts->assign(values);
+      std::vector<Difference> sums;
+      if (isUnsure)
+        parts->compare(values, values, sums);
+      for (auto [size, part, sum] : llvm::zip(own, parts->all(), sums))
+        if (sum.meanSignal() > part.signal)
+          size *= static_cast<float>(std::sqrt(part.signal / sum.meanSignal()));
+    }
+    for (auto [n, element] : llvm::enumerate(gradients.of(value)))
+      element +=
+          std::copysign(weight * own[parts ? numbers[n] : n % own.size()],
+                        static_cast<float>(static_cast<int32_t>(random())));
+  }
 };
 } // namespace
 
-/// Integers have no gradient, so the floats that decide them stand in.
-static std::vector<Seed> outputSeeds(const Job &job, const Profile &profile) {
-  // The noise that a deciding float may have, as a share of its peak's power.
-  constexpr double decidingNoise = 1e-5;
+/// Each part's noise counts as a share of what it may have. Integers have no
+/// gradient, so the floats that decide them stand in.
+static std::vector<Seed> criterionSeeds(const Job &job,
+                                        const Profile &profile) {
   // No goal asks for less noise than float32 itself has.
   constexpr double leastNoise = 1e-12;
   Goal goal(job.options);
   std::vector<Seed> seeds;
-  auto seed = [&](Value value, double allowed) {
-    if (allowed > 0 && !isConstant(value))
-      seeds.push_back({value, {static_cast<float>(1 / std::sqrt(allowed))}});
-  };
-  llvm::SetVector<Value> deciding;
-  for (auto [value, output] :
-       llvm::zip(job.body().getTerminator()->getOperands(), profile.outputs))
-    if (holdsFloats(value) && !output.isDiscrete)
-      seed(value,
-           std::max(goal.allowedNoise(output), leastNoise * output.signal));
-    else
-      deciding.insert(value);
-  for (size_t next = 0; next < deciding.size(); ++next) {
-    Value value = deciding[next];
-    if (auto found = profile.tensors.find(value);
-        found != profile.tensors.end())
-      seed(value, decidingNoise * std::pow(found->second.peak(), 2) *
-                      static_cast<double>(sizeOf(value)));
-    else if (Operation *op = value.getDefiningOp())
-      deciding.insert_range(op->getOperands());
+  for (const Criterion &criterion : profile.criteria) {
+    if (criterion.kind == Criterion::Kind::Discrete ||
+        isConstant(criterion.value))
+      continue;
+    Seed seed{criterion.value, {}, &criterion.parts};
+    for (const Part &part : criterion.parts.all()) {
+      double allowed =
+          std::max(goal.allowedNoise(part), leastNoise * part.signal) /
+          criterion.weight();
+      auto size = static_cast<float>(
+          allowed > 0 ? 1 / std::sqrt(allowed * part.size) : 0);
+      // An element of a part is one of the whole too.
+      seed.sizes.push_back(seed.sizes.empty() ? size
+                                              : std::max(size, seed.sizes[0]));
+    }
+    seeds.push_back(std::move(seed));
   }
   return seeds;
 }
 
 /// A seed that stands for the sensitivity of a tail's input. Its channels are
 /// made more alike, since a class that no sample showed matters too.
-static Seed takeSeed(Value value, std::vector<double> &sensitivity) {
+static Seed takeSeed(Value value, TensorProfile &tensor) {
+  llvm::fill(tensor.relativeSensitivity, 0);
+  llvm::fill(tensor.powers, 0);
+  std::vector<double> &sensitivity = tensor.sensitivity;
   auto channels = static_cast<double>(sensitivity.size());
   double mean = llvm::sum_of(sensitivity) / channels;
   double positions = static_cast<double>(sizeOf(value)) / channels;
@@ -74,10 +96,11 @@ static size_t backwardPasses(const Job &job) {
       std::clamp(affordableWork / job.work(), fewest, most));
 }
 
-/// Adds to the profile the squares of the gradients through `ops`.
+/// Adds to the profile the squares of the gradients through `ops`. If those are
+/// a `tail` with logits, the unsure samples that it imagines count too.
 static llvm::Error addSquares(const Job &job, const Interpreter &interpreter,
                               ArrayRef<Seed> seeds, ArrayRef<Operation *> ops,
-                              Profile &profile) {
+                              const Tail *tail, Profile &profile) {
   // Further signs on one sample soon stop telling anything new.
   constexpr size_t mostProbes = 4;
   size_t passes = backwardPasses(job);
@@ -87,13 +110,18 @@ static llvm::Error addSquares(const Job &job, const Interpreter &interpreter,
   auto measure = [&](size_t sample, Inputs inputs) {
     Gradients gradients(interpreter, std::move(inputs));
     std::mt19937 random(sample);
-    for (size_t probe = 0; probe < probes; ++probe) {
-      for (const auto &[value, sizes] : seeds)
-        for (auto [n, element] : llvm::enumerate(gradients.of(value)))
-          element +=
-              std::copysign(sizes[n % sizes.size()],
-                            static_cast<float>(static_cast<int32_t>(random())));
-      gradients.propagate(ops);
+    auto propagate = [&](double share, bool isUnsure) {
+      for (size_t probe = 0; probe < probes; ++probe) {
+        for (const Seed &seed : seeds)
+          seed.add(gradients, random, static_cast<float>(std::sqrt(share)),
+                   isUnsure);
+        gradients.propagate(ops);
+      }
+    };
+    propagate(1, /*isUnsure=*/false);
+    if (tail && !tail->logits.empty()) {
+      gradients.makeUnsure(*tail, Tail::unsureScales[1], job.target.reducer());
+      propagate(tail->unsureShare(job.held().size()), /*isUnsure=*/true);
     }
     return gradients.takeSquares();
   };
@@ -107,6 +135,8 @@ static llvm::Error addSquares(const Job &job, const Interpreter &interpreter,
       add(tensor.sensitivity, squares.tensors.lookup(value));
       add(tensor.sumSensitivity, squares.sums.lookup(value));
       add(tensor.coherentSensitivity, squares.totals.lookup(value));
+      add(tensor.relativeSensitivity, squares.weighted.lookup(value));
+      add(tensor.powers, squares.weights.lookup(value));
     }
     return llvm::Error::success();
   };
@@ -119,20 +149,19 @@ llvm::Error quantizer::measureSensitivities(const Job &job,
                                             Profile &profile) {
   Tail tail(job.body());
   std::vector<Seed> inTail, before;
-  for (Seed &seed : outputSeeds(job, profile))
-    (tail.ops.contains(seed.value.getDefiningOp()) ? inTail : before)
-        .push_back(std::move(seed));
+  for (Seed &seed : criterionSeeds(job, profile))
+    (tail.computes(seed.value) ? inTail : before).push_back(std::move(seed));
   if (!inTail.empty())
     if (llvm::Error error = addSquares(job, interpreter, inTail,
-                                       tail.ops.getArrayRef(), profile))
+                                       tail.ops.getArrayRef(), &tail, profile))
       return error;
   for (Value value : tail.inputs)
     if (holdsFloats(value))
-      before.push_back(takeSeed(value, profile.tensors[value].sensitivity));
+      before.push_back(takeSeed(value, profile.tensors[value]));
 
   std::vector<Operation *> ops;
   for (Operation &op : job.body().without_terminator())
     if (!isa<ConstantOp>(op))
       ops.push_back(&op);
-  return addSquares(job, interpreter, before, ops, profile);
+  return addSquares(job, interpreter, before, ops, nullptr, profile);
 }

@@ -1,9 +1,7 @@
-// The nonlinear end of a model, such as a softmax or a sigmoid.
+// The nonlinear end of a model, such as a softmax, a sigmoid or a threshold.
 #pragma once
 
-#include "Job.h"
-
-#include "llvm/ADT/SetVector.h"
+#include "Walk.h"
 
 namespace npu::quantizer {
 
@@ -17,6 +15,30 @@ struct Tail {
   llvm::SetVector<mlir::Operation *> ops;
   /// The other tensors that they read, constants aside.
   llvm::SetVector<mlir::Value> inputs;
+  /// Those among the inputs that a softmax, a sigmoid or the like squashes.
+  llvm::DenseSet<mlir::Value> logits;
+
+  /// The samples whose logits are close together are the ones that an error
+  /// changes most, and a small set may well have none. So the quantizer
+  /// imagines a few, which are real ones with their logits scaled by one of
+  /// these.
+  static constexpr std::array unsureScales = {0.5F, 0.2F, 0.05F};
+  /// Their share of all, beside so many real ones.
+  double unsureShare(size_t samples) const;
+
+  bool computes(mlir::Value value) const {
+    return ops.contains(value.getDefiningOp());
+  }
+
+  /// A walk that has another's inputs to the tail, with its logits scaled.
+  Walk start(const Walk &from, float logitScale = 1) const;
+  /// Takes a walk through the tail. With a `guide`, which has been through it
+  /// and kept its picks, it makes those picks.
+  void run(Walk &walk, const llvm::SetVector<mlir::Value> &kept,
+           const Walk *guide = nullptr) const;
 };
+
+/// Infinities stay, since they mask classes.
+Tensor scaleLogits(const Tensor &logits, float scale);
 
 } // namespace npu::quantizer

@@ -7,6 +7,21 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
+SmallVector<Value> quantizer::valuesIn(Block &body) {
+  SmallVector<Value> values(body.getArguments());
+  for (Operation &op : body.without_terminator())
+    values.push_back(op.getResult(0));
+  return values;
+}
+
+DenseSet<Value> quantizer::feedingProducts(Block &body) {
+  DenseSet<Value> feeding;
+  for (Operation &op : llvm::reverse(body.without_terminator()))
+    if (isa<ProductOpInterface>(op) || feeding.contains(op.getResult(0)))
+      feeding.insert_range(op.getOperands());
+  return feeding;
+}
+
 Value quantizer::makeConstant(Operation *user, const Tensor &tensor) {
   OpBuilder builder(user);
   return ConstantOp::create(builder, user->getLoc(), tensor);
@@ -24,6 +39,15 @@ void quantizer::unshareConstant(OpOperand &use) {
     use.set(OpBuilder(use.getOwner())
                 .clone(*use.get().getDefiningOp())
                 ->getResult(0));
+}
+
+Difference quantizer::differenceOf(ArrayRef<const Tensor *> wanted,
+                                   ArrayRef<const Tensor *> got) {
+  Difference sum;
+  for (auto [first, second] : llvm::zip_equal(wanted, got))
+    for (auto [want, have] : llvm::zip(first->toFloats(), second->toFloats()))
+      sum.add(want, have);
+  return sum;
 }
 
 float quantizer::peakOf(ArrayRef<float> values) {

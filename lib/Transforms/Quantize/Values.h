@@ -1,6 +1,7 @@
 // Questions about a model's values, and changes to its constants.
 #pragma once
 
+#include "npu/Accuracy/Difference.h"
 #include "npu/Interpreter/Interpreter.h"
 
 namespace npu::quantizer {
@@ -49,6 +50,11 @@ inline int64_t sizeOf(mlir::Value value) {
   return elementCount(shapeOf(value));
 }
 
+/// The arguments and then the results, in order.
+llvm::SmallVector<mlir::Value> valuesIn(mlir::Block &body);
+/// The tensors that some product is computed from.
+llvm::DenseSet<mlir::Value> feedingProducts(mlir::Block &body);
+
 /// A new constant just before `user`.
 mlir::Value makeConstant(mlir::Operation *user, const Tensor &tensor);
 /// Gives `use` another value, and erases the constant it had if none needs
@@ -68,6 +74,9 @@ pointersTo(llvm::ArrayRef<Tensor> tensors) {
 inline Tensor convert(const Tensor &tensor, const Format &format) {
   return Tensor::fromFloats(tensor.shape, tensor.toFloats(), format);
 }
+
+Difference differenceOf(llvm::ArrayRef<const Tensor *> wanted,
+                        llvm::ArrayRef<const Tensor *> got);
 
 /// The largest magnitude. NaNs have none.
 float peakOf(llvm::ArrayRef<float> values);

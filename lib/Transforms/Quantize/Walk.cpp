@@ -31,6 +31,13 @@ std::vector<const Tensor *> Walk::of(Value value) const {
   return tensors;
 }
 
+std::vector<Tensor> Walk::copyOf(Value value) const {
+  std::vector<Tensor> tensors;
+  for (const Tensor *tensor : of(value))
+    tensors.push_back(*tensor);
+  return tensors;
+}
+
 void Walk::run(Operation *op, ArrayRef<Tensor> constants) {
   auto operands = llvm::map_to_vector(op->getOperands(),
                                       [&](Value value) { return of(value); });

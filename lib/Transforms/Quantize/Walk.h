@@ -17,12 +17,18 @@ public:
   Walk(const Job &job, const Interpreter &interpreter,
        llvm::ArrayRef<Inputs> inputs, Formats formats = Formats());
 
+  /// One for `count` samples that has no tensors until they are set.
+  Walk(const Job &job, const Interpreter &interpreter, size_t count)
+      : job(job), interpreter(interpreter), count(count) {}
+  Walk blank() const { return {job, interpreter, count}; }
+
   /// A live tensor of each sample.
   std::vector<const Tensor *> of(mlir::Value value) const;
   /// The same of the held-out samples, which follow the fitted ones.
   std::vector<const Tensor *> measured(mlir::Value value) const {
     return llvm::ArrayRef(of(value)).drop_front(job.fitted.size()).vec();
   }
+  std::vector<Tensor> copyOf(mlir::Value value) const;
   Format format(mlir::Value value) const;
 
   void set(mlir::Value value, std::vector<Tensor> tensors) {

@@ -163,6 +163,13 @@ static bool mergeAffine(ElementwiseOp op) {
       outer->offset);
   if (!isGoodMerge(scale, parts) || !isGoodMerge(offset, parts))
     return false;
+  // `(x - mean) * scale` subtracts exactly, however large the mean. Multiplied
+  // out, it would round two large numbers, and keep only their difference.
+  constexpr float largestOffset = 1024;
+  if (inner->offset && outer->scale &&
+      llvm::any_of(floatsOf(offset),
+                   [](float x) { return std::abs(x) > largestOffset; }))
+    return false;
   if (scale && offset)
     return become(op, MulAdd, {inner->input, scale, offset});
   return become(op, scale ? Mul : Add, {inner->input, scale ? scale : offset});

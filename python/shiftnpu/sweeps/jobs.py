@@ -31,6 +31,8 @@ def compile_options(settings: Settings) -> dict[str, Any]:
     """A setting that is no option of `compile` is a key of the target."""
     options = {key: value for key, value in settings.items() if key in Options.__annotations__}
     keys = {key: value for key, value in settings.items() if key not in options}
+    if options.keys() & {"test", "labels"}:
+        raise Error("a sweep takes no `test` or `labels`; give them to `compile` for one point")
     if (size := keys.pop("array", None)) is not None:
         if keys.keys() & {"units", "lanes"}:
             raise Error("`array` sets both `units` and `lanes`; give it or them")

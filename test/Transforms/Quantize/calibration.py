@@ -50,7 +50,7 @@ message = "node 'log0' gives infinities or NaNs on calib.npz, and they reach lay
 commands.refuses(message, *networks.COMPILE, "--terms=2")
 commands.succeeds(*networks.COMPILE[:2], "--calib=random", "-o", "model.npu")
 
-# A recurrent state that was only ever zeros is named, and may still be negative.
+# A recurrent state that was only ever zeros has no known range, so other values are refused.
 nodes = [
     helper.make_node("MatMul", ["x", "w"], ["a"]),
     helper.make_node("MatMul", ["state", "w"], ["b"]),
@@ -64,4 +64,12 @@ x = net.random.normal(size=(12, 1, 16))
 np.savez("calib.npz", x=x, state=0 * x)
 assert "input 'state' is zeros in every calibration" in commands.succeeds(*networks.COMPILE).stderr
 np.savez("test.npz", x=0 * x, state=-np.ones_like(x))
-assert np.allclose(commands.outputs("model.npu", "test.npz")["y"], -weights.sum(0))
+run = ("npu-run", "model.npu", "--input")
+commands.succeeds(*run, "calib.npz")
+commands.refuses("sample 0: input 'state' is -1 at [0, ", *run, "test.npz")
+got = commands.outputs("model.npu", "test.npz", "--allow-saturation")["y"]
+assert np.allclose(got, -weights.sum(0))
+
+# Random samples say nothing of accuracy, so nothing is said of it.
+networks.chain()
+assert not commands.succeeds(*networks.COMPILE, "--calib=random").stderr

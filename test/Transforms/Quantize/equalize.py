@@ -25,7 +25,7 @@ def accuracy(activation, spread):
     spatial = net.conv(x, net.filters(16, 1, 3, 3), group=16)
     joined = net.op("Concat", x, spatial, axis=1)
     last = net.conv(joined, net.filters(8, 32, 1, 1) / np.concatenate([gains, gains]))
-    net.save(last, net.images(48))
+    net.save(last, net.images(56))
     return net.run("--terms", 3, "--activations", "fixed8").db
 
 

@@ -54,6 +54,27 @@ TEST(CApi, RunsAndCountsSaturation) {
   EXPECT_EQ(count, 1);
 }
 
+TEST(CApi, RefusesVoidResultsUnlessAllowed) {
+  Program program = test::twoNeurons();
+  program.tolerances = {{"x", /*isInput=*/true, -8, 8, /*harms=*/{1, 0, 1}}};
+  auto device = load(program);
+  // Saturation does no harm in the second channel.
+  infer(device.get(), {0, -50, 0});
+
+  std::array<float, 3> x = {-50, 0, 0};
+  messageOf(shiftnpu_write(device.get(), "x", SHIFTNPU_FLOAT32, &x, 3));
+  EXPECT_TRUE(llvm::StringRef(messageOf(shiftnpu_run(device.get())))
+                  .starts_with("input 'x' saturates: it is -50 at [0], and the "
+                               "program holds -8 to 8"));
+  EXPECT_EQ(
+      messageOf(shiftnpu_read(device.get(), "y", SHIFTNPU_FLOAT32, &x, 2)),
+      "there are no results; call shiftnpu_run first");
+  EXPECT_EQ(infer(device.get(), {1.5F, -2, 0.25F}), (std::array{0.5, 8.8125}));
+
+  EXPECT_EQ(messageOf(shiftnpu_allow_saturation(device.get(), 1)), "");
+  EXPECT_EQ(infer(device.get(), {-50, 0, 0}), (std::array{-7.0, -48.0}));
+}
+
 TEST(CApi, GivesStatisticsWithoutARun) {
   auto device = load();
   const shiftnpu_statistics *statistics = nullptr;

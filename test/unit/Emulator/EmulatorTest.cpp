@@ -230,9 +230,9 @@ TEST(Emulator, NamesWrongInputs) {
 TEST(Emulator, AFrozenInputHasOneValue) {
   FrozenInput rate{"rate",
                    HostArray::from<int64_t>(HostType::Int64, {}, 16000)};
-  EXPECT_EQ(toString(checkFrozenInput(rate, floats(16000))), "");
+  EXPECT_EQ(toString(rate.check(floats(16000))), "");
   EXPECT_EQ(
-      toString(checkFrozenInput(rate, floats(8000))),
+      toString(rate.check(floats(8000))),
       "input 'rate' was frozen at 16000 when the model was compiled, but "
       "is 8000; compile again with the new value in the calibration data");
 }

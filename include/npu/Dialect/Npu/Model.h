@@ -12,6 +12,10 @@ inline constexpr llvm::StringLiteral portAttrName = "npu.port";
 inline constexpr llvm::StringLiteral targetAttrName = "npu.target";
 inline constexpr llvm::StringLiteral frozenAttrName = "npu.frozen";
 inline constexpr llvm::StringLiteral timingOnlyAttrName = "npu.timing_only";
+/// On the module too: an array of ToleranceAttr, and a unit attribute for a
+/// model whose source computes in float64.
+inline constexpr llvm::StringLiteral tolerancesAttrName = "npu.tolerances";
+inline constexpr llvm::StringLiteral float64AttrName = "npu.float64";
 /// In place of a port, on a result that was an npu.require: its complaint.
 inline constexpr llvm::StringLiteral checkAttrName = "npu.check";
 /// On an operator: the device that runs it.
@@ -39,6 +43,9 @@ void appendResults(mlir::func::FuncOp model, llvm::ArrayRef<NewResult> results);
 
 std::vector<FrozenInput> getFrozenInputs(mlir::ModuleOp module);
 void setFrozenInputs(mlir::ModuleOp module, llvm::ArrayRef<FrozenInput> inputs);
+
+std::vector<Tolerance> getTolerances(mlir::ModuleOp module);
+void setTolerances(mlir::ModuleOp module, llvm::ArrayRef<Tolerance> tolerances);
 
 /// The module's target, which is `edge` unless one was set; or a diagnostic.
 mlir::FailureOr<Target> getTarget(mlir::ModuleOp module);

@@ -5,6 +5,7 @@
 #include "npu/Machine/Instruction.h"
 #include "npu/Machine/Port.h"
 #include "npu/Machine/Target.h"
+#include "npu/Machine/Tolerance.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

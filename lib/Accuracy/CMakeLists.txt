@@ -1,0 +1,1 @@
+npu_library(NpuAccuracy . LINK NpuMachine)

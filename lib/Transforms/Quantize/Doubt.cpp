@@ -1,0 +1,99 @@
+// An upper confidence bound on the noise, pooled with its prediction.
+#include "Doubt.h"
+
+#include "Narrowing.h"
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+static double meanOf(ArrayRef<double> values) {
+  return llvm::sum_of(values) / static_cast<double>(values.size());
+}
+
+/// By what factor the mean error of one tensor may pass that of the held-out
+/// samples. The fitted samples show how errors vary, and are a floor for them.
+static double errorBound(const Job &job, ArrayRef<const Tensor *> wanted,
+                         ArrayRef<const Tensor *> got) {
+  std::vector<double> errors;
+  for (auto [want, have] : llvm::zip(wanted, got))
+    errors.push_back(differenceOf(want, have).noise);
+  ArrayRef<double> fitted = ArrayRef(errors).take_front(job.fitted.size());
+  ArrayRef<double> measured = ArrayRef(errors).drop_front(fitted.size());
+  if (!std::isnormal(meanOf(measured)) || !std::isnormal(meanOf(errors)))
+    return 1;
+  // Until samples show otherwise, errors are taken to vary by their own size.
+  double deviations = 1, freedom = 1;
+  for (ArrayRef<double> set : {fitted, measured})
+    if (double mean = meanOf(set); mean > 0) {
+      for (double error : set)
+        deviations += std::pow(error / mean - 1, 2);
+      freedom += static_cast<double>(set.size() - 1);
+    }
+  constexpr double standardErrors = 2;
+  double spread =
+      std::sqrt(deviations / freedom / static_cast<double>(measured.size()));
+  return std::max(1.0, meanOf(errors) / meanOf(measured)) *
+         std::exp(standardErrors * spread);
+}
+
+/// The same, on average over the tensors where the layers' errors end up.
+static double errorBound(const Study &study, const Walk &reference,
+                         const Walk &quantized) {
+  Tail tail(study.job.body());
+  std::vector<double> bounds;
+  for (Value value : judgedValues(tail, study.profile.criteria))
+    if (holdsFloats(value) && !tail.computes(value))
+      bounds.push_back(
+          errorBound(study.job, reference.of(value), quantized.of(value)));
+  return bounds.empty() ? 1 : meanOf(bounds);
+}
+
+/// The noise of a model's own rounding, as in one that was quantized before.
+/// The least error may tip a value over, and the sample then has all of it.
+static double ownRoundingNoise(const Study &study, const Attempt &attempt) {
+  if (llvm::all_of(attempt.result.layers, [](const LayerResult &layer) {
+        return layer.aloneDb == INFINITY;
+      }))
+    return 0;
+  double noise = 0;
+  for (auto op : study.job.body().getOps<ElementwiseOp>())
+    if (op.getKind() == VectorOp::Round && holdsFloats(op))
+      noise += llvm::sum_of(study.profile.tensors.at(op).sensitivity) / 12;
+  return noise;
+}
+
+void quantizer::allowForChance(const Study &study, const Walk &reference,
+                               const Walk &quantized, const Attempt &attempt,
+                               Noises &noises) {
+  // The prediction counts as so many held-out samples.
+  constexpr double trust = 2;
+  double share =
+      trust / (trust + static_cast<double>(study.job.measured.size()));
+  double bound = errorBound(study, reference, quantized);
+  auto parts = static_cast<double>(countParts(study.profile.criteria));
+  double rounding = ownRoundingNoise(study, attempt);
+  double narrowing = narrowingNoise(study.job, study.profile);
+  Goal goal(study.job.options);
+  for (auto [criterion, own] : llvm::zip(study.profile.criteria, noises)) {
+    double weight = parts * criterion.weight();
+    double predicted = (attempt.plan.noise + rounding) / weight;
+    for (auto [part, noise] : llvm::zip(criterion.parts.all(), own)) {
+      if (criterion.kind == Criterion::Kind::Discrete) {
+        // Decisions change in proportion to the noise's size.
+        noise.power *= std::sqrt(bound);
+        noise.disagreement =
+            std::min(noise.disagreement * std::sqrt(bound), 1.0);
+        continue;
+      }
+      noise.power *= bound;
+      // A prediction far above what is measured is itself in doubt, so it
+      // cannot fail the goal alone.
+      double allowed = goal.allowedNoise(part);
+      double expected =
+          std::min(predicted * allowed, std::max(10 * noise.power, allowed));
+      noise.raiseTo({std::lerp(noise.power, expected, share)});
+      noise.power += narrowing / weight * allowed;
+    }
+  }
+}

@@ -1,0 +1,82 @@
+// Large values are harmless until a difference takes most of them away. Then
+// their rounding errors show, which the gradients tell.
+#include "Narrowing.h"
+
+#include "npu/Support/Error.h"
+
+#include "llvm/Support/Format.h"
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+static double noiseOf(Value value, const TensorProfile &tensor) {
+  // A step of float32 is 2^-23 to 2^-24 of a value, and an error within it has
+  // a twelfth of its square.
+  constexpr double relativeNoise = 0x1p-47 / 12;
+  bool isExact = tensor.isWhole && tensor.peak() < 0x1p24F;
+  return isExact || isMovement(value.getDefiningOp())
+             ? 0
+             : relativeNoise * llvm::sum_of(tensor.relativeSensitivity);
+}
+
+/// In the model's order, so that sums do not depend on addresses.
+static SmallVector<std::pair<double, Value>> noisesOf(const Job &job,
+                                                      const Profile &profile) {
+  SmallVector<std::pair<double, Value>> noises;
+  if (job.narrowsFloat64())
+    for (Value value : valuesIn(job.body()))
+      if (auto found = profile.tensors.find(value);
+          found != profile.tensors.end())
+        noises.emplace_back(noiseOf(value, found->second), value);
+  return noises;
+}
+
+double quantizer::narrowingNoise(const Job &job, const Profile &profile) {
+  auto noises = noisesOf(job, profile);
+  return llvm::sum_of(llvm::make_first_range(noises), 0.0);
+}
+
+llvm::Error quantizer::checkNarrowing(const Job &job, const Profile &profile) {
+  // The other half is for quantizing.
+  constexpr double mostNoise = 0.5;
+  double noise = narrowingNoise(job, profile);
+  if (noise <= mostNoise)
+    return llvm::Error::success();
+  auto noises = noisesOf(job, profile);
+  Value worst = llvm::max_element(noises, llvm::less_first())->second;
+  return makeError(
+      "the model computes in float64 and the machine in float32, which leaves "
+      "the outputs about {0:f0} dB: {1} reaches {2}, and its last digits "
+      "matter; subtract the offset before the model",
+      Goal(job.options).db + decibels(1, noise), job.describe(worst),
+      llvm::format("%.3g", profile.tensors.at(worst).peak()));
+}
+
+/// A difference of two tensors, or an offset under which float32 keeps fewer
+/// than two decimals.
+static bool mayCancel(ElementwiseOp op) {
+  constexpr float largeOffset = 1e5;
+  VectorOp kind = op.getKind();
+  if (!holdsFloats(op) ||
+      !llvm::is_contained({VectorOp::Add, VectorOp::Sub, VectorOp::MulAdd},
+                          kind))
+    return false;
+  auto terms = op.getInputs().drop_front(kind == VectorOp::MulAdd ? 2 : 0);
+  return (kind == VectorOp::Sub && llvm::none_of(terms, isConstant)) ||
+         llvm::any_of(terms, [](Value term) {
+           return isConstant(term) &&
+                  peakOf(tensorOf(term).toFloats()) > largeOffset;
+         });
+}
+
+LogicalResult npu::checkUnmeasuredNarrowing(func::FuncOp model) {
+  if (model->getParentOp()->hasAttr(float64AttrName))
+    for (auto op : model.getOps<ElementwiseOp>())
+      if (mayCancel(op))
+        return emitError(op.getLoc(),
+                         "the model computes in float64 and the machine in "
+                         "float32, where this difference may lose its digits; "
+                         "give --calib DATA, so that the loss can be measured");
+  return success();
+}

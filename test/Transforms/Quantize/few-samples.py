@@ -1,0 +1,20 @@
+# RUN: %python %s %t
+"""A few sure answers do not vouch for a classifier, whose other answers are less sure."""
+
+import commands
+import networks
+import numpy as np
+
+commands.enter_scratch_folder()
+net = networks.Network(48)
+x = net.op("Relu", net.dense(net.op("Relu", net.dense("x", 48, 64)), 64, 64))
+logits = net.op("Mul", net.dense(x, 64, 10), 16.0)
+net.tested = 400
+data = net.noise(200)
+net.save(net.op("Softmax", logits), data)
+surest = data[-net.tested :][np.argsort(-net.want.max(-1).ravel())]
+
+for count in (1, 4, 8):
+    np.savez("calib.npz", x=np.float32(surest[:count]))
+    result = net.run()
+    assert result.db > 22 and result.report["db"] < result.db + 4, (count, result)
