@@ -5,8 +5,6 @@ set(private_libraries lib/shiftnpu)
 function(npu_install target folder)
   file(RELATIVE_PATH path /${folder} /${private_libraries})
   set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/${path})
-  # Unlike a RUNPATH, an RPATH also finds the libraries that those need in turn.
-  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
   install(TARGETS ${target} ${ARGN} RUNTIME_DEPENDENCY_SET shared DESTINATION ${folder})
 endfunction()
 
@@ -36,11 +34,11 @@ else()
 endif()
 
 install(RUNTIME_DEPENDENCY_SET shared DESTINATION ${private_libraries}
-  PRE_INCLUDE_REGEXES "^lib(protobuf|zip|jpeg|png|webp|tiff)"
-                      "^lib(deflate|jbig|Lerc|lzma|zstd)" # libtiff's codecs
+  PRE_INCLUDE_REGEXES "^lib(protobuf|zip|jpeg|png|webp)"
+                      "^lib(deflate|Lerc|lzma|zstd)" # libtiff's codecs
   PRE_EXCLUDE_REGEXES ".*")
 foreach(package libprotobuf-dev libzip-dev libjpeg62-turbo libpng-dev libwebp-dev libtiff-dev
-                libdeflate0 libjbig0 liblerc4 liblzma5 libzstd1)
+                libdeflate0 liblerc4 liblzma5 libzstd1)
   install(FILES /usr/share/doc/${package}/copyright RENAME ${package}.copyright
           DESTINATION ${private_libraries} OPTIONAL)
 endforeach()

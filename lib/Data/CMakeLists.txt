@@ -2,6 +2,9 @@ find_library(ZIP_LIBRARY zip REQUIRED)
 find_library(WEBP_LIBRARY webp REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
-find_package(TIFF 4.5 REQUIRED)
 npu_library(NpuData . LINK NpuNumerics NpuSupport ${ZIP_LIBRARY})
-target_link_libraries(NpuData PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF ${WEBP_LIBRARY})
+
+# libtiff is static, so that Tiff.cpp can leave out its one codec under the GPL.
+find_library(TIFF_ARCHIVE libtiff.a REQUIRED)
+target_link_libraries(NpuData PRIVATE JPEG::JPEG PNG::PNG ${WEBP_LIBRARY}
+                      ${TIFF_ARCHIVE} deflate Lerc lzma zstd z)

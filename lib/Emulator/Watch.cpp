@@ -11,9 +11,12 @@ using namespace npu;
 using llvm::Error;
 using llvm::formatv;
 
-/// The default goal is 25 dB. One sample is void at about 8 dB, and many are at
+/// The default goal is 25 dB. One sample is void at about 3 dB, and many are at
 /// about 20. A run is void if it has under 17 dB on average.
-static constexpr double voidHarm = 50, allowedHarm = 3, voidMeanHarm = 6;
+static constexpr double voidHarm = 150, allowedHarm = 3, voidMeanHarm = 6;
+/// The harm beyond that allowance which samples in a row may add up to. It is
+/// also the most that one adds, since a softmax may have hidden its error.
+static constexpr double mostBacklog = 50;
 /// So many quiet samples at the start of a session may be a pause.
 static constexpr size_t longestPause = 16;
 
@@ -142,13 +145,14 @@ Error Watch::add(const Inference &inference) {
     return complain(finding.cause + ", which makes the outputs void");
 
   totalHarm += finding.harm;
-  backlog = std::max(backlog + finding.harm - allowedHarm, 0.0);
+  backlog = std::max(
+      backlog + std::min(finding.harm, mostBacklog) - allowedHarm, 0.0);
   if (finding.harm > worst.harm)
     worst = finding;
-  if (backlog <= voidHarm)
+  if (backlog <= mostBacklog)
     return Error::success();
   // The next sample passes only if it is sound.
-  backlog = voidHarm;
+  backlog = mostBacklog;
   return complain(finding.cause +
                   "; so did earlier samples, and the outputs are void");
 }

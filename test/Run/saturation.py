@@ -101,8 +101,9 @@ fails("sample 37: the results of layer 'dense0' saturate", data)
 
 # The device converts integers itself. White pixels fill their format, and are not beyond it.
 pixels = [
-    make_node("Cast", ["x"], ["f"], "\x1b[2J\n", to=onnx.TensorProto.FLOAT),
-    make_node("MatMul", ["f", "a"], ["y"], "dense"),
+    make_node("Cast", ["x"], ["f"], to=onnx.TensorProto.FLOAT),
+    make_node("Sqrt", ["f"], ["root"], "\x1b[2J\n"),
+    make_node("MatMul", ["root", "a"], ["y"], "dense"),
 ]
 network = model(pixels, {"x": [1, 256]}, ["y"], {"a": positive}, "uint8")
 network.graph.output[0].type.tensor_type.elem_type = onnx.TensorProto.FLOAT
@@ -112,3 +113,9 @@ compile_for(bright)
 passes(bright)
 compile_for(random.integers(0, 8, (64, 256)))
 fails("the results of layer '\\x1b[2J\\x0a' saturate", bright)
+
+# Whole pixels get a format that holds all of their type, however dim the samples were.
+network.graph.node[1].op_type = "Identity"
+onnx.save(network, "model.onnx")
+compile_for(random.integers(0, 8, (64, 256)))
+passes(bright)

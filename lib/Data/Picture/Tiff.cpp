@@ -137,3 +137,8 @@ Expected<Picture> decodeTiff(MemoryBufferRef file) {
 }
 
 } // namespace npu
+
+/// Takes the place of libtiff's JBIG codec, which would bring the GPL to every
+/// package. A file that needs it cannot be decoded.
+// NOLINTNEXTLINE(readability-identifier-naming): libtiff's name.
+extern "C" int TIFFInitJBIG(TIFF *, int) { return 0; }

@@ -38,8 +38,9 @@ ChannelClasses::ChannelClasses(const Job &job, const Profile &profile)
   for (Operation &op : job.body().without_terminator()) {
     Value result = op.getResult(0);
     auto found = profile.tensors.find(result);
-    if (found != profile.tensors.end() && !isConstant(result) &&
-        found->second.isFinite && !found->second.isWhole && scalesFreely(&op)) {
+    if (found != profile.tensors.end() && holdsFloats(result) &&
+        !isConstant(result) && found->second.isFinite &&
+        !found->second.isWhole && scalesFreely(&op)) {
       firstNode[result] = nodes;
       nodes += channelsOf(result);
     }

@@ -22,15 +22,18 @@ static double errorBound(const Job &job, ArrayRef<const Tensor *> wanted,
   ArrayRef<double> measured = ArrayRef(errors).drop_front(fitted.size());
   if (!std::isnormal(meanOf(measured)) || !std::isnormal(meanOf(errors)))
     return 1;
-  // Until samples show otherwise, errors are taken to vary by their own size.
-  double deviations = 1, freedom = 1;
+  // Until samples show otherwise, errors are taken to vary by half their size,
+  // and as a sum of so few squares must.
+  double deviations = 0.25 + 2 / static_cast<double>(wanted[0]->words.size());
+  double freedom = 1;
   for (ArrayRef<double> set : {fitted, measured})
     if (double mean = meanOf(set); mean > 0) {
       for (double error : set)
         deviations += std::pow(error / mean - 1, 2);
       freedom += static_cast<double>(set.size() - 1);
     }
-  constexpr double standardErrors = 2;
+  // About Student's t at 97.5%.
+  double standardErrors = 2 + 3 / (freedom + 1);
   double spread =
       std::sqrt(deviations / freedom / static_cast<double>(measured.size()));
   return std::max(1.0, meanOf(errors) / meanOf(measured)) *
@@ -77,7 +80,7 @@ void quantizer::allowForChance(const Study &study, const Walk &reference,
   Goal goal(study.job.options);
   for (auto [criterion, own] : llvm::zip(study.profile.criteria, noises)) {
     double weight = parts * criterion.weight();
-    double predicted = (attempt.plan.noise + rounding) / weight;
+    double predicted = (bound * attempt.plan.noise + rounding) / weight;
     for (auto [part, noise] : llvm::zip(criterion.parts.all(), own)) {
       if (criterion.kind == Criterion::Kind::Discrete) {
         // Decisions change in proportion to the noise's size.

@@ -3,6 +3,7 @@
 #include "Levels.h"
 
 #include "Histogram.h"
+#include "KnownRange.h"
 #include "Overflow.h"
 #include "Tables.h"
 
@@ -34,6 +35,8 @@ private:
   float peak = 0;
   /// The peak of the constants, whose unseen rows must not saturate.
   float constantPeak = 0;
+  /// The most that whole numbers may reach, where that is known; or else 0.
+  float wholePeak = 0;
   bool hasNegatives = false, isWhole = true;
   double integerLimit = INFINITY;
   Probes probes;
@@ -50,6 +53,11 @@ Chooser::Chooser(const Job &job, const Profile &profile, const Group &group,
                           : profile.tensors.at(value);
     hasNegatives |= tensor.hasNegatives;
     isWhole &= tensor.isWhole;
+    if (Clamp range = knownRange(job, value);
+        tensor.isWhole && std::isfinite(range.high - range.low)) {
+      wholePeak = std::max({wholePeak, -range.low, range.high});
+      hasNegatives |= range.low < 0;
+    }
     if (isConstant(value))
       constantPeak = std::max(constantPeak, tensor.peak());
     for (OpOperand &use : value.getUses())
@@ -97,10 +105,14 @@ Level Chooser::placePoint(Format format) const {
   int last = isWide ? tight - 1 : tight + mostSaturation;
   if (constantPeak > 0 && format.isFixed())
     last = std::min(last, covering(constantPeak));
-  bool isExact = isWhole && peak > 0 && format.isFixed() && tight >= 0;
-  if (isExact) {
-    first = std::max(first, 0);
-    last = std::clamp(last, 0, tight);
+  // Whole numbers are exact if all that they may reach fits.
+  int exactPoint =
+      wholePeak > 0 ? covering(wholePeak - (format.isSigned ? 1 : 0)) : tight;
+  bool isWholeFixed = isWhole && peak > 0 && format.isFixed() && tight >= 0;
+  bool isExact = isWholeFixed && exactPoint >= 0;
+  if (isWholeFixed) {
+    first = std::max(std::min(first, exactPoint), 0);
+    last = std::clamp(last, 0, std::clamp(exactPoint, 0, tight));
   }
   Level best = at(first);
   for (int point = first + 1; point <= last; ++point)

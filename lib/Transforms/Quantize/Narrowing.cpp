@@ -15,9 +15,14 @@ static double noiseOf(Value value, const TensorProfile &tensor) {
   // a twelfth of its square.
   constexpr double relativeNoise = 0x1p-47 / 12;
   bool isExact = tensor.isWhole && tensor.peak() < 0x1p24F;
-  return isExact || isMovement(value.getDefiningOp())
-             ? 0
-             : relativeNoise * llvm::sum_of(tensor.relativeSensitivity);
+  bool isRounded = holdsFloats(value)
+                       ? !isMovement(value.getDefiningOp())
+                       : llvm::any_of(value.getUsers(), [](Operation *user) {
+                           return llvm::any_of(user->getResults(), holdsFloats);
+                         });
+  return isRounded && !isExact
+             ? relativeNoise * llvm::sum_of(tensor.relativeSensitivity)
+             : 0;
 }
 
 /// In the model's order, so that sums do not depend on addresses.

@@ -98,11 +98,13 @@ static SampleRanges measureSample(const Job &job,
   auto observer = [&](Value value, const Tensor &tensor) {
     if (judged.contains(value) && !isConstant(value))
       ranges.judged.emplace_back(value, tensor);
-    if (holdsFloats(value))
+    // An operator that reads a large integer as a float rounds it.
+    if (holdsFloats(value) || job.narrowsFloat64())
       ranges.tensors.emplace_back(
           value, TensorProfile::of(tensor.toFloats(), channelsOf(value)));
     // Random samples are not expected to be valid ones.
-    else if (ranges.complaint.empty() && !job.options.timingOnly)
+    if (!holdsFloats(value) && ranges.complaint.empty() &&
+        !job.options.timingOnly)
       ranges.complaint = toString(checkRequirements(value, tensor));
   };
   observe(job, interpreter, std::move(inputs), observer);

@@ -34,7 +34,7 @@ for flags, weights, activations, db in [
     result = net.run(*flags.split())
     assert result.column("weights")[0] == weights, (flags, result)
     assert activations in result.column("activations")[1], (flags, result)
-    assert result.db > db and abs(result.db - result.report["db"]) < 3, (flags, result)
+    assert result.db > db and -2 < result.db - result.report["db"] < 4, (flags, result)
 
 commands.succeeds(*networks.COMPILE, "--terms=1", "--table=own.txt", "--emit=quantized")
 assert "[zero, 3, 2, 1, 0, -1, zero, -2]" in Path("model.npu").read_text()

@@ -46,6 +46,16 @@ for with_product in (True, False):
 message = "node 'centre': the model computes in float64"
 commands.refuses(message, "npu-compile", "model.onnx", "-o", "model.npu")
 
+# So it does if the time comes as an integer.
+save(1.7e9)
+network = onnx.load("model.onnx")
+network.graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.INT64
+network.graph.node.insert(0, make_node("Cast", ["x"], ["time"], to=onnx.TensorProto.DOUBLE))
+network.graph.node[1].input[0] = "time"
+onnx.save(network, "model.onnx")
+np.savez("calib.npz", x=np.int64(np.load("calib.npz")["x"]))
+commands.refuses("input 'x' reaches 1.7e+09", *networks.COMPILE)
+
 assert accuracy(save(1e6)) > 24
 assert accuracy(save(1e6, with_product=False)) > 70
 # A model in float32 subtracts its mean exactly, and so does the machine.

@@ -14,7 +14,8 @@ net = networks.chain()
 
 default = net.run()
 assert default.db > 24 and default.passes < 2 and not default.warnings
-assert abs(default.db - default.report["db"]) < 1.5
+# The printed ratio errs towards too low.
+assert -0.5 < default.db - default.report["db"] < 2.5
 assert abs(default.passes - default.report["passes_per_mac"]) < 1e-6
 assert default.column("name") == ["conv0", "conv2", "conv4"]
 assert default.column("accumulated_db")[2] < default.column("alone_db")[2]
