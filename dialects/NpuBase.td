@@ -12,7 +12,7 @@ def Npu_Dialect : Dialect {
   let description = [{
     A model is one `func.func`, whose arguments and results each carry an
     `npu.port`. Importers decompose every source operator into the few here, and
-    name each one's source layer in its location.
+    name each one's source layer in its `npu.layer`.
 
     The element type is the number format: `f32`, `i32` (booleans too, as 0 and
     1), `!npu.fixed` or `!npu.power`. An operator that computes reads any format

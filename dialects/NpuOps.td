@@ -36,6 +36,32 @@ def Npu_ProductOpInterface : OpInterface<"ProductOpInterface", [Npu_ClampedOpInt
   ];
 }
 
+def Npu_DataMovementOpInterface : OpInterface<"DataMovementOpInterface"> {
+  let cppNamespace = "::npu";
+  let description = [{
+    An operator that computes nothing. Each element of its result is a fill value
+    or an element of a moved operand, in the same format.
+  }];
+  let methods = [
+    InterfaceMethod<"The operands whose elements reach the result, which come first.",
+                    "::mlir::OperandRange", "getMovedOperands", (ins), [{}],
+                    [{ return $_op->getOperands().take_front(); }]>,
+  ];
+}
+
+def Npu_AnyAxisOrderOpInterface : OpInterface<"AnyAxisOrderOpInterface"> {
+  let cppNamespace = "::npu";
+  let description = [{
+    An operator that still works if its operands and its result are all
+    transposed in the same way.
+  }];
+  let methods = [
+    InterfaceMethod<"Adapts the attributes to tensors whose axis `n` was axis `order[n]`.",
+                    "void", "permuteAxes", (ins "::llvm::ArrayRef<int64_t>":$order)>,
+  ];
+}
+defvar Npu_AnyAxisOrder = DeclareOpInterfaceMethods<Npu_AnyAxisOrderOpInterface>;
+
 class Npu_Op<string mnemonic, list<Trait> traits = []>
     : Op<Npu_Dialect, mnemonic, !listconcat(traits, [Pure])> {
   let hasVerifier = 1;
@@ -56,7 +82,7 @@ def Npu_Pads : ConfinedAttr<Npu_Array<4>, [Npu_AllFrom<0>]>;
 def Npu_Macs : OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative]>>;
 def Npu_Bounds : OptionalAttr<ConfinedAttr<DenseF32ArrayAttr, [DenseArrayCount<2>]>>;
 
-def Npu_ConstantOp : Npu_Op<"constant"> {
+def Npu_ConstantOp : Npu_Op<"constant", [ConstantLike]> {
   let summary = "A constant tensor";
   let description = [{
     The value has the result's shape. For fixed and power data it holds words,
@@ -67,6 +93,7 @@ def Npu_ConstantOp : Npu_Op<"constant"> {
   let assemblyFormat = "attr-dict $value custom<ConstantType>(ref($value), type($result))";
   let builders = [OpBuilder<(ins "const Tensor &":$tensor)>];
   let extraClassDeclaration = [{ Tensor getTensor(); }];
+  let hasFolder = 1;
 }
 
 def Npu_ConvOp : Npu_Op<"conv", [Npu_ClampedOpInterface, Npu_ProductOpInterface]> {
@@ -127,7 +154,7 @@ def Npu_PoolOp : Npu_Op<"pool", [Npu_ClampedOpInterface]> {
   let extraClassDeclaration = [{ Window getWindow(); }];
 }
 
-def Npu_ElementwiseOp : Npu_Op<"elementwise", [Npu_ClampedOpInterface]> {
+def Npu_ElementwiseOp : Npu_Op<"elementwise", [Npu_ClampedOpInterface, Npu_AnyAxisOrder]> {
   let summary = "One operation of the vector unit on each element";
   let description = [{
     Operands have the result's rank, and broadcast to it along axes of size 1.
@@ -139,6 +166,7 @@ def Npu_ElementwiseOp : Npu_Op<"elementwise", [Npu_ClampedOpInterface]> {
                        Npu_Bounds:$bounds);
   let results = (outs Npu_Tensor<>:$result);
   let assemblyFormat = "`` $kind $inputs" # clampedEnding;
+  let hasCanonicalizeMethod = 1;
 }
 
 def Npu_ReduceOp : Npu_Op<"reduce"> {
@@ -161,8 +189,9 @@ def Npu_SegmentReduceOp : Npu_Op<"segment_reduce"> {
   let assemblyFormat = "`` $kind $input $lengths" # ending;
 }
 
-class Npu_MoveOp<string mnemonic, list<Trait> traits = [SameOperandsAndResultElementType]>
-    : Npu_Op<mnemonic, traits> {
+class Npu_MoveOp<string mnemonic, list<Trait> traits = [],
+                 Trait format = SameOperandsAndResultElementType>
+    : Npu_Op<mnemonic, !listconcat(traits, [format, Npu_DataMovementOpInterface])> {
   let results = (outs Npu_PlainTensor<>:$result);
 }
 
@@ -181,7 +210,7 @@ def Npu_TransposeOp : Npu_MoveOp<"transpose"> {
   let hasFolder = 1;
 }
 
-def Npu_SliceOp : Npu_MoveOp<"slice"> {
+def Npu_SliceOp : Npu_MoveOp<"slice", [Npu_AnyAxisOrder]> {
   let summary = "A strided box of a tensor";
   let arguments = (ins Npu_PlainTensor<>:$input, Npu_Counts<0>:$offsets,
       ConfinedAttr<DenseI64ArrayAttr, [DenseArrayStrictlyPositive<DenseI64ArrayAttr>]>:$steps);
@@ -189,14 +218,17 @@ def Npu_SliceOp : Npu_MoveOp<"slice"> {
   let hasFolder = 1;
 }
 
-def Npu_ConcatOp : Npu_MoveOp<"concat"> {
+def Npu_ConcatOp : Npu_MoveOp<"concat", [Npu_AnyAxisOrder]> {
   let summary = "Joins tensors along one axis";
   let arguments = (ins Variadic<Npu_PlainTensor<>>:$inputs, I64Attr:$axis);
   let assemblyFormat = "$inputs `axis` $axis" # ending;
+  let extraClassDeclaration = [{
+    ::mlir::OperandRange getMovedOperands() { return getInputs(); }
+  }];
   let hasFolder = 1;
 }
 
-def Npu_PadOp : Npu_MoveOp<"pad"> {
+def Npu_PadOp : Npu_MoveOp<"pad", [Npu_AnyAxisOrder]> {
   let summary = "Surrounds a tensor with one value";
   let description = "The value is converted to the tensor's format.";
   let arguments = (ins Npu_PlainTensor<>:$input, Npu_Counts<0>:$low, Npu_Counts<0>:$high,
@@ -204,7 +236,7 @@ def Npu_PadOp : Npu_MoveOp<"pad"> {
   let assemblyFormat = "$input `low` $low `high` $high `value` $value" # ending;
 }
 
-def Npu_GatherOp : Npu_MoveOp<"gather", [AllElementTypesMatch<["input", "result"]>]> {
+def Npu_GatherOp : Npu_MoveOp<"gather", [], AllElementTypesMatch<["input", "result"]>> {
   let summary = "Picks rows by index";
   let description = [{
     `[A, R, C]` at indices `[N]` gives `[A, N, C]`. An index outside 0 to `R`
@@ -214,7 +246,8 @@ def Npu_GatherOp : Npu_MoveOp<"gather", [AllElementTypesMatch<["input", "result"
   let assemblyFormat = "$input `,` $indices" # ending;
 }
 
-def Npu_RequireOp : Npu_Op<"require", [AllTypesMatch<["input", "result"]>]> {
+def Npu_RequireOp
+    : Npu_Op<"require", [Npu_DataMovementOpInterface, AllTypesMatch<["input", "result"]>]> {
   let summary = "Passes a tensor on, and fails the run unless a condition holds";
   let description = [{
     Every element of the condition must be 1, where the others would be 0. The
@@ -227,12 +260,13 @@ def Npu_RequireOp : Npu_Op<"require", [AllTypesMatch<["input", "result"]>]> {
   let assemblyFormat = "$input `if` $condition `else` $message" # ending;
   let hasVerifier = 0;
   let extraClassDeclaration = [{
-    /// The message, after the name of the source node.
+    /// The message, with the name of the layer in front.
     std::string getComplaint();
   }];
 }
 
-def Npu_TransferOp : Npu_Op<"transfer", [AllTypesMatch<["input", "result"]>]> {
+def Npu_TransferOp
+    : Npu_Op<"transfer", [Npu_DataMovementOpInterface, AllTypesMatch<["input", "result"]>]> {
   let summary = "Brings a tensor from another device (I5)";
   let description = [{
     An operator runs on the device in its `npu.device`, or else on device 0, where

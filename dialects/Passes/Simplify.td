@@ -1,6 +1,25 @@
 // The passes between import and quantization.
 include "mlir/Pass/PassBase.td"
 
+def MergeDuplicates : Pass<"npu-cse", "::mlir::ModuleOp"> {
+  let summary = "Eliminates common subexpressions, across layers too";
+  let description = [{
+    This is MLIR's `--cse`, except that operators which differ only in their
+    `npu.layer` count as equal. The first one stays, with its name.
+
+    ```mlir
+    %a = npu.elementwise abs %x {npu.layer = "left"}
+    %b = npu.elementwise abs %x {npu.layer = "right"}
+    %y = npu.elementwise add %a, %b {npu.layer = "sum"}
+    ```
+    becomes
+    ```mlir
+    %a = npu.elementwise abs %x {npu.layer = "left"}
+    %y = npu.elementwise add %a, %a {npu.layer = "sum"}
+    ```
+  }];
+}
+
 def CancelTransposes : Pass<"npu-cancel-transposes", "::mlir::ModuleOp"> {
   let summary = "Reorders the axes of whole regions, so that transposes vanish";
   let description = [{

@@ -127,7 +127,7 @@ static LogicalResult compileModule(ModuleOp module,
   static_cast<PipelineResult &>(compilation) = std::move(*result);
 
   if (options.emitMlir) {
-    // Locations carry the layers' names.
+    // Locations let a later error point into the source model.
     llvm::raw_string_ostream os(compilation.mlir);
     module->print(os, OpPrintingFlags().enableDebugInfo());
     return success();

@@ -3,7 +3,6 @@
 
 #include "npu/Interpreter/Windows.h"
 #include "npu/Numerics/Simd.h"
-#include "npu/Numerics/Strides.h"
 
 using namespace mlir;
 using namespace npu;
@@ -93,24 +92,6 @@ std::vector<Word> npu::compute(PoolOp op, Operands operands,
       });
   llvm::transform(values, values.begin(), op.getClamp());
   return encode(codec, values);
-}
-
-std::vector<Word> npu::compute(ElementwiseOp op, Operands operands,
-                               const Codec &codec) {
-  ArrayRef<int64_t> shape = op.getType().getShape();
-  SmallVector<Codec, 3> codecs;
-  SmallVector<std::vector<Word>, 3> broadcast;
-  SmallVector<VectorInput, 3> inputs;
-  for (const Tensor *operand : operands) {
-    ArrayRef<Word> words = operand->words;
-    if (ArrayRef(operand->shape) != shape)
-      words = broadcast.emplace_back(
-          readBox(words.data(), shape, stridesOf(operand->shape)));
-    inputs.push_back({&codecs.emplace_back(operand->format), words});
-  }
-  std::vector<Word> result(elementCount(shape));
-  apply(op.getKind(), inputs, op.getClamp(), codec, result);
-  return result;
 }
 
 std::vector<Word> npu::reduce(ReduceKind kind, ReducerShape reducer,

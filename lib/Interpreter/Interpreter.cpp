@@ -2,8 +2,7 @@
 #include "npu/Interpreter/Interpreter.h"
 
 #include "Operators.h"
-
-#include "llvm/ADT/TypeSwitch.h"
+#include "npu/Dialect/Npu/Visitor.h"
 
 using namespace mlir;
 using namespace npu;
@@ -15,25 +14,42 @@ Tensor npu::evaluate(Operation *op, Operands operands, ReducerShape reducer) {
 Tensor npu::evaluate(Operation *op, Operands operands, ReducerShape reducer,
                      const Format &format) {
   Shape shape(shapeOf(op->getResult(0)));
+  auto computed = [&](auto typed) {
+    return Tensor{shape, format, compute(typed, operands, Codec(format))};
+  };
   auto reduced = [&](ReduceKind kind, ArrayRef<int64_t> lengths) {
     return Tensor{shape, format,
                   reduce(kind, reducer, *operands[0], lengths, Codec(format))};
   };
-  return llvm::TypeSwitch<Operation *, Tensor>(op)
-      .Case([](ConstantOp constant) { return constant.getTensor(); })
-      .Case<ProductOpInterface, PoolOp, ElementwiseOp>([&](auto typed) {
-        return Tensor{shape, format, compute(typed, operands, Codec(format))};
-      })
-      .Case([&](ReduceOp rows) {
+  auto moved = [&](auto typed) {
+    return Tensor{shape, operands[0]->format, moveWords(typed, operands)};
+  };
+  auto unchanged = [&] {
+    return Tensor{shape, operands[0]->format, operands[0]->words};
+  };
+  return visitOperator<Tensor>(
+      op, [](ConstantOp constant) { return constant.getTensor(); },
+      [&](ProductOpInterface product) { return computed(product); },
+      [&](PoolOp pool) { return computed(pool); },
+      [&](ElementwiseOp each) {
+        return Tensor::elementwise(each.getKind(), operands, shape, format,
+                                   each.getClamp());
+      },
+      [&](ReduceOp rows) {
         return reduced(rows.getKind(),
                        Shape(elementCount(shape), operands[0]->shape.back()));
-      })
-      .Case([&](SegmentReduceOp segments) {
+      },
+      [&](SegmentReduceOp segments) {
         return reduced(segments.getKind(), segments.getLengths());
-      })
-      .Default([&](Operation *) {
-        return Tensor{shape, operands[0]->format, moveData(op, operands)};
-      });
+      },
+      [&](TransposeOp transpose) { return moved(transpose); },
+      [&](SliceOp slice) { return moved(slice); },
+      [&](ConcatOp concat) { return moved(concat); },
+      [&](PadOp pad) { return moved(pad); },
+      [&](GatherOp gather) { return moved(gather); },
+      [&](ReshapeOp) { return unchanged(); },
+      [&](RequireOp) { return unchanged(); },
+      [&](TransferOp) { return unchanged(); });
 }
 
 llvm::Error npu::checkRequirements(Value value, const Tensor &tensor) {

@@ -3,8 +3,6 @@
 
 #include "npu/Numerics/Strides.h"
 
-#include "llvm/ADT/TypeSwitch.h"
-
 #include <numeric>
 
 using namespace mlir;
@@ -22,14 +20,14 @@ static void writeBox(const Tensor &box, Word *first,
   });
 }
 
-static std::vector<Word> moveWords(TransposeOp op, Operands operands) {
+std::vector<Word> npu::moveWords(TransposeOp op, Operands operands) {
   Shape from = stridesOf(operands[0]->shape), strides;
   for (int64_t axis : op.getPermutation())
     strides.push_back(from[axis]);
   return readBox(operands[0]->words.data(), shapeOf(op), strides);
 }
 
-static std::vector<Word> moveWords(SliceOp op, Operands operands) {
+std::vector<Word> npu::moveWords(SliceOp op, Operands operands) {
   Shape strides = stridesOf(operands[0]->shape);
   int64_t first = offsetOf(op.getOffsets(), strides);
   // A step that is never taken may be too large to multiply.
@@ -39,7 +37,7 @@ static std::vector<Word> moveWords(SliceOp op, Operands operands) {
   return readBox(&operands[0]->words[first], shapeOf(op), strides);
 }
 
-static std::vector<Word> moveWords(ConcatOp op, Operands operands) {
+std::vector<Word> npu::moveWords(ConcatOp op, Operands operands) {
   std::vector<Word> result(op.getType().getNumElements());
   Shape strides = stridesOf(shapeOf(op));
   int64_t first = 0;
@@ -50,7 +48,7 @@ static std::vector<Word> moveWords(ConcatOp op, Operands operands) {
   return result;
 }
 
-static std::vector<Word> moveWords(PadOp op, Operands operands) {
+std::vector<Word> npu::moveWords(PadOp op, Operands operands) {
   Word fill = Codec(operands[0]->format).encode(op.getValue().convertToFloat());
   std::vector<Word> result(op.getType().getNumElements(), fill);
   Shape strides = stridesOf(shapeOf(op));
@@ -58,7 +56,7 @@ static std::vector<Word> moveWords(PadOp op, Operands operands) {
   return result;
 }
 
-static std::vector<Word> moveWords(GatherOp op, Operands operands) {
+std::vector<Word> npu::moveWords(GatherOp op, Operands operands) {
   const Tensor &table = *operands[0];
   int64_t rows = table.shape[1], width = table.shape[2];
   std::vector<Word> result(op.getType().getNumElements());
@@ -71,12 +69,4 @@ static std::vector<Word> moveWords(GatherOp op, Operands operands) {
       to += width;
     }
   return result;
-}
-
-std::vector<Word> npu::moveData(Operation *op, Operands operands) {
-  return llvm::TypeSwitch<Operation *, std::vector<Word>>(op)
-      .Case<TransposeOp, SliceOp, ConcatOp, PadOp, GatherOp>(
-          [&](auto move) { return moveWords(move, operands); })
-      // A reshape, a transfer or a requirement.
-      .Default([&](Operation *) { return operands[0]->words; });
 }

@@ -1,4 +1,4 @@
-// The two halves of evaluate().
+// The evaluation of each operator, which evaluate() chooses from.
 #pragma once
 
 #include "npu/Dialect/Npu/Npu.h"
@@ -11,13 +11,15 @@ using Operands = llvm::ArrayRef<const Tensor *>;
 std::vector<Word> compute(ProductOpInterface op, Operands operands,
                           const Codec &codec);
 std::vector<Word> compute(PoolOp op, Operands operands, const Codec &codec);
-std::vector<Word> compute(ElementwiseOp op, Operands operands,
-                          const Codec &codec);
 std::vector<Word> reduce(ReduceKind kind, ReducerShape reducer,
                          const Tensor &input, llvm::ArrayRef<int64_t> lengths,
                          const Codec &codec);
 
-/// The words of an operator that only moves data.
-std::vector<Word> moveData(mlir::Operation *op, Operands operands);
+/// Each gives the words of a result in the format of the first operand.
+std::vector<Word> moveWords(TransposeOp op, Operands operands);
+std::vector<Word> moveWords(SliceOp op, Operands operands);
+std::vector<Word> moveWords(ConcatOp op, Operands operands);
+std::vector<Word> moveWords(PadOp op, Operands operands);
+std::vector<Word> moveWords(GatherOp op, Operands operands);
 
 } // namespace npu

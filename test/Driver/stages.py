@@ -31,12 +31,21 @@ for stage in ["float", "quantized", "isa"]:
     assert binary(f"{stage}.mlir", *(calibrate if stage == "float" else [])) == direct, stage
 
 pipeline = "--npu-pipeline=calib=calib.npz terms=2 target=micro"
-succeeds("npu-translate", "--import-onnx", "model.onnx", "--mlir-print-debuginfo", "-o", "0.mlir")
-succeeds("npu-opt", "0.mlir", pipeline, "--mlir-print-debuginfo", "-o", "1.mlir")
+succeeds("npu-translate", "--import-onnx", "model.onnx", "-o", "0.mlir")
+succeeds("npu-opt", "0.mlir", pipeline, "-o", "1.mlir")
 succeeds("npu-translate", "--to-binary", "1.mlir", "-o", "opt.npu")
 assert Path("opt.npu").read_bytes() == direct
 
-tile = ["--npu-legalize", "--npu-plan", "--npu-tile", "--mlir-print-debuginfo"]
+# Each tool prints the layers' names, and the next one finds a layer by its name.
+simple = succeeds("npu-opt", "0.mlir", "--npu-simplify").stdout
+choice = "--npu-quantize=calib=calib.npz terms=1 layer={dense:terms=2}"
+quantized = succeeds("npu-opt", choice, input=simple).stdout
+assert all("npu.layer" in line for line in quantized.splitlines() if " = npu." in line)
+Path("piped.mlir").write_text(quantized)
+chosen = ["--calib=calib.npz", "--terms=1", "--layer=dense:terms=2"]
+assert binary("piped.mlir") == binary("model.onnx", *chosen)
+
+tile = ["--npu-legalize", "--npu-plan", "--npu-tile"]
 Path("tiled.mlir").write_text("\ufeff" + succeeds("npu-opt", "quantized.mlir", *tile).stdout)
 assert binary("tiled.mlir") == direct
 

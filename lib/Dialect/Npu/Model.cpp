@@ -164,6 +164,7 @@ LogicalResult NpuDialect::verifyOperationAttribute(Operation *op,
   return failure(
       failed(
           expect(targetAttrName, isa<StringAttr>(value), "a string of YAML")) ||
+      failed(expect(layerAttrName, isa<StringAttr>(value), "a string")) ||
       failed(expect(deviceAttrName, integer && integer.getType().isInteger(64),
                     "an i64")) ||
       failed(expect(frozenAttrName,
@@ -187,12 +188,6 @@ FailureOr<Target> npu::getTarget(ModuleOp module) {
 void npu::setTarget(ModuleOp module, const Target &target) {
   module->setAttr(targetAttrName,
                   StringAttr::get(module.getContext(), target.toYaml()));
-}
-
-StringRef npu::layerName(Operation *op) {
-  if (auto name = op->getLoc()->findInstanceOf<NameLoc>())
-    return name.getName();
-  return op->getName().stripDialect();
 }
 
 int64_t npu::deviceOf(Operation *op) {

@@ -1,5 +1,6 @@
-// Verifiers and folders of the npu dialect's operators.
+// Verifiers and interface methods of the npu dialect's operators.
 #include "npu/Dialect/Npu/Model.h"
+#include "npu/Numerics/Permutation.h"
 
 #include "mlir/IR/Builders.h"
 
@@ -109,6 +110,8 @@ LogicalResult ElementwiseOp::verify() {
   return success();
 }
 
+void ElementwiseOp::permuteAxes(ArrayRef<int64_t>) {}
+
 LogicalResult ReduceOp::verify() {
   Shape shape(shapeOf(getInput()));
   if (shape.empty())
@@ -132,16 +135,6 @@ LogicalResult ReshapeOp::verify() {
   return success();
 }
 
-OpFoldResult ReshapeOp::fold(FoldAdaptor) {
-  if (getInput().getType() == getType())
-    return getInput();
-  if (auto earlier = getInput().getDefiningOp<ReshapeOp>()) {
-    getInputMutable().assign(earlier.getInput());
-    return getResult();
-  }
-  return {};
-}
-
 LogicalResult TransposeOp::verify() {
   ArrayRef<int64_t> input = shapeOf(getInput()), order = getPermutation();
   auto axes = llvm::seq<int64_t>(std::ssize(input));
@@ -152,19 +145,6 @@ LogicalResult TransposeOp::verify() {
   return expectResult(*this, llvm::map_to_vector(order, [&](int64_t axis) {
     return input[axis];
   }));
-}
-
-OpFoldResult TransposeOp::fold(FoldAdaptor) {
-  if (llvm::is_sorted(getPermutation()))
-    return getInput();
-  if (auto earlier = getInput().getDefiningOp<TransposeOp>()) {
-    setPermutation(llvm::map_to_vector(getPermutation(), [&](int64_t axis) {
-      return earlier.getPermutation()[axis];
-    }));
-    getInputMutable().assign(earlier.getInput());
-    return getResult();
-  }
-  return {};
 }
 
 LogicalResult SliceOp::verify() {
@@ -180,8 +160,9 @@ LogicalResult SliceOp::verify() {
   return success();
 }
 
-OpFoldResult SliceOp::fold(FoldAdaptor) {
-  return getInput().getType() == getType() ? getInput() : OpFoldResult();
+void SliceOp::permuteAxes(ArrayRef<int64_t> order) {
+  setOffsets(permuted(getOffsets(), order));
+  setSteps(permuted(getSteps(), order));
 }
 
 LogicalResult ConcatOp::verify() {
@@ -202,8 +183,8 @@ LogicalResult ConcatOp::verify() {
   return expectResult(*this, shape);
 }
 
-OpFoldResult ConcatOp::fold(FoldAdaptor) {
-  return getInputs().size() == 1 ? getInputs().front() : OpFoldResult();
+void ConcatOp::permuteAxes(ArrayRef<int64_t> order) {
+  setAxis(inverted(order)[getAxis()]);
 }
 
 LogicalResult PadOp::verify() {
@@ -214,6 +195,11 @@ LogicalResult PadOp::verify() {
   for (auto [size, low, high] : llvm::zip(shape, getLow(), getHigh()))
     size += low + high;
   return expectResult(*this, shape);
+}
+
+void PadOp::permuteAxes(ArrayRef<int64_t> order) {
+  setLow(permuted(getLow(), order));
+  setHigh(permuted(getHigh(), order));
 }
 
 LogicalResult GatherOp::verify() {

@@ -74,7 +74,7 @@ static Expr uniformChoice(ArrayRef<Expr> operands) {
 
 Expr map(VectorOp op, ArrayRef<Operand> operands) {
   auto isTensor = [](const Operand &x) { return static_cast<bool>(x.tensor); };
-  Graph &graph = llvm::find_if(operands, isTensor)->tensor.graph();
+  GraphBuilder &graph = llvm::find_if(operands, isTensor)->tensor.graph();
   ArrayRef<Operand> typed = operands.drop_front(op == VectorOp::Select ? 1 : 0);
   const Operand *first = llvm::find_if(typed, isTensor);
   Scalar type = first == typed.end() ? float32 : first->tensor.type();

@@ -3,7 +3,7 @@
 // refuses operands that do not fit.
 #pragma once
 
-#include "Builder/Graph.h"
+#include "Builder/GraphBuilder.h"
 
 #include <cmath>
 

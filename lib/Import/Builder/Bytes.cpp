@@ -23,7 +23,7 @@ static double elementAt(StringRef bytes, int64_t index, Scalar type) {
       std::bit_cast<_Float16>(static_cast<uint16_t>(bits)));
 }
 
-Expr decode(Graph &graph, ArrayRef<int64_t> shape, Scalar type,
+Expr decode(GraphBuilder &graph, ArrayRef<int64_t> shape, Scalar type,
             StringRef bytes) {
   std::vector<Word> words(elementCount(shape));
   bool isClipped = false;

@@ -1,7 +1,7 @@
 // Constants from the little-endian bytes that models store.
 #pragma once
 
-#include "Builder/Graph.h"
+#include "Builder/GraphBuilder.h"
 
 namespace npu::frontend {
 
@@ -12,7 +12,7 @@ inline uint64_t bytesFor(int64_t count, Scalar type) {
 }
 
 /// There are as many bytes as `bytesFor` says.
-Expr decode(Graph &graph, ArrayRef<int64_t> shape, Scalar type,
+Expr decode(GraphBuilder &graph, ArrayRef<int64_t> shape, Scalar type,
             StringRef bytes);
 /// The same for the host, where an integer of under 8 bits takes a byte.
 HostArray toHostArray(const Shape &shape, Scalar type, StringRef bytes);

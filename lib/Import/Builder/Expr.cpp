@@ -1,5 +1,5 @@
 // The views of a tensor that cost nothing.
-#include "Builder/Graph.h"
+#include "Builder/GraphBuilder.h"
 
 using namespace mlir;
 
@@ -56,7 +56,7 @@ Expr Expr::transpose(ArrayRef<int64_t> permutation) const {
   Expr result = reshape(permuted(sizes, permutation));
   if (count() == 0)
     return result;
-  std::optional<Layout> layout = placement.transposed(sizes, permutation);
+  std::optional<StorageOrder> layout = placement.transposed(sizes, permutation);
   if (!layout)
     return packed().transpose(permutation);
   result.placement = *layout;
@@ -71,7 +71,7 @@ Expr Expr::packed() const {
   if (storage->packedView != placement) {
     // The stored value's own axes serve best, since no reshape then hides the
     // transpose from the pass that cancels it.
-    Layout inverse = placement.inverse();
+    StorageOrder inverse = placement.inverse();
     Expr whole = result;
     whole.sizes = inverse.sizes();
     if (!isConstant() && inverse.isPermutationOf(shapeOf(source())))

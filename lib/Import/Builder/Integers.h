@@ -2,7 +2,7 @@
 // Each tracks the range of its result, and checks only what that leaves open.
 #pragma once
 
-#include "Builder/Graph.h"
+#include "Builder/GraphBuilder.h"
 
 namespace npu::frontend {
 

@@ -46,9 +46,10 @@ void ModelBuilder::addOutput(StringRef name, const Expr &tensor) {
     refuse("the output '{0}' is empty, with the shape {1}; leave it out with "
            "--outputs",
            name, str(tensor.shape()));
-  body.setLocation(tensor.isConstant() ? NameLoc::get(StringAttr::get(
-                                             function.getContext(), name))
-                                       : tensor.source().getLoc());
+  if (tensor.isConstant())
+    body.startLayer(name);
+  else
+    body.setOrigin(tensor.source());
   Shape order = tensor.order();
   outputs.push_back(
       {name.str(), hostTypeOf(tensor.type(), name), tensor.shape(), order});
@@ -69,7 +70,7 @@ std::vector<Port> ModelBuilder::inputsOf(Value value) {
 
 OwningOpRef<ModuleOp> ModelBuilder::finish() {
   MLIRContext *context = function.getContext();
-  body.setLocation(function.getLoc());
+  body.setOrigin(Origin(function.getLoc()));
   body.finish(results);
   function.setType(FunctionType::get(context,
                                      function.front().getArgumentTypes(),

@@ -1,7 +1,7 @@
 // The module that a front end builds: one function, and its ports.
 #pragma once
 
-#include "Builder/Graph.h"
+#include "Builder/GraphBuilder.h"
 
 namespace npu::frontend {
 
@@ -12,7 +12,7 @@ class ModelBuilder {
 public:
   explicit ModelBuilder(mlir::MLIRContext *context);
 
-  Graph &graph() { return body; }
+  GraphBuilder &graph() { return body; }
   Expr addInput(StringRef name, Scalar type, ArrayRef<int64_t> shape);
   /// The host undoes a transpose that is still pending (I6).
   void addOutput(StringRef name, const Expr &tensor);
@@ -24,7 +24,7 @@ public:
 private:
   mlir::OwningOpRef<mlir::ModuleOp> module;
   mlir::func::FuncOp function;
-  Graph body;
+  GraphBuilder body;
   std::vector<Port> inputs, outputs;
   SmallVector<mlir::Value> results;
 };

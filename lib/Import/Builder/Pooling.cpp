@@ -110,7 +110,7 @@ Expr pool(ReduceKind kind, const Expr &x, ArrayRef<Sliding> window,
 }
 
 /// The taps of each position along an axis that lie from `first` to `last`.
-static Expr countAlong(Graph &graph, Sliding axis, int64_t positions,
+static Expr countAlong(GraphBuilder &graph, Sliding axis, int64_t positions,
                        int64_t first, int64_t last) {
   return graph.tabulate(positions, float32, [&](int64_t position) {
     int64_t start = position * axis.stride - axis.low;

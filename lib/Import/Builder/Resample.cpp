@@ -4,7 +4,7 @@
 namespace npu::frontend {
 
 /// The taps of each position, without those that weigh nothing.
-static std::vector<Taps> tableOf(Graph &graph, const Resampling &axis) {
+static std::vector<Taps> tableOf(GraphBuilder &graph, const Resampling &axis) {
   constexpr int64_t wordsPerEntry = sizeof(Taps) / sizeof(Word);
   graph.spend(checkedCount(axis.size) * wordsPerEntry);
   std::vector<Taps> table;
@@ -31,7 +31,7 @@ static Expr weightedSum(const Expr &x, int64_t axis, ArrayRef<Taps> table) {
   size_t width = 1;
   for (const Taps &taps : table)
     width = std::max(width, taps.size());
-  Graph &graph = x.graph();
+  GraphBuilder &graph = x.graph();
   Expr total;
   for (size_t n = 0; n < width; ++n) {
     // A missing tap gathers zero, so that no infinity is weighed by zero.

@@ -66,9 +66,9 @@ void checkNodes(int64_t nodes) {
            limits::nodes);
 }
 
-Survey::Survey(const Functions &functions, const Plan &plan)
+SupportCheck::SupportCheck(const Functions &functions, const NodeOrder &order)
     : functions(functions) {
-  for (const Step &step : plan.steps) {
+  for (const OrderedNode &step : order.steps) {
     Expansion expansion = expand(*step.node, step.name, 0);
     nodes += expansion.nodes;
     if (!expansion.isSupported)
@@ -76,8 +76,8 @@ Survey::Survey(const Functions &functions, const Plan &plan)
   }
 }
 
-Survey::Expansion Survey::expand(const onnx::NodeProto &node, StringRef name,
-                                 int64_t depth) {
+SupportCheck::Expansion SupportCheck::expand(const onnx::NodeProto &node,
+                                             StringRef name, int64_t depth) {
   const Functions::Function *function = functions.find(node);
   if (!function) {
     bool isKnown = findOperator(operatorName(node)) != nullptr;
@@ -97,7 +97,7 @@ Survey::Expansion Survey::expand(const onnx::NodeProto &node, StringRef name,
   return expansions[function] = whole;
 }
 
-void Survey::check() const {
+void SupportCheck::check() const {
   constexpr size_t mostNames = 3;
   checkNodes(nodes);
   SmallVector<std::string> entries;

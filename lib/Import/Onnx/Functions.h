@@ -2,7 +2,7 @@
 // the model defines.
 #pragma once
 
-#include "Onnx/Plan.h"
+#include "Onnx/NodeOrder.h"
 
 #include <Additions.pb.h>
 #include <map>
@@ -33,15 +33,15 @@ private:
   llvm::StringMap<Function> functions;
 };
 
-/// The operators that a plan needs and the table lacks, found before any work
+/// The operators that a graph needs and the table lacks, found before any work
 /// is done. Subgraphs wait until they are entered, since some never are.
-class Survey {
+class SupportCheck {
 public:
-  Survey(const Functions &functions, const Plan &plan);
+  SupportCheck(const Functions &functions, const NodeOrder &order);
 
-  /// Refuses all of them in one message, and a plan that expands too far.
+  /// Refuses all of them in one message, and a graph that expands too far.
   void check() const;
-  bool isSupported(const Step &step) const {
+  bool isSupported(const OrderedNode &step) const {
     return !unsupported.contains(step.node);
   }
 

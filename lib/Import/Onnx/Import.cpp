@@ -76,16 +76,16 @@ private:
                    const onnx::TensorProto &byDefault);
   Shape inputShape(const onnx::ValueInfoProto &input) const;
   Expr addInput(ModelBuilder &builder, const onnx::ValueInfoProto &input) const;
-  void build(ModelBuilder &builder, Session &session) const;
+  void build(ModelBuilder &builder, ImportState &state) const;
   std::optional<Refusal> freeze(ArrayRef<Port> ports, StringRef tensor);
   std::vector<FrozenInput> inputsLeftOut(func::FuncOp function) const;
-  [[noreturn]] void refuseAt(ArrayRef<Step> path, StringRef cause) const;
+  [[noreturn]] void refuseAt(ArrayRef<OrderedNode> path, StringRef cause) const;
 
   const onnx::ModelProto &model;
   const OnnxOptions &options;
   Functions functions;
-  Plan plan;
-  Survey survey;
+  NodeOrder order;
+  SupportCheck support;
   /// The graph's inputs, less those that keep their defaults.
   llvm::StringSet<> inputs;
   /// An input's default is the initializer of its name. Old exporters list
@@ -101,8 +101,8 @@ private:
 
 Importer::Importer(const onnx::ModelProto &model, const OnnxOptions &options)
     : model(model), options(options), functions(model),
-      plan(model.graph().node(), outputsOf(model.graph(), options)),
-      survey(functions, plan) {
+      order(model.graph().node(), outputsOf(model.graph(), options)),
+      support(functions, order) {
   SmallVector<StringRef> names = namesOf(model.graph().input());
   for (StringRef name : names)
     if (!inputs.insert(name).second)
@@ -130,7 +130,7 @@ void Importer::chooseValue(const onnx::ValueInfoProto &input,
   if (!hasShape && !(options.hasData && options.hasData(name, isLone)))
     return;
   inputs.insert(name);
-  if (hasShape || !plan.uses.contains(name))
+  if (hasShape || !order.uses.contains(name))
     return;
   // The default's shape serves where the input declares none.
   Port port{name,
@@ -188,17 +188,17 @@ Expr Importer::addInput(ModelBuilder &builder,
   }
 }
 
-void Importer::build(ModelBuilder &builder, Session &session) const {
+void Importer::build(ModelBuilder &builder, ImportState &state) const {
   const onnx::GraphProto &graph = model.graph();
-  Scope scope(session, standardOpset(model.opset_import(), 0));
+  Scope scope(state, standardOpset(model.opset_import(), 0));
   if (scope.opset() == 0)
     refuse("the model does not say which opset it uses");
   scope.defineInitializers(graph);
   for (const onnx::ValueInfoProto &input : graph.input())
-    if (inputs.contains(input.name()) && plan.uses.contains(input.name()))
+    if (inputs.contains(input.name()) && order.uses.contains(input.name()))
       scope.define(input.name(), addInput(builder, input));
-  Exprs results = scope.run(plan);
-  for (auto [name, result] : llvm::zip(plan.outputs, results))
+  Exprs results = scope.run(order);
+  for (auto [name, result] : llvm::zip(order.outputs, results))
     builder.addOutput(name, result);
 }
 
@@ -240,7 +240,7 @@ std::vector<FrozenInput> Importer::inputsLeftOut(func::FuncOp function) const {
     if (auto found = frozen.find(name); found != frozen.end())
       result.push_back(byDefault ? FrozenInput::compact(name, found->second)
                                  : FrozenInput{name, found->second});
-    else if (!inputs.contains(name) && plan.uses.contains(name))
+    else if (!inputs.contains(name) && order.uses.contains(name))
       result.push_back(
           FrozenInput::compact(name, readHostArray(*byDefault, options)));
     else
@@ -259,7 +259,7 @@ static std::string shellWord(StringRef text) {
 }
 
 /// Adds the node at fault, and the outputs of the graph before it.
-void Importer::refuseAt(ArrayRef<Step> path, StringRef cause) const {
+void Importer::refuseAt(ArrayRef<OrderedNode> path, StringRef cause) const {
   std::string message;
   if (!path.empty())
     message = llvm::formatv("node '{0}' ({1})", path.back().name,
@@ -267,9 +267,9 @@ void Importer::refuseAt(ArrayRef<Step> path, StringRef cause) const {
   if (path.size() > 1)
     message += llvm::formatv(" in '{0}'", path.front().name);
   message += (path.empty() ? "" : ": ") + cause.str();
-  SmallVector<StringRef> cut = plan.cutBefore(
-      [&](const Step &step) {
-        return !survey.isSupported(step) ||
+  SmallVector<StringRef> cut = order.cutBefore(
+      [&](const OrderedNode &step) {
+        return !support.isSupported(step) ||
                (!path.empty() && step.node == path.front().node);
       },
       inputs);
@@ -281,25 +281,25 @@ void Importer::refuseAt(ArrayRef<Step> path, StringRef cause) const {
 
 OwningOpRef<ModuleOp> Importer::run(MLIRContext *context) {
   try {
-    survey.check();
+    support.check();
   } catch (const Refusal &refusal) {
     refuseAt({}, refusal.message);
   }
   // Each round but the last ends by freezing an input.
   while (true) {
     ModelBuilder builder(context);
-    Session session{builder.graph(), functions, options,
-                    model.graph().node_size()};
+    ImportState state{builder.graph(), functions, options,
+                      model.graph().node_size()};
     try {
-      build(builder, session);
+      build(builder, state);
     } catch (const NeedsConstant &need) {
       if (auto refusal = freeze(builder.inputsOf(need.value), need.tensor))
-        refuseAt(session.path, refusal->message);
+        refuseAt(state.path, refusal->message);
       continue;
     } catch (const Refusal &refusal) {
-      if (session.path.empty())
+      if (state.path.empty())
         throw;
-      refuseAt(session.path, refusal.message);
+      refuseAt(state.path, refusal.message);
     }
     OwningOpRef<ModuleOp> module = builder.finish();
     setFrozenInputs(*module,

@@ -23,7 +23,7 @@ Node::Node(const onnx::NodeProto &proto, Scope &scope)
       attributes.push_back({attribute.name(), value});
 }
 
-Graph &Node::graph() const { return scope.session.graph; }
+GraphBuilder &Node::graph() const { return scope.state.graph; }
 int64_t Node::opset() const { return scope.opset(); }
 size_t Node::outputCount() const { return proto.output_size(); }
 

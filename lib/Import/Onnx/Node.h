@@ -20,7 +20,7 @@ class Node {
 public:
   Node(const onnx::NodeProto &proto, Scope &scope);
 
-  Graph &graph() const;
+  GraphBuilder &graph() const;
   int64_t opset() const;
   size_t inputCount() const { return inputs.size(); }
   size_t outputCount() const;

@@ -16,12 +16,12 @@ void Scope::defineInitializers(const onnx::GraphProto &graph) {
 }
 
 Expr Scope::read(const onnx::TensorProto &tensor) const {
-  if (auto earlier = session.tensors.find(&tensor);
-      earlier != session.tensors.end())
+  if (auto earlier = state.tensors.find(&tensor);
+      earlier != state.tensors.end())
     return earlier->second;
-  Expr value = readTensor(session.graph, tensor, session.options);
+  Expr value = readTensor(state.graph, tensor, state.options);
   if (isNested)
-    session.tensors[&tensor] = value;
+    state.tensors[&tensor] = value;
   return value;
 }
 
@@ -45,8 +45,8 @@ Scope::resolve(const onnx::AttributeProto &attribute) const {
                : attributes.lookup(attribute.ref_attr_name());
 }
 
-Exprs Scope::runNode(const Step &step) {
-  if (const Functions::Function *function = session.functions.find(*step.node))
+Exprs Scope::runNode(const OrderedNode &step) {
+  if (const Functions::Function *function = state.functions.find(*step.node))
     return call(*function, step);
   Node node(*step.node, *this);
   Exprs results = std::visit([&](auto handler) { return Exprs{handler(node)}; },
@@ -55,13 +55,12 @@ Exprs Scope::runNode(const Step &step) {
   return results;
 }
 
-Exprs Scope::run(const Plan &plan) {
-  Location before = session.graph.getLocation();
-  llvm::StringMap<int64_t> uses = plan.uses;
-  for (const Step &step : plan.steps) {
-    session.path.push_back(step);
-    session.graph.setLocation(
-        NameLoc::get(StringAttr::get(before.getContext(), prefix + step.name)));
+Exprs Scope::run(const NodeOrder &order) {
+  Origin before = state.graph.getOrigin();
+  llvm::StringMap<int64_t> uses = order.uses;
+  for (const OrderedNode &step : order.steps) {
+    state.path.push_back(step);
+    state.graph.startLayer(prefix + step.name);
     Exprs results = runNode(step);
     for (auto [n, name] : llvm::enumerate(step.node->output())) {
       if (!uses.contains(name))
@@ -74,11 +73,11 @@ Exprs Scope::run(const Plan &plan) {
     for (StringRef name : step.reads)
       if (--uses[name] == 0)
         values.erase(name);
-    session.path.pop_back();
+    state.path.pop_back();
   }
-  session.graph.setLocation(before);
+  state.graph.setOrigin(before);
   Exprs outputs;
-  for (StringRef name : plan.outputs)
+  for (StringRef name : order.outputs)
     if (!outputs.emplace_back(lookUp(name)))
       refuse("the output '{0}' has no value", name);
   return outputs;
@@ -86,17 +85,17 @@ Exprs Scope::run(const Plan &plan) {
 
 Exprs Scope::runNested(const Repeated<onnx::NodeProto> &nodes,
                        ArrayRef<StringRef> outputs) {
-  if (std::ssize(session.path) > limits::nesting)
+  if (std::ssize(state.path) > limits::nesting)
     refuse("subgraphs and functions are nested past the limit of {0}",
            limits::nesting);
   isNested = true;
-  auto [entry, isNew] = session.plans.try_emplace(&nodes, nodes, outputs);
-  const Plan &plan = entry->second;
+  auto [entry, isNew] = state.orders.try_emplace(&nodes, nodes, outputs);
+  const NodeOrder &order = entry->second;
   if (isNew)
-    Survey(session.functions, plan).check();
-  session.nodes += plan.weight;
-  checkNodes(session.nodes);
-  return run(plan);
+    SupportCheck(state.functions, order).check();
+  state.nodes += order.weight;
+  checkNodes(state.nodes);
+  return run(order);
 }
 
 Exprs Scope::runSubgraph(const onnx::GraphProto &graph,
@@ -104,7 +103,7 @@ Exprs Scope::runSubgraph(const onnx::GraphProto &graph,
   if (graph.input_size() != std::ssize(arguments))
     refuse("expected a subgraph of {0} inputs, got {1}", arguments.size(),
            graph.input_size());
-  Scope inner(session, version);
+  Scope inner(state, version);
   inner.outer = this;
   inner.prefix = prefix;
   inner.defineInitializers(graph);
@@ -113,13 +112,14 @@ Exprs Scope::runSubgraph(const onnx::GraphProto &graph,
   return inner.runNested(graph.node(), namesOf(graph.output()));
 }
 
-Exprs Scope::call(const Functions::Function &function, const Step &step) {
+Exprs Scope::call(const Functions::Function &function,
+                  const OrderedNode &step) {
   const onnx::FunctionProto &body = *function.proto;
   const onnx::NodeProto &node = *step.node;
   if (node.input_size() > body.input_size())
     refuse("expected at most {0} inputs, got {1}", body.input_size(),
            node.input_size());
-  Scope inner(session, standardOpset(body.opset_import(), version));
+  Scope inner(state, standardOpset(body.opset_import(), version));
   inner.prefix = (prefix + step.name + "/").str();
   for (int n = 0; n < body.input_size(); ++n)
     inner.define(body.input(n),

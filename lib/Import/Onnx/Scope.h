@@ -14,27 +14,27 @@ struct NeedsConstant {
 };
 
 /// What all scopes of one import share.
-struct Session {
-  Graph &graph;
+struct ImportState {
+  GraphBuilder &graph;
   const Functions &functions;
   const OnnxOptions &options;
   int64_t nodes = 0;
   /// The nodes that are being imported, outermost first. A refusal leaves them
   /// in place, for its message.
-  SmallVector<Step> path = {};
+  SmallVector<OrderedNode> path = {};
   /// What subgraphs and functions hold is prepared once, however often they are
   /// expanded.
-  std::map<const Repeated<onnx::NodeProto> *, Plan> plans = {};
+  std::map<const Repeated<onnx::NodeProto> *, NodeOrder> orders = {};
   std::map<const onnx::TensorProto *, Expr> tensors = {};
 };
 
 class Scope {
 public:
-  Scope(Session &session, int64_t opset) : session(session), version(opset) {}
+  Scope(ImportState &state, int64_t opset) : state(state), version(opset) {}
 
   void define(StringRef name, Expr value) { values[name] = std::move(value); }
   void defineInitializers(const onnx::GraphProto &graph);
-  Exprs run(const Plan &plan);
+  Exprs run(const NodeOrder &order);
 
   /// Null for the empty name, and for an argument that the caller left out.
   Expr lookUp(StringRef name);
@@ -45,11 +45,11 @@ public:
   int64_t opset() const { return version; }
   Exprs runSubgraph(const onnx::GraphProto &graph, ArrayRef<Expr> arguments);
 
-  Session &session;
+  ImportState &state;
 
 private:
-  Exprs runNode(const Step &step);
-  Exprs call(const Functions::Function &function, const Step &step);
+  Exprs runNode(const OrderedNode &step);
+  Exprs call(const Functions::Function &function, const OrderedNode &step);
   Exprs runNested(const Repeated<onnx::NodeProto> &nodes,
                   ArrayRef<StringRef> outputs);
 

@@ -84,7 +84,7 @@ static auto withBytes(const TensorProto &tensor, const OnnxOptions &options,
   return use(shape, type, bytes);
 }
 
-Expr readTensor(Graph &graph, const TensorProto &tensor,
+Expr readTensor(GraphBuilder &graph, const TensorProto &tensor,
                 const OnnxOptions &options) {
   return withBytes(tensor, options, std::bind_front(decode, std::ref(graph)));
 }

@@ -54,7 +54,7 @@ static void checkSupported(func::FuncOp function) {
            llvm::join(missing, ", "));
 }
 
-static Expr convertOperator(Operation *op, Graph &graph,
+static Expr convertOperator(Operation *op, GraphBuilder &graph,
                             const DenseMap<Value, Expr> &values) {
   TosaOperator view{op, graph, {}};
   for (Value operand : op->getOperands())
@@ -87,7 +87,7 @@ static OwningOpRef<ModuleOp> convertFunction(func::FuncOp function,
           StringAttr::get(op.getContext(),
                           op.getName().stripDialect() + "_" + Twine(n)),
           at);
-    builder.graph().setLocation(at);
+    builder.graph().setOrigin(Origin(at));
     Expr result = convertOperator(&op, builder.graph(), values);
     values[op.getResult(0)] = result;
   }

@@ -32,7 +32,7 @@ Scalar scalarOf(Type type) {
   refuse("the element type {0} is not supported", type);
 }
 
-Expr readConstant(Graph &graph, ElementsAttr value) {
+Expr readConstant(GraphBuilder &graph, ElementsAttr value) {
   Scalar type = scalarOf(value.getElementType());
   ArrayRef<int64_t> shape = value.getShapedType().getShape();
   int64_t count = checkedCount(shape);

@@ -6,14 +6,14 @@
 namespace npu::frontend {
 
 Scalar scalarOf(mlir::Type type);
-Expr readConstant(Graph &graph, mlir::ElementsAttr value);
+Expr readConstant(GraphBuilder &graph, mlir::ElementsAttr value);
 
 /// A handler may give an integer result as floats that round to it. A quantized
 /// model then stays in floats from one product to the next, which lets the
 /// quantizer follow it.
 struct TosaOperator {
   mlir::Operation *op;
-  Graph &graph;
+  GraphBuilder &graph;
   SmallVector<Expr> operands;
 
   /// An operand in its own type, or as floats.

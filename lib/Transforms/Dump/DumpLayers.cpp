@@ -46,30 +46,30 @@ static Value withSourceChannels(OpBuilder &builder, Value value) {
   auto gains = channelAttr<DenseF32ArrayAttr>(value, channelGainsAttrName);
   if (!order && !gains)
     return value;
-  Location location = value.getLoc();
+  Origin origin(value);
   auto type = RankedTensorType::get(shapeOf(value), builder.getF32Type());
-  value = ElementwiseOp::create(builder, location, type, VectorOp::Copy, value,
-                                nullptr);
+  value = origin.create<ElementwiseOp>(builder, type, VectorOp::Copy, value,
+                                       nullptr);
   if (order) {
     int64_t channels = type.getShape().back();
     auto columns = type.clone({type.getNumElements() / channels, channels, 1});
     Shape places = inverted(order);
-    Value indices = ConstantOp::create(builder, location,
-                                       Tensor{{std::ssize(places)},
-                                              Format::int32(),
-                                              {places.begin(), places.end()}});
-    value = ReshapeOp::create(builder, location, columns, value);
-    value = GatherOp::create(builder, location, columns, value, indices);
-    value = ReshapeOp::create(builder, location, type, value);
+    Value indices = origin.create<ConstantOp>(
+        builder, Tensor{{std::ssize(places)},
+                        Format::int32(),
+                        {places.begin(), places.end()}});
+    value = origin.create<ReshapeOp>(builder, columns, value);
+    value = origin.create<GatherOp>(builder, columns, value, indices);
+    value = origin.create<ReshapeOp>(builder, type, value);
   }
   if (gains) {
     Shape shape(type.getRank(), 1);
     if (!shape.empty())
       shape.back() = gains.size();
     Value divisor =
-        ConstantOp::create(builder, location, Tensor::fromFloats(shape, gains));
-    value = ElementwiseOp::create(builder, location, type, VectorOp::Div,
-                                  ValueRange{value, divisor}, nullptr);
+        origin.create<ConstantOp>(builder, Tensor::fromFloats(shape, gains));
+    value = origin.create<ElementwiseOp>(builder, type, VectorOp::Div,
+                                         ValueRange{value, divisor}, nullptr);
   }
   return value;
 }

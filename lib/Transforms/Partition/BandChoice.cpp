@@ -70,19 +70,19 @@ private:
     if (llvm::any_of(
             trials, [&](const Trial &trial) { return trial.chains == chains; }))
       return success();
-    FailureOr<Outcome> outcome =
-        tryOut(model->getParentOfType<ModuleOp>(), target,
-               [&](func::FuncOp copy, const IRMapping &copies) {
-                 std::vector<GroupEstimate> copied = groups;
-                 for (auto [index, group] : llvm::enumerate(copied))
-                   for (Operation *&op : group.ops) {
-                     op = copies.lookup(op);
-                     op->setLoc(NameLoc::get(
-                         StringAttr::get(op->getContext(), Twine(index))));
-                   }
-                 fuseInBands(copy, copied, chains);
-                 return success();
-               });
+    FailureOr<Outcome> outcome = tryOut(
+        model->getParentOfType<ModuleOp>(), target,
+        [&](func::FuncOp copy, const IRMapping &copies) {
+          std::vector<GroupEstimate> copied = groups;
+          for (auto [index, group] : llvm::enumerate(copied))
+            for (Operation *&op : group.ops) {
+              op = copies.lookup(op);
+              op->setAttr(layerAttrName,
+                          StringAttr::get(op->getContext(), Twine(index)));
+            }
+          fuseInBands(copy, copied, chains);
+          return success();
+        });
     if (failed(outcome))
       return failure();
     trials.push_back({chains, std::move(*outcome)});

@@ -33,12 +33,12 @@ Value Splitter::cutConstant(ConstantOp constant, Part part) {
        rest = rest.drop_front(whole.shape[*part.axis] * inner))
     llvm::append_range(cut.words,
                        rest.slice(part.begin * inner, part.size() * inner));
-  return ConstantOp::create(builder, constant.getLoc(), cut);
+  return Origin(constant).create<ConstantOp>(builder, cut);
 }
 
 /// What a piece holds of a part, on a device; null if it holds none.
 Value Splitter::bring(Value tensor, const Piece &piece, Part part,
-                      int64_t device, Location location) {
+                      int64_t device, Origin origin) {
   Shape sizes(shapeOf(tensor)), offsets(sizes.size(), 0);
   narrow(offsets, sizes, piece.part);
   narrow(offsets, sizes, part);
@@ -53,17 +53,15 @@ Value Splitter::bring(Value tensor, const Piece &piece, Part part,
     builder.setInsertionPointAfterValue(value);
   auto type = cast<RankedTensorType>(tensor.getType()).clone(sizes);
   if (type != value.getType())
-    value = onDevice(SliceOp::create(builder, location, type, value, offsets,
-                                     Shape(sizes.size(), 1)),
+    value = onDevice(origin.create<SliceOp>(builder, type, value, offsets,
+                                            Shape(sizes.size(), 1)),
                      deviceOf(value));
   if (deviceOf(value) != device)
-    value =
-        onDevice(TransferOp::create(builder, location, type, value), device);
+    value = onDevice(origin.create<TransferOp>(builder, type, value), device);
   return value;
 }
 
-Value Splitter::fetch(Value tensor, Part part, int64_t device,
-                      Location location) {
+Value Splitter::fetch(Value tensor, Part part, int64_t device, Origin origin) {
   if (part.axis && part.size() == shapeOf(tensor)[*part.axis])
     part = {};
   auto constant = tensor.getDefiningOp<ConstantOp>();
@@ -76,16 +74,17 @@ Value Splitter::fetch(Value tensor, Part part, int64_t device,
 
   SmallVector<Value> parts;
   for (const Piece &piece : piecesOf(tensor))
-    if (Value brought = bring(tensor, piece, part, device, location))
+    if (Value brought = bring(tensor, piece, part, device, origin))
       parts.push_back(brought);
   if (parts.size() == 1)
     return value = parts.front();
   Shape sizes(shapeOf(tensor)), offsets(sizes.size(), 0);
   narrow(offsets, sizes, part);
   auto type = cast<RankedTensorType>(tensor.getType()).clone(sizes);
-  return value = onDevice(ConcatOp::create(builder, location, type, parts,
-                                           *piecesOf(tensor).front().part.axis),
-                          device);
+  return value = onDevice(
+             origin.create<ConcatOp>(builder, type, parts,
+                                     *piecesOf(tensor).front().part.axis),
+             device);
 }
 
 /// Makes a copy of an operator compute only a part of its result.
@@ -115,14 +114,13 @@ static void restrict(Operation *copy, Operation *op, Part part) {
 
 void Splitter::compute(Operation *op, Part part, int64_t device) {
   if (isa<TransferOp>(op)) {
-    Value brought = fetch(op->getOperand(0), part, device, op->getLoc());
+    Value brought = fetch(op->getOperand(0), part, device, op);
     pieces[op->getResult(0)].push_back({part, brought});
     return;
   }
   SmallVector<Value> operands;
   for (OpOperand &use : op->getOpOperands())
-    operands.push_back(
-        fetch(use.get(), neededBy(use, part), device, op->getLoc()));
+    operands.push_back(fetch(use.get(), neededBy(use, part), device, op));
   Operation *copy = builder.clone(*op);
   copy->setOperands(operands);
   if (part.axis)
@@ -137,7 +135,7 @@ int64_t Splitter::homeOf(Value tensor) const {
 
 void Splitter::finish() {
   for (OpOperand &use : model.front().getTerminator()->getOpOperands())
-    use.set(fetch(use.get(), {}, homeOf(use.get()), use.get().getLoc()));
+    use.set(fetch(use.get(), {}, homeOf(use.get()), use.get()));
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(model.front())))
     if (isOpTriviallyDead(&op))
       op.erase();

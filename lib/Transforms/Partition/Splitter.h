@@ -64,9 +64,9 @@ public:
 
 private:
   mlir::Value fetch(mlir::Value tensor, Part part, int64_t device,
-                    mlir::Location location);
+                    Origin origin);
   mlir::Value bring(mlir::Value tensor, const Piece &piece, Part part,
-                    int64_t device, mlir::Location location);
+                    int64_t device, Origin origin);
   mlir::Value cutConstant(ConstantOp constant, Part part);
   mlir::Value onDevice(mlir::Operation *op, int64_t device);
 

@@ -31,7 +31,7 @@ static std::vector<ElementwiseOp> insertAmplifiers(const Job &job,
         op.getKind() == VectorOp::Add ||
         !llvm::all_of(op->getUsers(), passesGain))
       continue;
-    ElementwiseOp copy = insertCopy(op, op.getLoc(), profile);
+    ElementwiseOp copy = insertCopy(op, op, profile);
     op.getResult().replaceAllUsesExcept(copy, copy);
     amplifiers.push_back(copy);
   }

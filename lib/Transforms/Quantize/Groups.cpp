@@ -176,9 +176,9 @@ static void insertConversions(ArrayRef<Demand> demands, Profile &profile,
       use->set(shared->values[0]);
       continue;
     }
-    Location location =
-        source.getDefiningOp() ? source.getLoc() : use->getOwner()->getLoc();
-    Value copy = insertCopy(source, location, profile);
+    Origin origin =
+        source.getDefiningOp() ? Origin(source) : Origin(use->getOwner());
+    Value copy = insertCopy(source, origin, profile);
     use->set(copy);
     groups.push_back({{copy}, requirement});
   }

@@ -58,12 +58,12 @@ double TensorProfile::coherence(int64_t first, int64_t count) const {
   return ratio > byChance ? trust * (ratio - 1) : 0;
 }
 
-ElementwiseOp quantizer::insertCopy(Value source, Location location,
+ElementwiseOp quantizer::insertCopy(Value source, Origin origin,
                                     Profile &profile) {
   OpBuilder builder(source.getContext());
   builder.setInsertionPointAfterValue(source);
-  auto copy = ElementwiseOp::create(builder, location, source.getType(),
-                                    VectorOp::Copy, source, nullptr);
+  auto copy = origin.create<ElementwiseOp>(builder, source.getType(),
+                                           VectorOp::Copy, source, nullptr);
   TensorProfile same = profile.tensors.at(source);
   profile.tensors[copy] = std::move(same);
   return copy;

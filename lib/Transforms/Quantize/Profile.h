@@ -42,8 +42,7 @@ struct Profile {
 };
 
 /// A new copy just after `source`, with the same profile and no users.
-ElementwiseOp insertCopy(mlir::Value source, mlir::Location location,
-                         Profile &profile);
+ElementwiseOp insertCopy(mlir::Value source, Origin origin, Profile &profile);
 
 /// Runs one sample, and also shows `observer` the constants that a Profile has.
 std::vector<Tensor> observe(const Job &job, const Interpreter &interpreter,

@@ -10,14 +10,14 @@ using namespace npu;
 using namespace npu::quantizer;
 
 /// Channels `first` to `last` of a tensor.
-static Value sliceChannels(OpBuilder &builder, Location location, Value value,
+static Value sliceChannels(OpBuilder &builder, Origin origin, Value value,
                            int64_t first, int64_t last) {
   Shape shape(shapeOf(value)), offsets(shape.size());
   shape.back() = last - first;
   offsets.back() = first;
-  auto slice = SliceOp::create(
-      builder, location, cast<RankedTensorType>(value.getType()).clone(shape),
-      value, offsets, Shape(shape.size(), 1));
+  auto slice = origin.create<SliceOp>(
+      builder, cast<RankedTensorType>(value.getType()).clone(shape), value,
+      offsets, Shape(shape.size(), 1));
   if (!isConstant(value))
     return slice;
   Tensor whole = tensorOf(value);
@@ -28,7 +28,7 @@ static Value sliceChannels(OpBuilder &builder, Location location, Value value,
 
 static void split(ProductOpInterface op, int64_t parts) {
   OpBuilder builder(op);
-  Location location = op->getLoc();
+  Origin origin(op);
   int64_t channels = channelsOf(op.getInput());
   Shape biasShape(shapeOf(op.getBias()));
   Value zeros = makeConstant(
@@ -37,8 +37,8 @@ static void split(ProductOpInterface op, int64_t parts) {
   for (int64_t n = 0; n < parts; ++n) {
     int64_t first = n * channels / parts, last = (n + 1) * channels / parts;
     std::array<Value, 4> operands = {
-        sliceChannels(builder, location, op.getInput(), first, last),
-        sliceChannels(builder, location, op.getWeights(), first, last),
+        sliceChannels(builder, origin, op.getInput(), first, last),
+        sliceChannels(builder, origin, op.getWeights(), first, last),
         op.getScale(), n == 0 ? op.getBias() : zeros};
     auto part = cast<ProductOpInterface>(builder.clone(*op));
     part->setOperands(operands);
@@ -48,10 +48,11 @@ static void split(ProductOpInterface op, int64_t parts) {
                   builder.getI64IntegerAttr(macs * last / channels -
                                             macs * first / channels));
     Value result = part->getResult(0);
-    sum = n == 0 ? result
-                 : ElementwiseOp::create(builder, location, result.getType(),
-                                         VectorOp::Add, ValueRange{sum, result},
-                                         nullptr);
+    sum = n == 0
+              ? result
+              : origin.create<ElementwiseOp>(builder, result.getType(),
+                                             VectorOp::Add,
+                                             ValueRange{sum, result}, nullptr);
   }
   sum.getDefiningOp<ElementwiseOp>().setClamp(op.getClamp());
   op->getResult(0).replaceAllUsesWith(sum);

@@ -24,7 +24,7 @@ DenseSet<Value> quantizer::feedingProducts(Block &body) {
 
 Value quantizer::makeConstant(Operation *user, const Tensor &tensor) {
   OpBuilder builder(user);
-  return ConstantOp::create(builder, user->getLoc(), tensor);
+  return Origin(user).create<ConstantOp>(builder, tensor);
 }
 
 void quantizer::replaceConstant(OpOperand &use, Value value) {

@@ -18,7 +18,7 @@ using namespace npu;
 using namespace npu::simplify;
 
 static bool worksInAnyOrder(Operation *op) {
-  return isa_and_present<ElementwiseOp, SliceOp, ConcatOp, PadOp>(op);
+  return isa_and_present<AnyAxisOrderOpInterface>(op);
 }
 
 /// Whether a transpose moves only axes of size 1.
@@ -34,8 +34,8 @@ static RankedTensorType permutedType(Value value, ArrayRef<int64_t> order) {
 
 static TransposeOp transpose(OpBuilder &builder, Value value,
                              ArrayRef<int64_t> order) {
-  return TransposeOp::create(builder, value.getLoc(),
-                             permutedType(value, order), value, order);
+  return Origin(value).create<TransposeOp>(builder, permutedType(value, order),
+                                           value, order);
 }
 
 namespace {
@@ -133,15 +133,7 @@ static void reorderOperator(Operation *op, ArrayRef<int64_t> order) {
     if (isConstant(operand.get()))
       operand.set(
           Constants(op).evaluated(transpose(builder, operand.get(), order)));
-  if (auto slice = dyn_cast<SliceOp>(op)) {
-    slice.setOffsets(permuted(slice.getOffsets(), order));
-    slice.setSteps(permuted(slice.getSteps(), order));
-  } else if (auto pad = dyn_cast<PadOp>(op)) {
-    pad.setLow(permuted(pad.getLow(), order));
-    pad.setHigh(permuted(pad.getHigh(), order));
-  } else if (auto concat = dyn_cast<ConcatOp>(op)) {
-    concat.setAxis(inverted(order)[concat.getAxis()]);
-  }
+  cast<AnyAxisOrderOpInterface>(op).permuteAxes(order);
 }
 
 /// Makes what defines the value give it in the new order. Its type follows
@@ -157,8 +149,8 @@ Value TensorRegion::reorderSource(Value value, ArrayRef<int64_t> order) {
   } else {
     OpBuilder builder(value.getContext());
     builder.setInsertionPointAfterValue(value);
-    auto added = TransposeOp::create(builder, value.getLoc(), value.getType(),
-                                     value, order);
+    auto added = Origin(value).create<TransposeOp>(builder, value.getType(),
+                                                   value, order);
     value.replaceAllUsesExcept(added, added);
     return added;
   }
@@ -224,7 +216,8 @@ static void cancelTransposes(func::FuncOp model) {
   for (TransposeOp op : llvm::make_early_inc_range(model.getOps<TransposeOp>()))
     if (isReshape(shapeOf(op.getInput()), op.getPermutation())) {
       rewriter.setInsertionPoint(op);
-      rewriter.replaceOpWithNewOp<ReshapeOp>(op, op.getType(), op.getInput());
+      rewriter.replaceOp(op, Origin(op).create<ReshapeOp>(
+                                 rewriter, op.getType(), op.getInput()));
     }
 }
 

@@ -20,11 +20,11 @@ static std::pair<Value, float> asMultiple(Value value) {
 }
 
 /// A new operator before `user`, with its type.
-static Value emitBefore(ElementwiseOp user, Location at, VectorOp kind,
+static Value emitBefore(ElementwiseOp user, Origin at, VectorOp kind,
                         ValueRange operands) {
   OpBuilder builder(user);
-  return ElementwiseOp::create(builder, at, user.getType(), kind, operands,
-                               DenseF32ArrayAttr());
+  return at.create<ElementwiseOp>(builder, user.getType(), kind, operands,
+                                  DenseF32ArrayAttr());
 }
 
 /// The `u` of `1 / (exp(u) + 1)`, if nothing else reads a step of that.
@@ -53,7 +53,7 @@ bool gateByTanh(ElementwiseOp op) {
     auto [x, c] = asMultiple(u);
     if (x != gated && x != asMultiple(gated).first)
       continue;
-    Location at = op.getOperand(side).getLoc();
+    Origin at = op.getOperand(side);
     Constants make(op);
     Value slope = emitBefore(op, at, Mul, {x, make.scalar(-c / 2)});
     Value curve = emitBefore(op, at, Tanh, slope), half = make.scalar(0.5);
@@ -80,7 +80,7 @@ bool shortenGate(ElementwiseOp op) {
     auto [gated, b] = asMultiple(op.getOperand(1 - side));
     if (x != gated || u.getType() != op.getType() || !std::isnormal(*a * b / c))
       continue;
-    Value shortened = emitBefore(op, op.getLoc(), MulAdd, {u, function, u});
+    Value shortened = emitBefore(op, op, MulAdd, {u, function, u});
     return become(op, Mul, {shortened, Constants(op).scalar(*a * b / c)});
   }
   return false;

@@ -2,7 +2,6 @@
 #include "npu/Transforms/Simplify.h"
 
 #include "mlir/Pass/PassRegistry.h"
-#include "mlir/Transforms/Passes.h"
 
 namespace npu {
 
@@ -12,13 +11,13 @@ namespace generated {
 } // namespace generated
 
 void addSimplifyPasses(mlir::OpPassManager &manager) {
-  manager.addPass(mlir::createCSEPass());
+  manager.addPass(createMergeDuplicates());
   manager.addPass(createCancelTransposes());
   manager.addPass(createSinkReshapes());
-  manager.addPass(mlir::createCSEPass());
+  manager.addPass(createMergeDuplicates());
   manager.addPass(createCombineElementwise());
   manager.addPass(createFoldIntoProducts());
-  manager.addPass(mlir::createCSEPass());
+  manager.addPass(createMergeDuplicates());
 }
 
 void registerSimplifyPasses() {

@@ -18,7 +18,8 @@ LogicalResult rewriteModel(ModuleOp module,
   if (failed(model))
     return failure();
   rewrite(*model);
-  return applyPatternsGreedily(*model, FrozenRewritePatternSet());
+  return applyPatternsGreedily(*model, FrozenRewritePatternSet(),
+                               GreedyRewriteConfig().enableConstantCSE(false));
 }
 
 void eraseIfDead(Value value) {
@@ -73,7 +74,7 @@ std::optional<float> splatOf(Value value) {
 
 Value Constants::of(const Tensor &tensor) const {
   OpBuilder builder(user);
-  return ConstantOp::create(builder, user->getLoc(), tensor);
+  return Origin(user).create<ConstantOp>(builder, tensor);
 }
 
 Value Constants::scalar(float value) const {
@@ -99,10 +100,9 @@ Value Constants::fold(VectorOp op, ArrayRef<Value> operands,
     for (auto [size, other] : llvm::zip(result, shapeOf(operand)))
       size = std::max(size, other);
   OpBuilder builder(user);
-  return evaluated(ElementwiseOp::create(
-      builder, user->getLoc(),
-      cast<RankedTensorType>(operands[0].getType()).clone(result), op, operands,
-      DenseF32ArrayAttr()));
+  return evaluated(Origin(user).create<ElementwiseOp>(
+      builder, cast<RankedTensorType>(operands[0].getType()).clone(result), op,
+      operands, DenseF32ArrayAttr()));
 }
 
 std::optional<Affine> Affine::match(Value value) {

@@ -70,10 +70,12 @@ static Value reshaped(Value value, ArrayRef<int64_t> shape, Operation *user) {
     tensor.shape.assign(shape);
     return Constants(user).of(tensor);
   }
+  Value source = beforeReshapes(value);
+  if (shapeOf(source) == shape)
+    return source;
   OpBuilder builder(user);
-  return builder.createOrFold<ReshapeOp>(
-      user->getLoc(), cast<RankedTensorType>(value.getType()).clone(shape),
-      beforeReshapes(value));
+  return Origin(user).create<ReshapeOp>(
+      builder, cast<RankedTensorType>(value.getType()).clone(shape), source);
 }
 
 /// Its users get a reshape back to the shape that it had.
@@ -81,7 +83,7 @@ static void setShape(Value result, ArrayRef<int64_t> shape) {
   auto type = cast<RankedTensorType>(result.getType());
   result.setType(type.clone(shape));
   OpBuilder builder(result.getDefiningOp()->getNextNode());
-  auto back = ReshapeOp::create(builder, result.getLoc(), type, result);
+  auto back = Origin(result).create<ReshapeOp>(builder, type, result);
   result.replaceAllUsesExcept(back, back);
 }
 

@@ -95,7 +95,7 @@ public:
 private:
   template <typename Op, typename... Args>
   Op create(Operation *like, Args &&...args) {
-    auto op = Op::create(builder, like->getLoc(), std::forward<Args>(args)...);
+    auto op = Origin(like).create<Op>(builder, std::forward<Args>(args)...);
     if (Attribute device = like->getAttr(deviceAttrName))
       op->setAttr(deviceAttrName, device);
     changed = true;

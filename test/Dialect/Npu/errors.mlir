@@ -258,3 +258,11 @@ func.func @require(%x: tensor<2xi32>, %holds: tensor<2xf32>) {
   %0 = npu.require %x if %holds else "never" : (tensor<2xi32>, tensor<2xf32>) -> tensor<2xi32>
   return
 }
+
+// -----
+
+func.func @layer(%x: tensor<2xf32>) {
+  // expected-error@below {{expected a string as npu.layer}}
+  %0 = npu.elementwise abs %x {npu.layer = 1} : (tensor<2xf32>) -> tensor<2xf32>
+  return
+}

@@ -13,8 +13,8 @@ recipe = Recipes()
 
 # CHECK: tensor<1x8x9x3xf32> {npu.port = #npu.port<"x0", float32, [1, 3, 8, 9], [0, 2, 3, 1]>}
 # CHECK: npu.elementwise add
-# CHECK: npu.conv {{.*}} pads [1, 1, 1, 1] clamp [0.000000e+00, 6.000000e+00] {{.*}} loc("stem")
-# CHECK: npu.pool max {{.*}} loc("t5_0")
+# CHECK: npu.conv {{.*}} pads [1, 1, 1, 1] clamp [0.000000e+00, 6.000000e+00] {npu.layer = "stem"}
+# CHECK: npu.pool max {{.*}} {npu.layer = "t5_0"}
 # CHECK: npu.matmul {{.*}} -> tensor<1x1x5xf32>
 @recipe
 def channels_first(g):
@@ -46,7 +46,7 @@ def repetition_is_a_broadcast(g):
     return g.Resize(g.conv(g.input(1, 3, 4, 5), 4, 3, 1, 1), "", floats(1, 1, 2, 2))
 
 
-# CHECK: npu.conv {{.*}} clamp {{.*}} {source_macs = 2160 : i64} {{.*}} -> tensor<1x5x6x16xf32>
+# CHECK: npu.conv {{.*}} clamp {{.*}} {npu.layer = "t0_0", source_macs = 2160 : i64} {{.*}} -> tensor<1x5x6x16xf32>
 # CHECK: npu.transpose
 @recipe
 def transposed_convolution(g):
@@ -65,8 +65,5 @@ def half_precision(g):
 
 
 for _, folder in build(recipe, sys.argv[1]):
-    model = subprocess.check_output(
-        ["npu-translate", "--import-onnx", "--mlir-print-debuginfo", folder / "model.onnx"]
-    )
-    options = ["--npu-simplify", "--mlir-print-debuginfo", "--mlir-print-local-scope"]
-    subprocess.run(["npu-opt", *options], input=model, check=True)
+    model = subprocess.check_output(["npu-translate", "--import-onnx", folder / "model.onnx"])
+    subprocess.run(["npu-opt", "--npu-simplify"], input=model, check=True)

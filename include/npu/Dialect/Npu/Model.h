@@ -1,6 +1,7 @@
 // What a module says about the model as a whole.
 #pragma once
 
+#include "npu/Dialect/Npu/Layer.h"
 #include "npu/Dialect/Npu/Npu.h"
 
 namespace npu {
@@ -50,10 +51,6 @@ void setTolerances(mlir::ModuleOp module, llvm::ArrayRef<Tolerance> tolerances);
 /// The module's target, which is `edge` unless one was set; or a diagnostic.
 mlir::FailureOr<Target> getTarget(mlir::ModuleOp module);
 void setTarget(mlir::ModuleOp module, const Target &target);
-
-/// The source layer: the first name in the operator's location, or else the
-/// operator's own name.
-llvm::StringRef layerName(mlir::Operation *op);
 
 int64_t deviceOf(mlir::Operation *op);
 int64_t deviceOf(mlir::Value value);

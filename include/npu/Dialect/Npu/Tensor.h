@@ -3,6 +3,7 @@
 
 #include "npu/Numerics/Codec.h"
 #include "npu/Numerics/HostArray.h"
+#include "npu/Numerics/VectorOp.h"
 
 namespace npu {
 
@@ -20,6 +21,12 @@ struct Tensor {
     Codec(format).encode(values, tensor.words);
     return tensor;
   }
+
+  /// What npu.elementwise gives. The operands broadcast to `shape`.
+  static Tensor elementwise(VectorOp kind,
+                            llvm::ArrayRef<const Tensor *> operands,
+                            llvm::ArrayRef<int64_t> shape, const Format &format,
+                            Clamp clamp = {});
 
   std::vector<float> toFloats() const {
     std::vector<float> values(words.size());

@@ -5,7 +5,7 @@
 namespace npu::frontend {
 
 static Expr constant(Node &n) {
-  Graph &graph = n.graph();
+  GraphBuilder &graph = n.graph();
   if (n.hasAttribute("value_float"))
     return graph.full({}, n.getFloat("value_float"));
   if (n.hasAttribute("value_int"))

@@ -80,7 +80,7 @@ static Expr gatherNd(Node &n) {
 /// brings every row at most one of its updates.
 static Expr scatter(Expr table, const Expr &targets, const Expr &values,
                     Combine combine) {
-  Graph &graph = table.graph();
+  GraphBuilder &graph = table.graph();
   int64_t rows = table.size(0);
   Expr updates = values.reshape(
       join({targets.count(), ArrayRef(table.shape()).drop_front()}));

@@ -10,7 +10,7 @@ static constexpr double turn = 2 * std::numbers::pi;
 
 /// `[bins, 2, length, parts]`: the real and the imaginary part of each bin,
 /// from a signal of one part or two.
-static Expr fourierBasis(Graph &graph, int64_t bins, int64_t length,
+static Expr fourierBasis(GraphBuilder &graph, int64_t bins, int64_t length,
                          int64_t parts, bool inverse) {
   if (length < 1 || parts < 1 || parts > 2)
     refuse("cannot transform {0} samples of {1} parts", length, parts);

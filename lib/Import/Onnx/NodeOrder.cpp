@@ -1,5 +1,5 @@
 // Prunes and orders a graph's nodes.
-#include "Onnx/Plan.h"
+#include "Onnx/NodeOrder.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -31,11 +31,12 @@ static SmallVector<StringRef> readsOf(const onnx::NodeProto &node) {
   return reads;
 }
 
-static std::vector<Step> stepsOf(const Repeated<onnx::NodeProto> &nodes) {
+static std::vector<OrderedNode>
+stepsOf(const Repeated<onnx::NodeProto> &nodes) {
   StringMap<int64_t> namesakes;
   for (const onnx::NodeProto &node : nodes)
     ++namesakes[node.name()];
-  std::vector<Step> steps;
+  std::vector<OrderedNode> steps;
   for (const onnx::NodeProto &node : nodes) {
     StringRef name = node.name();
     auto output = find_if(
@@ -51,26 +52,28 @@ namespace {
 /// A depth-first search for producers, with its own stack as graphs are deep.
 class Search {
 public:
-  explicit Search(ArrayRef<Step> steps) : steps(steps) {
-    for (const Step &step : steps)
+  explicit Search(ArrayRef<OrderedNode> steps) : steps(steps) {
+    for (const OrderedNode &step : steps)
       for (const std::string &output : step.node->output())
         if (!output.empty() && !producers.try_emplace(output, &step).second)
           refuse("two nodes compute the tensor '{0}'", output);
   }
 
   /// The steps that the tensors need, each after those that it reads.
-  std::vector<const Step *> postOrder(ArrayRef<StringRef> tensors) const {
+  std::vector<const OrderedNode *>
+  postOrder(ArrayRef<StringRef> tensors) const {
     enum State : uint8_t { Unseen, Open, Done };
     std::vector<State> states(steps.size(), Unseen);
-    std::vector<const Step *> order;
-    SmallVector<std::pair<const Step *, ArrayRef<StringRef>>> stack{
+    std::vector<const OrderedNode *> order;
+    SmallVector<std::pair<const OrderedNode *, ArrayRef<StringRef>>> stack{
         {nullptr, tensors}};
     while (stack.size() > 1 || !stack.back().second.empty()) {
       auto &[step, pending] = stack.back();
       if (pending.empty()) {
         states[step - steps.data()] = Done;
         order.push_back(stack.pop_back_val().first);
-      } else if (const Step *next = producers.lookup(pending.consume_front())) {
+      } else if (const OrderedNode *next =
+                     producers.lookup(pending.consume_front())) {
         State &state = states[next - steps.data()];
         if (state == Open)
           refuse("node '{0}' depends on its own result", next->name);
@@ -84,21 +87,22 @@ public:
   }
 
 private:
-  ArrayRef<Step> steps;
-  StringMap<const Step *> producers;
+  ArrayRef<OrderedNode> steps;
+  StringMap<const OrderedNode *> producers;
 };
 } // namespace
 
-Plan::Plan(const Repeated<onnx::NodeProto> &nodes, ArrayRef<StringRef> outputs)
+NodeOrder::NodeOrder(const Repeated<onnx::NodeProto> &nodes,
+                     ArrayRef<StringRef> outputs)
     : outputs(outputs) {
-  std::vector<Step> all = stepsOf(nodes);
+  std::vector<OrderedNode> all = stepsOf(nodes);
   Search search(all);
-  std::vector<const Step *> needed = search.postOrder(outputs);
+  std::vector<const OrderedNode *> needed = search.postOrder(outputs);
   llvm::sort(needed);
   SmallVector<StringRef> inFileOrder;
-  for (const Step *step : needed)
+  for (const OrderedNode *step : needed)
     append_range(inFileOrder, step->node->output());
-  for (const Step *step : search.postOrder(inFileOrder)) {
+  for (const OrderedNode *step : search.postOrder(inFileOrder)) {
     constexpr int64_t partsPerNode = 32;
     steps.push_back(*step);
     weight += 1 + (std::ssize(step->reads) + step->node->output_size() +
@@ -111,8 +115,9 @@ Plan::Plan(const Repeated<onnx::NodeProto> &nodes, ArrayRef<StringRef> outputs)
     ++uses[name];
 }
 
-SmallVector<StringRef> Plan::cutBefore(function_ref<bool(const Step &)> drop,
-                                       const StringSet<> &inputs) const {
+SmallVector<StringRef>
+NodeOrder::cutBefore(function_ref<bool(const OrderedNode &)> drop,
+                     const StringSet<> &inputs) const {
   StringSet<> lost, computed;
   SetVector<StringRef> cut;
   auto keep = [&](ArrayRef<StringRef> names) {
@@ -120,7 +125,7 @@ SmallVector<StringRef> Plan::cutBefore(function_ref<bool(const Step &)> drop,
       if (computed.contains(name))
         cut.insert(name);
   };
-  for (const Step &step : steps) {
+  for (const OrderedNode &step : steps) {
     auto readsAny = [&](const StringSet<> &set) {
       return any_of(step.reads,
                     [&](StringRef name) { return set.contains(name); });

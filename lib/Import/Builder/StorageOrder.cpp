@@ -1,12 +1,12 @@
 // The algebra of pending reshapes and transposes.
-#include "Builder/Layout.h"
+#include "Builder/StorageOrder.h"
 
 using namespace llvm;
 
 namespace npu::frontend {
 
-std::optional<SmallVector<Layout::Digits>>
-Layout::split(ArrayRef<int64_t> shape) const {
+std::optional<SmallVector<StorageOrder::Digits>>
+StorageOrder::split(ArrayRef<int64_t> shape) const {
   Digits rest = isPlain() ? Digits{{elementCount(shape), 1}} : digits;
   Digit *next = rest.begin();
   SmallVector<Digits> axes;
@@ -26,12 +26,13 @@ Layout::split(ArrayRef<int64_t> shape) const {
   return axes;
 }
 
-std::optional<Layout> Layout::transposed(ArrayRef<int64_t> shape,
-                                         ArrayRef<int64_t> permutation) const {
+std::optional<StorageOrder>
+StorageOrder::transposed(ArrayRef<int64_t> shape,
+                         ArrayRef<int64_t> permutation) const {
   auto axes = split(shape);
   if (!axes)
     return std::nullopt;
-  Layout result;
+  StorageOrder result;
   for (int64_t axis : permutation)
     for (Digit digit : (*axes)[axis]) {
       if (!result.digits.empty() &&
@@ -43,7 +44,7 @@ std::optional<Layout> Layout::transposed(ArrayRef<int64_t> shape,
 }
 
 std::optional<SmallVector<Shape>>
-Layout::factors(ArrayRef<int64_t> shape) const {
+StorageOrder::factors(ArrayRef<int64_t> shape) const {
   auto axes = split(shape);
   if (!axes)
     return std::nullopt;
@@ -54,7 +55,7 @@ Layout::factors(ArrayRef<int64_t> shape) const {
   return result;
 }
 
-Shape Layout::order(ArrayRef<int64_t> shape) const {
+Shape StorageOrder::order(ArrayRef<int64_t> shape) const {
   Shape result = identityOrder(shape.size());
   auto axes = split(shape);
   if (!axes)
@@ -72,17 +73,17 @@ Shape Layout::order(ArrayRef<int64_t> shape) const {
   return result;
 }
 
-bool Layout::isPermutationOf(ArrayRef<int64_t> shape) const {
-  std::optional<Layout> sorted = transposed(shape, order(shape));
+bool StorageOrder::isPermutationOf(ArrayRef<int64_t> shape) const {
+  std::optional<StorageOrder> sorted = transposed(shape, order(shape));
   return sorted && sorted->isPlain();
 }
 
-Layout Layout::inverse() const {
+StorageOrder StorageOrder::inverse() const {
   Shape shape = sizes();
-  return *Layout().transposed(shape, order(shape));
+  return *StorageOrder().transposed(shape, order(shape));
 }
 
-Shape Layout::sizes() const {
+Shape StorageOrder::sizes() const {
   Shape shape;
   for (Digit digit : digits)
     shape.push_back(digit.size);

@@ -1,7 +1,7 @@
 // Which nodes of a graph its outputs need, and in what order.
 #pragma once
 
-#include "Builder/Graph.h"
+#include "Builder/GraphBuilder.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
@@ -13,7 +13,7 @@ namespace npu::frontend {
 template <typename T>
 using Repeated = google::protobuf::RepeatedPtrField<T>;
 
-struct Step {
+struct OrderedNode {
   const onnx::NodeProto *node;
   /// The node's name, or its first output's if that is empty or not unique.
   StringRef name;
@@ -21,16 +21,18 @@ struct Step {
   SmallVector<StringRef> reads;
 };
 
-struct Plan {
+struct NodeOrder {
   /// Keeps the file's order where that is topological. Refuses a cycle.
-  Plan(const Repeated<onnx::NodeProto> &nodes, ArrayRef<StringRef> outputs);
+  NodeOrder(const Repeated<onnx::NodeProto> &nodes,
+            ArrayRef<StringRef> outputs);
 
   /// The outputs of the largest graph without the given steps, less those that
   /// do not depend on the values of `inputs`. None if no step is dropped.
-  SmallVector<StringRef> cutBefore(llvm::function_ref<bool(const Step &)> drop,
-                                   const llvm::StringSet<> &inputs) const;
+  SmallVector<StringRef>
+  cutBefore(llvm::function_ref<bool(const OrderedNode &)> drop,
+            const llvm::StringSet<> &inputs) const;
 
-  std::vector<Step> steps;
+  std::vector<OrderedNode> steps;
   SmallVector<StringRef> outputs;
   /// How often each tensor is read, as an output too.
   llvm::StringMap<int64_t> uses;

@@ -8,14 +8,15 @@ namespace npu::frontend {
 /// The tensor's row-major index is a mixed-radix number, each of whose digits
 /// has its own stride in storage. A reshape leaves that as it is, and a
 /// transpose reorders the digits. Not for empty tensors.
-class Layout {
+class StorageOrder {
 public:
   /// Whether storage is in row-major order.
   bool isPlain() const { return digits.size() <= 1; }
 
   /// Nothing if a digit straddles two axes, here and below.
-  std::optional<Layout> transposed(llvm::ArrayRef<int64_t> shape,
-                                   llvm::ArrayRef<int64_t> permutation) const;
+  std::optional<StorageOrder>
+  transposed(llvm::ArrayRef<int64_t> shape,
+             llvm::ArrayRef<int64_t> permutation) const;
   /// The sizes of each axis's digits. An axis of size 1 has none.
   std::optional<llvm::SmallVector<Shape>>
   factors(llvm::ArrayRef<int64_t> shape) const;
@@ -26,11 +27,11 @@ public:
   bool isPermutationOf(llvm::ArrayRef<int64_t> shape) const;
 
   /// The layout of the storage within the tensor.
-  Layout inverse() const;
+  StorageOrder inverse() const;
   /// The shape with an axis for each digit.
   Shape sizes() const;
 
-  bool operator==(const Layout &) const = default;
+  bool operator==(const StorageOrder &) const = default;
 
 private:
   struct Digit {

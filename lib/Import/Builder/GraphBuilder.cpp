@@ -1,5 +1,5 @@
 // Emits operators, or folds them with the interpreter.
-#include "Builder/Graph.h"
+#include "Builder/GraphBuilder.h"
 
 #include "npu/Interpreter/Interpreter.h"
 
@@ -9,9 +9,13 @@ using namespace mlir;
 
 namespace npu::frontend {
 
-Graph::Graph(Block &block, Location location)
-    : builder(location.getContext()), location(location) {
+GraphBuilder::GraphBuilder(Block &block, Location location)
+    : builder(location.getContext()), origin(location) {
   builder.setInsertionPointToEnd(&block);
+}
+
+void GraphBuilder::startLayer(const Twine &name) {
+  origin = Origin(NameLoc::get(builder.getStringAttr(name)));
 }
 
 static IntRange rangeOf(ArrayRef<Word> words) {
@@ -21,7 +25,8 @@ static IntRange rangeOf(ArrayRef<Word> words) {
   return {static_cast<int32_t>(low), static_cast<int32_t>(high)};
 }
 
-Expr Graph::make(Expr::Storage storage, ArrayRef<int64_t> shape, Scalar type) {
+Expr GraphBuilder::make(Expr::Storage storage, ArrayRef<int64_t> shape,
+                        Scalar type) {
   Expr result;
   if (storage.constant && !type.isFloat())
     result.known = rangeOf(storage.constant->words);
@@ -32,13 +37,13 @@ Expr Graph::make(Expr::Storage storage, ArrayRef<int64_t> shape, Scalar type) {
   return result;
 }
 
-Expr Graph::wrap(Value value, Scalar type) {
+Expr GraphBuilder::wrap(Value value, Scalar type) {
   hasFloat64 |= type.isFloat() && type.bits == 64;
   return make({std::nullopt, value}, shapeOf(value), type);
 }
 
-Expr Graph::stored(ArrayRef<int64_t> shape, Scalar type,
-                   std::vector<Word> words, bool isClipped) {
+Expr GraphBuilder::stored(ArrayRef<int64_t> shape, Scalar type,
+                          std::vector<Word> words, bool isClipped) {
   budget += limits::foldedPerStored * std::ssize(words);
   Tensor tensor{Shape(shape), type.format(), std::move(words)};
   return make(
@@ -46,7 +51,7 @@ Expr Graph::stored(ArrayRef<int64_t> shape, Scalar type,
       shape, type);
 }
 
-void Graph::spend(int64_t elements) {
+void GraphBuilder::spend(int64_t elements) {
   budget -= elements;
   if (budget < 0)
     refuse("the constants that the model computes are past the limit of {0} "
@@ -54,8 +59,8 @@ void Graph::spend(int64_t elements) {
            limits::foldedElements, limits::foldedPerStored);
 }
 
-Expr Graph::tabulate(ArrayRef<int64_t> shape, Scalar type,
-                     function_ref<double(int64_t)> element) {
+Expr GraphBuilder::tabulate(ArrayRef<int64_t> shape, Scalar type,
+                            function_ref<double(int64_t)> element) {
   spend(checkedCount(shape));
   Tensor tensor{Shape(shape), type.format(),
                 std::vector<Word>(elementCount(shape))};
@@ -64,16 +69,16 @@ Expr Graph::tabulate(ArrayRef<int64_t> shape, Scalar type,
   return make({std::move(tensor), {}}, shape, type);
 }
 
-Expr Graph::full(ArrayRef<int64_t> shape, double value, Scalar type) {
+Expr GraphBuilder::full(ArrayRef<int64_t> shape, double value, Scalar type) {
   return tabulate(shape, type, [&](int64_t) { return value; });
 }
 
-Expr Graph::list(ArrayRef<int64_t> values, Scalar type) {
+Expr GraphBuilder::list(ArrayRef<int64_t> values, Scalar type) {
   return tabulate(std::ssize(values), type,
                   [&](int64_t index) { return values[index]; });
 }
 
-Expr Graph::iota(int64_t size, int64_t axis, int64_t rank, Scalar type) {
+Expr GraphBuilder::iota(int64_t size, int64_t axis, int64_t rank, Scalar type) {
   Shape shape(rank, 1);
   shape[axis] = size;
   return tabulate(shape, type, [](int64_t index) { return index; });
@@ -92,7 +97,7 @@ static int64_t workOf(Operation *op) {
   return count;
 }
 
-Tensor Graph::fold(ArrayRef<Expr> operands, Type type, Create create) {
+Tensor GraphBuilder::fold(ArrayRef<Expr> operands, Type type, Create create) {
   Block scratch;
   SmallVector<Expr> plain;
   std::deque<Tensor> copies;
@@ -106,18 +111,19 @@ Tensor Graph::fold(ArrayRef<Expr> operands, Type type, Create create) {
     inputs.push_back(input);
     scratch.addArgument(
         tensorType(builder.getContext(), input->shape, input->format),
-        location);
+        origin.location);
   }
   OpBuilder detached(builder.getContext());
   detached.setInsertionPointToEnd(&scratch);
-  Operation *op = create(detached, location, type, scratch.getArguments());
+  Operation *op =
+      create(detached, origin.location, type, scratch.getArguments());
   spend(workOf(op));
   // Any reducer's order of additions is as right as another here.
   return evaluate(op, inputs, {.lanes = 32, .stages = 8});
 }
 
-Expr Graph::emit(ArrayRef<Expr> operands, ArrayRef<int64_t> shape, Scalar type,
-                 Create create) {
+Expr GraphBuilder::emit(ArrayRef<Expr> operands, ArrayRef<int64_t> shape,
+                        Scalar type, Create create) {
   if (++operators > limits::operators)
     refuse("the model is past the limit of {0} npu operators",
            limits::operators);
@@ -137,25 +143,27 @@ Expr Graph::emit(ArrayRef<Expr> operands, ArrayRef<int64_t> shape, Scalar type,
   SmallVector<Value> values;
   for (const Expr &operand : operands)
     values.push_back(valueOf(operand));
-  return wrap(create(builder, location, result, values)->getResult(0), type);
+  Operation *op = create(builder, origin.location, result, values);
+  origin.name(op);
+  return wrap(op->getResult(0), type);
 }
 
-Expr Graph::require(const Expr &x, const Expr &condition,
-                    const Twine &message) {
+Expr GraphBuilder::require(const Expr &x, const Expr &condition,
+                           const Twine &message) {
   if (condition.count() == 0 || condition.range().low > 0)
     return x;
   if (condition.isConstant())
     throw Refusal{message.str()};
   // Neither tensor's layout matters, so neither is transposed.
   Value checked =
-      RequireOp::create(builder, location, x.source().getType(), x.source(),
-                        condition.source(), message.str());
+      origin.create<RequireOp>(builder, x.source().getType(), x.source(),
+                               condition.source(), message.str());
   Expr result = x;
   result.storage = wrap(checked, x.type()).storage;
   return result;
 }
 
-Value Graph::valueOf(const Expr &tensor) {
+Value GraphBuilder::valueOf(const Expr &tensor) {
   if (tensor.isSaturated())
     refuse("an {0} constant does not fit the device's 32 bits",
            tensor.type().str());
@@ -168,15 +176,15 @@ Value Graph::valueOf(const Expr &tensor) {
     if (value)
       spend(tensor.count());
     constant->shape = tensor.shape();
-    return value = ConstantOp::create(builder, location, *constant);
+    return value = origin.create<ConstantOp>(builder, *constant);
   }
-  return ReshapeOp::create(
-      builder, location,
-      cast<RankedTensorType>(value.getType()).clone(tensor.shape()), value);
+  return origin.create<ReshapeOp>(
+      builder, cast<RankedTensorType>(value.getType()).clone(tensor.shape()),
+      value);
 }
 
-void Graph::finish(ArrayRef<Value> results) {
-  Operation *end = func::ReturnOp::create(builder, location, results);
+void GraphBuilder::finish(ArrayRef<Value> results) {
+  Operation *end = func::ReturnOp::create(builder, origin.location, results);
   for (Operation &op :
        llvm::make_early_inc_range(llvm::reverse(*builder.getBlock())))
     if (&op != end && op.use_empty())

@@ -1,12 +1,11 @@
 // Tensors as a front end sees them, and the function that they are built in.
 #pragma once
 
-#include "Builder/Layout.h"
 #include "Builder/Refusal.h"
 #include "Builder/Scalar.h"
+#include "Builder/StorageOrder.h"
+#include "npu/Dialect/Npu/Layer.h"
 #include "npu/Dialect/Npu/Npu.h"
-
-#include "mlir/IR/Builders.h"
 
 namespace npu::frontend {
 
@@ -14,7 +13,7 @@ using llvm::ArrayRef;
 using llvm::SmallVector;
 using llvm::StringRef;
 
-class Graph;
+class GraphBuilder;
 
 /// A tensor, constant or computed. It may be empty, and it puts off reshapes
 /// and transposes until an operator needs them, so most are never done.
@@ -23,7 +22,7 @@ public:
   /// A null one stands for an operand that was left out.
   explicit operator bool() const { return storage != nullptr; }
 
-  Graph &graph() const { return *owner; }
+  GraphBuilder &graph() const { return *owner; }
   Scalar type() const { return scalar; }
   const Shape &shape() const { return sizes; }
   int64_t rank() const { return std::ssize(sizes); }
@@ -31,7 +30,7 @@ public:
   int64_t size(int64_t index) const { return sizes[axis(index)]; }
   int64_t axis(int64_t index) const;
   int64_t count() const { return elementCount(sizes); }
-  const Layout &layout() const { return placement; }
+  const StorageOrder &layout() const { return placement; }
   /// The axes as they are stored, outermost first.
   Shape order() const;
 
@@ -62,37 +61,40 @@ public:
   Expr takenFrom(ArrayRef<Expr> sources) const;
 
 private:
-  friend Graph;
+  friend GraphBuilder;
   struct Storage {
     std::optional<Tensor> constant;
     /// For a constant, null until an operator that is not folded reads it.
     mlir::Value value;
     /// The view that was last packed, and its result. An unrolled loop would
     /// otherwise transpose its weights at every step.
-    Layout packedView = {};
+    StorageOrder packedView = {};
     std::shared_ptr<Storage> packedCopy = {};
     /// Whether a constant's elements at either end of i32 may stand for values
     /// beyond it.
     bool isClipped = true;
   };
 
-  Graph *owner = nullptr;
+  GraphBuilder *owner = nullptr;
   std::shared_ptr<Storage> storage;
   Scalar scalar;
   Shape sizes;
-  Layout placement;
+  StorageOrder placement;
   IntRange known;
   bool unrounded = false;
 };
 
 /// Appends npu operators to a block. It evaluates those whose operands are all
 /// constant instead, so weights enter the IR once, in their final form.
-class Graph {
+class GraphBuilder {
 public:
-  Graph(mlir::Block &block, mlir::Location location);
+  GraphBuilder(mlir::Block &block, mlir::Location location);
 
-  mlir::Location getLocation() const { return location; }
-  void setLocation(mlir::Location where) { location = where; }
+  /// The location and the layer of the operators that come next.
+  Origin getOrigin() const { return origin; }
+  void setOrigin(Origin next) { origin = next; }
+  /// Starts a layer whose name is also its location, for diagnostics.
+  void startLayer(const llvm::Twine &name);
 
   /// Whether any computed tensor is a float64 in the source.
   bool narrowsFloat64() const { return hasFloat64; }
@@ -135,7 +137,7 @@ private:
   Tensor fold(ArrayRef<Expr> operands, mlir::Type type, Create create);
 
   mlir::OpBuilder builder;
-  mlir::Location location;
+  Origin origin;
   int64_t operators = 0;
   bool hasFloat64 = false;
   int64_t budget = limits::foldedElements;
