@@ -12,6 +12,8 @@ foreach(dialect Npu Isa)
     npu_tablegen(${dialect}Ops.td ${stem}-${part}.cpp.inc --gen-${part}-defs ${select})
   endforeach()
 endforeach()
+npu_tablegen(NpuGroup.td Dialect/Npu/Group-op.h.inc --gen-op-decls)
+npu_tablegen(NpuGroup.td Dialect/Npu/Group-op.cpp.inc --gen-op-defs)
 
 # Passes/<Name>.td gives npu/Passes/<Name>.h.inc, with register<Name>Passes().
 file(GLOB passes CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} Passes/*.td)
@@ -33,6 +35,7 @@ endfunction()
 
 add_custom_target(reference ALL)
 npu_reference(NpuOps.td npu-dialect --gen-dialect-doc --dialect=npu)
+npu_reference(NpuGroup.td npu-group --gen-op-doc)
 npu_reference(IsaOps.td isa-dialect --gen-dialect-doc --dialect=isa)
 foreach(source IN LISTS passes)
   cmake_path(GET source STEM name)

@@ -4,6 +4,7 @@
 
 include "NpuBase.td"
 include "mlir/IR/Properties.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Isa_Dialect : Dialect {
   let name = "isa";
@@ -24,6 +25,13 @@ def Isa_Dialect : Dialect {
     brackets, and `power<bits, code bits, terms, point, rounding, table register>`.
     Any instruction may name its `device`, and its `layer` by its place in the
     program's list.
+
+    The verifier checks that each operand lies inside its buffer. An operator's
+    memory effects name the buffers that it reads and writes, with one resource for
+    each memory. The generic form lists an instruction's fields by name.
+
+    `isa.unscheduled` on a program says that `--npu-allocate` chose addresses in it,
+    and that `--npu-schedule` has yet to order it.
   }];
   let dependentDialects = ["::npu::NpuDialect"];
   let useDefaultAttributePrinterParser = 1;
@@ -33,17 +41,23 @@ def Isa_Dialect : Dialect {
 def Isa_BufferType : TypeDef<Isa_Dialect, "Buffer"> {
   let mnemonic = "buffer";
   let summary = "An interval of one memory";
+  let description = [{
+    `!isa.buffer<neuron>`, or likewise `dram`, `weight`, `accumulator` or `table`.
+  }];
+  let parameters = (ins Npu_EnumParameter<"Memory">:$memory);
+  let assemblyFormat = "`<` $memory `>`";
+  let genVerifyDecl = 1;
 }
 
-def Isa_MemoryAttr : AttrDef<Isa_Dialect, "Memory"> {
-  let mnemonic = "memory";
-  let summary = "`dram`, `neuron`, `weight`, `accumulator` or `table`";
-  let parameters = (ins Npu_EnumParameter<"Memory">:$value);
-  let assemblyFormat = "$value";
-  let returnType = "::npu::Memory";
-  let convertFromStorage = "$_self.getValue()";
-  let constBuilderCall = "::npu::Isa::MemoryAttr::get($_builder.getContext(), $0)";
-}
+def Isa_DramBuffer : Type<
+    CPred<"$_self == ::npu::Isa::BufferType::get($_self.getContext(), ::npu::Memory::Dram)">,
+    "a buffer in dram", "::npu::Isa::BufferType">,
+    BuildableType<"$_builder.getType<::npu::Isa::BufferType>(::npu::Memory::Dram)">;
+
+def Isa_Dram : Resource<"::npu::Isa::MemoryResource<::npu::Memory::Dram>">;
+def Isa_Outside : Resource<"::npu::Isa::OutsideResource">;
+defvar Isa_WrittenByHost = Arg<Isa_DramBuffer, "", [MemWrite<Isa_Dram>]>;
+defvar Isa_ReadByHost = Arg<Isa_DramBuffer, "", [MemRead<Isa_Dram>]>;
 
 def Isa_LayerAttr : AttrDef<Isa_Dialect, "Layer"> {
   let mnemonic = "layer";
@@ -60,8 +74,8 @@ def Isa_LayerAttr : AttrDef<Isa_Dialect, "Layer"> {
 def Isa_InstructionOpInterface : OpInterface<"InstructionOpInterface"> {
   let cppNamespace = "::npu::Isa";
   let description = [{
-    An instruction. The operator's operands are the buffers of those of its
-    operands that are in memory, whose addresses are offsets in them.
+    An instruction. The operator has one buffer for each of the instruction's
+    operands that is in a memory, and that operand's address is an offset in it.
   }];
   let methods = [
     InterfaceMethod<"", "const ::npu::Instruction &", "getInstruction">,
@@ -86,7 +100,7 @@ def Isa_InstructionProp : Property<"::npu::Instruction"> {
 def Isa_Count : ConfinedAttr<I64Attr, [IntNonNegative]>;
 
 def Isa_ProgramOp : Op<Isa_Dialect, "program",
-    [IsolatedFromAbove, NoTerminator, SingleBlock, NoRegionArguments]> {
+    [Npu_Planned, IsolatedFromAbove, NoTerminator, SingleBlock, NoRegionArguments]> {
   let summary = "Buffers, ports and instructions for the module's target";
   let arguments = (ins OptionalAttr<TypedArrayAttrBase<Isa_LayerAttr, "layers">>:$layers);
   let regions = (region SizedRegion<1>:$body_region);
@@ -104,21 +118,23 @@ def Isa_BufferOp : Isa_Op<"buffer"> {
   let description = [{
     It is virtual until it has an address, and may until then name the interval
     that it must lie `within`. It lives from its first use to its last.
+    Buffers that have addresses may overlap.
   }];
-  let arguments = (ins Isa_MemoryAttr:$memory, Isa_Count:$size,
-                       OptionalAttr<Isa_Count>:$address,
+  let arguments = (ins Isa_Count:$size, OptionalAttr<Isa_Count>:$address,
                        OptionalAttr<ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>>:$within,
                        DefaultValuedAttr<Isa_Count, "0">:$device);
-  let results = (outs Isa_BufferType:$result);
+  let results = (outs Res<Isa_BufferType, "", [MemAlloc]>:$result);
   let assemblyFormat = [{
-    `` $memory $size (`at` $address^)? (`within` $within^)? (`on` $device^)? attr-dict
+    custom<Memory>(type($result)) $size (`at` $address^)? (`within` $within^)?
+    (`on` $device^)? attr-dict
   }];
   let builders = [OpBuilder<(ins "Memory":$memory, "int64_t":$size, "int64_t":$device,
                                  "std::optional<int64_t>":$address), [{
-    build($_builder, $_state, BufferType::get($_builder.getContext()), memory, size,
+    build($_builder, $_state, BufferType::get($_builder.getContext(), memory), size,
           address ? $_builder.getI64IntegerAttr(*address) : nullptr, nullptr, device);
   }]>];
   let extraClassDeclaration = [{
+    Memory getMemory() { return getType().getMemory(); }
     int64_t getLength() { return static_cast<int64_t>(getSize()); }
     /// The address, or 0 while it is virtual.
     int64_t getStart() { return static_cast<int64_t>(getAddress().value_or(0)); }
@@ -128,7 +144,7 @@ def Isa_BufferOp : Isa_Op<"buffer"> {
 
 def Isa_DataOp : Isa_Op<"data"> {
   let summary = "Bytes that are in a DRAM buffer before the program starts";
-  let arguments = (ins Isa_BufferType:$buffer, Isa_Count:$offset, ElementsAttr:$value);
+  let arguments = (ins Isa_WrittenByHost:$buffer, Isa_Count:$offset, ElementsAttr:$value);
   let assemblyFormat = "$buffer `[` $offset `]` `=` $value attr-dict";
   let builders = [OpBuilder<(ins "::mlir::Value":$buffer, "int64_t":$offset,
                                  "::llvm::ArrayRef<uint8_t>":$bytes)>];
@@ -136,33 +152,36 @@ def Isa_DataOp : Isa_Op<"data"> {
   let hasVerifier = 1;
 }
 
-class Isa_PortOp<string mnemonic> : Isa_Op<mnemonic> {
+class Isa_PortOp<string mnemonic, Arg buffer, list<Trait> traits = []>
+    : Isa_Op<mnemonic, traits> {
   let description = "The tensor lies in DRAM, each run along its last axis packed.";
-  let arguments = (ins Isa_BufferType:$buffer, Isa_Count:$offset, Npu_PortAttr:$port,
+  let arguments = (ins buffer:$buffer, Isa_Count:$offset, Npu_PortAttr:$port,
                        TypeAttrOf<Npu_Tensor<>>:$tensor);
   let assemblyFormat = "$buffer `[` $offset `]` $port attr-dict `:` $tensor";
   let extraClassDeclaration = [{ Binding getBinding(); }];
   let hasVerifier = 1;
 }
 
-def Isa_HostWriteOp : Isa_PortOp<"host_write"> {
+def Isa_HostWriteOp : Isa_PortOp<"host_write", Isa_WrittenByHost> {
   let summary = "Where the host puts an input (I6)";
 }
 
-def Isa_HostReadOp : Isa_PortOp<"host_read"> {
+def Isa_HostReadOp
+    : Isa_PortOp<"host_read", Isa_ReadByHost, [MemoryEffects<[MemWrite<Isa_Outside>]>]> {
   let summary = "Where the host finds an output (I6)";
 }
 
-def Isa_HostCheckOp : Isa_Op<"host_check"> {
+def Isa_HostCheckOp : Isa_Op<"host_check", [MemoryEffects<[MemWrite<Isa_Outside>]>]> {
   let summary = "An int32 that the host finds to be 0 only if the run went wrong";
-  let arguments = (ins Isa_BufferType:$buffer, Isa_Count:$offset, StrAttr:$message);
+  let arguments = (ins Isa_ReadByHost:$buffer, Isa_Count:$offset, StrAttr:$message);
   let assemblyFormat = "$buffer `[` $offset `]` $message attr-dict";
   let extraClassDeclaration = [{ Check getCheck(); }];
   let hasVerifier = 1;
 }
 
 class Isa_InstructionOp<string body, string text>
-    : Isa_Op<!tolower(body), [Isa_InstructionOpInterface]> {
+    : Isa_Op<!tolower(body), [Isa_InstructionOpInterface,
+                              DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = text;
   let arguments = (ins Variadic<Isa_BufferType>:$buffers, Isa_InstructionProp:$instruction);
   let hasCustomAssemblyFormat = 1;
@@ -177,6 +196,7 @@ class Isa_InstructionOp<string body, string text>
     void $cppClass::print(::mlir::OpAsmPrinter &printer) {
       printInstruction(printer, *this, getInstruction());
     }
+    void $cppClass::getEffects(Effects &effects) { getInstructionEffects(*this, effects); }
   }];
 }
 

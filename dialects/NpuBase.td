@@ -20,17 +20,35 @@ def Npu_Dialect : Dialect {
     changes types and adds few operators. Data movement keeps the format, and
     does not take power data, whose packed runs must start on a byte.
 
-    The module may carry `npu.target` (a target's YAML), `npu.frozen` (inputs
-    that may have one value only), `npu.tolerances` (what saturation costs),
-    `npu.float64` (the source computes in it) and `npu.timing_only`.
+    These attributes may be attached, and any other `npu.*` is refused:
+
+    | on | attribute | holds |
+    |---|---|---|
+    | the module | `npu.target` | an `#npu.target`, or a target's YAML as a string |
+    | | `npu.frozen` | the inputs that may have one value only |
+    | | `npu.tolerances` | what saturation costs |
+    | | `npu.float64` | that the source model computes in float64 |
+    | | `npu.timing_only` | that it was calibrated on random data |
+    | an argument or a result | `npu.port` | its name, type and layout on the host |
+    | a result | `npu.check` | the message of the `npu.require` that it stands for |
+    | an operator | `npu.layer` | the name of its layer in the source model |
+    | | `npu.device` | the device that runs it |
+    | | `npu.placement` | its result's address on chip |
+    | | `npu.channel_gains`, `npu.channel_order` | how the quantizer scaled and reordered its channels |
   }];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
   let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
   let extraClassDeclaration = [{
     void registerTypesAndAttributes();
+    void registerGroupOps();
   }];
 }
+
+/// Marks the operators that exist only from `--npu-plan` on.
+def Npu_Planned : NativeOpTrait<"Planned"> { let cppNamespace = "::npu"; }
 
 class Npu_Attr<string name, string keyword> : AttrDef<Npu_Dialect, name> {
   let mnemonic = keyword;
@@ -105,6 +123,69 @@ def Npu_ToleranceAttr : Npu_Attr<"Tolerance", "tolerance"> {
   let genVerifyDecl = 1;
   let builders = [AttrBuilder<(ins "const Tolerance &":$tolerance)>];
   let extraClassDeclaration = [{ Tolerance getTolerance() const; }];
+}
+
+def Npu_TargetAttr : Npu_Attr<"Target", "target"> {
+  let summary = "The machine that a module is compiled for";
+  let description = [{
+    Its fields are the keys of a target file, and default to those of `edge`:
+    `#npu.target<name = "board", lanes = 16, devices = 4, topology = ring>`.
+  }];
+  let parameters = (ins AttrOrTypeParameter<"::npu::Target", "", "const ::npu::Target &">:$value);
+  let hasCustomAssemblyFormat = 1;
+}
+
+/// A decision of `--npu-plan`, which may be edited before `--npu-tile`.
+class Npu_DecisionAttr<string name, string keyword> : Npu_Attr<name, keyword> {
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+}
+
+def Npu_ProductPlanAttr : Npu_DecisionAttr<"ProductPlan", "product_plan"> {
+  let summary = "The loops of a convolution or a matrix product";
+  let description = [{
+    A *channel group* is `lanes` output channels. The loops are, outermost first:
+
+    | loop over | size |
+    |---|---|
+    | *slabs* of output channels | `slab_groups` channel groups |
+    | data blocks (U3) | `rows` by `columns` positions |
+    | *chunks*, which go on to the group's other operators together | `chunk_groups` channel groups |
+    | *slices* of the input channels | `slice_channels`, or 0 for all that the slab reads |
+    | channel groups, and then runs of weight blocks (U2) | set by the target |
+
+    With `keep_weights`, a slab's weights stay in the weight buffer for all data
+    blocks. Without it, each data block loads them again.
+  }];
+  let parameters = (ins "int64_t":$rows, "int64_t":$columns, "int64_t":$slab_groups,
+                        "int64_t":$chunk_groups, "int64_t":$slice_channels,
+                        "bool":$keep_weights);
+}
+
+def Npu_VectorPlanAttr : Npu_DecisionAttr<"VectorPlan", "vector_plan"> {
+  let summary = "The tiles of a group that runs on the vector unit alone";
+  let description = [{
+    `tile` has a size for each axis of the result. A gather has one more: the rows
+    of its source that are loaded at a time. A reduction of ragged segments, or of
+    rows too long for a tile, has only one: the elements read at a time.
+  }];
+  let parameters = (ins "::mlir::DenseI64ArrayAttr":$tile);
+}
+
+def Npu_ScratchAttr : Npu_DecisionAttr<"Scratch", "scratch"> {
+  let summary = "The part of the neuron buffer in which a group holds its tiles";
+  let description = [{
+    The bytes from `begin` to `end` are handed out in *frames* of two sizes. An
+    outer frame holds what several tiles share, such as a data block's input, and
+    an inner frame holds the operands and results of one tile.
+  }];
+  let parameters = (ins "int64_t":$begin, "int64_t":$end, "int64_t":$outer_frame,
+                        "int64_t":$inner_frame);
+}
+
+def Npu_PlacementAttr : Npu_DecisionAttr<"Placement", "placement"> {
+  let summary = "Keeps a tensor in the neuron buffer, where it would else be in DRAM";
+  let parameters = (ins "int64_t":$address);
 }
 
 def Npu_FixedType : TypeDef<Npu_Dialect, "Fixed"> {

@@ -6,12 +6,21 @@ def Partition : Pass<"npu-partition", "::mlir::ModuleOp"> {
   let description = [{
     Gives each operator an `npu.device`, and adds an `npu.transfer` wherever a
     tensor crosses a link. `pipeline` gives each device a balanced run of layers.
-    `latency` divides each layer by rows or by output channels, and exchanges halos:
+    `latency` divides each layer by rows or by output channels, and exchanges halos.
+    On two devices,
 
     ```mlir
-    %halo = npu.transfer %lastRowOfDevice0 {npu.device = 1}
-    %rows = npu.concat %halo, %own axis 1 {npu.device = 1}
-    %part = npu.conv %rows, ... pads [0, 1, 1, 1] {npu.device = 1}
+    %a = npu.conv %x, ... pads [1, 1, 1, 1]
+    %b = npu.conv %a, ... pads [1, 1, 1, 1]
+    ```
+    becomes this for the lower half of `%b`:
+    ```mlir
+    %top = npu.conv ... pads [1, 1, 0, 1]
+    %row = npu.slice %top offsets [0, 15, 0, 0] ...
+    %above = npu.transfer %row {npu.device = 1}
+    %bottom = npu.conv ... pads [0, 1, 1, 1] {npu.device = 1}
+    %rows = npu.concat %above, %bottom axis 1 {npu.device = 1}
+    %half = npu.conv %rows, ... pads [0, 1, 1, 1] {npu.device = 1}
     ```
 
     It compiles the model for several numbers of devices, one among them, and keeps
@@ -36,13 +45,21 @@ def FuseBands : Pass<"npu-fuse-bands", "::mlir::ModuleOp"> {
     one before:
 
     ```mlir
-    %halo = npu.slice %band0 offsets [0, 14, 0, 0] ...
-    %rows = npu.concat %halo, %band1 axis 1
-    %next = npu.conv %rows, ... pads [0, 1, 0, 1]
+    %a = npu.conv %x, ...
+    %b = npu.pool max %a ... pads [1, 1, 1, 1]
+    ```
+    becomes, for its first two bands,
+    ```mlir
+    %a0 = npu.conv ...
+    %b0 = npu.pool max %a0 ... pads [1, 1, 0, 1]
+    %a1 = npu.conv ...
+    %halo = npu.slice %a0 ...
+    %rows = npu.concat %halo, %a1 axis 1
+    %b1 = npu.pool max %rows ... pads [0, 1, 0, 1]
     ```
 
     Each band loads the weights again, so chains are kept only if the compiled
-    program is the better for them.
+    program is the better for them. A model that gets bands is also legalized.
   }];
   let dependentDialects = ["::npu::Isa::IsaDialect"];
 }

@@ -4,7 +4,6 @@
 #include "npu/Import/Tosa.h"
 #include "npu/Support/Error.h"
 #include "npu/Transforms/Dump.h"
-#include "npu/Transforms/Estimate.h"
 #include "npu/Transforms/Simplify.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -58,7 +57,7 @@ Stage stageOf(ModuleOp module) {
   auto isQuantized = [](Type type) {
     return llvm::isa<FixedType, PowerType>(getElementTypeOrSelf(type));
   };
-  Stage stage = Stage::Float;
+  Stage stage = isPlanned(module) ? Stage::Quantized : Stage::Float;
   module.walk([&](Operation *op) {
     if (isa_and_present<Isa::IsaDialect>(op->getDialect()))
       stage = Stage::Isa;
@@ -66,17 +65,6 @@ Stage stageOf(ModuleOp module) {
       stage = std::max(stage, Stage::Quantized);
   });
   return stage;
-}
-
-/// As in what `--npu-tile` gives, or a program that was written by hand.
-static bool hasVirtualBuffers(ModuleOp module) {
-  return llvm::any_of(module.getOps<Isa::ProgramOp>(),
-                      [](Isa::ProgramOp program) {
-                        return !llvm::all_of(program.getOps<Isa::BufferOp>(),
-                                             [](Isa::BufferOp buffer) {
-                                               return buffer.getAddressAttr();
-                                             });
-                      });
 }
 
 static bool asksToQuantize(const PipelineOptions &options) {
@@ -154,7 +142,9 @@ FailureOr<PipelineResult> runPipeline(ModuleOp module,
       return failure();
     if (options.last == Stage::Float)
       return result;
-    if (failed(withModel(module, checkProgramSize)))
+    if (failed(run([](OpPassManager &passes) {
+          passes.addPass(createCheckProgramSize());
+        })))
       return failure();
     if ((options.calibration || needsQuantizing(module)) &&
         failed(calibrateAndQuantize(module, options, result)))
@@ -179,7 +169,7 @@ FailureOr<PipelineResult> runPipeline(ModuleOp module,
         })))
       return failure();
   }
-  if (hasVirtualBuffers(module) && failed(run([](OpPassManager &passes) {
+  if (first == Stage::Isa && failed(run([](OpPassManager &passes) {
         passes.addPass(createAllocate());
         passes.addPass(createSchedule());
       })))

@@ -66,7 +66,7 @@ static Cost transferCost(Unit unit, llvm::ArrayRef<Box> boxes,
 namespace {
 
 /// The filter elements of one weight block.
-struct Block {
+struct WeightBlock {
   int64_t first;
   int64_t size;
 
@@ -81,16 +81,16 @@ static void forEachBlock(const Matrix &matrix, const Target &target,
   int64_t terms = matrix.weights.format.terms;
   uint64_t skip = matrix.skip, termMask = (uint64_t{1} << terms) - 1;
   for (int64_t done = 0; done < matrix.depth; done += target.units) {
-    visit(
-        Block{matrix.first + done, std::min(target.units, matrix.depth - done)},
-        skip ? terms - llvm::popcount(skip & termMask) : terms);
+    visit(WeightBlock{matrix.first + done,
+                      std::min(target.units, matrix.depth - done)},
+          skip ? terms - llvm::popcount(skip & termMask) : terms);
     skip >>= terms;
   }
 }
 
 /// T4: the cycles to gather one block's neurons for all positions. A run ends
 /// wherever the next tap does not follow in memory.
-static int64_t gatherCycles(const Matrix &matrix, Block block) {
+static int64_t gatherCycles(const Matrix &matrix, WeightBlock block) {
   constexpr int64_t runsPerCycle = 4;
   auto [y, x] = matrix.window;
   if (block.size <= (runsPerCycle - 1) * matrix.channels + 1)
@@ -110,7 +110,7 @@ static int64_t gatherCycles(const Matrix &matrix, Block block) {
 }
 
 /// U4: the taps of a block that a position does not share with its neighbour.
-static int64_t newTaps(const WindowAxis &x, Block block) {
+static int64_t newTaps(const WindowAxis &x, WeightBlock block) {
   int64_t shift = x.stride % x.dilation == 0 ? x.stride / x.dilation : x.kernel;
   int64_t count = 0;
   for (int64_t tap = block.first; tap <= block.last();) {
@@ -122,7 +122,7 @@ static int64_t newTaps(const WindowAxis &x, Block block) {
 }
 
 /// T5: a row's first position reads all of the block's taps.
-static int64_t depthwiseGatherCycles(const Matrix &matrix, Block block,
+static int64_t depthwiseGatherCycles(const Matrix &matrix, WeightBlock block,
                                      const Target &target) {
   auto [y, x] = matrix.window;
   auto cycles = [&](int64_t taps) {
@@ -138,7 +138,7 @@ MatrixWork npu::workOf(const Matrix &matrix, const Target &target,
   auto [y, x] = matrix.window;
   int64_t positions = matrix.window.positions();
   MatrixWork work;
-  forEachBlock(matrix, target, [&](Block block, int64_t terms) {
+  forEachBlock(matrix, target, [&](WeightBlock block, int64_t terms) {
     terms = std::min(terms, mostTerms);
     work.weightsRead += terms * matrix.lanes * block.size;
     work.updates += terms * matrix.lanes * positions;
@@ -161,7 +161,7 @@ static Cost cost(const Matrix &matrix, const Target &target) {
                    8 * target.weightPortBytes);
   };
   int64_t cycles = 0, wholeBlock = portCycles(target.units);
-  forEachBlock(matrix, target, [&](Block block, int64_t terms) {
+  forEachBlock(matrix, target, [&](WeightBlock block, int64_t terms) {
     int64_t gather = matrix.depthwise
                          ? depthwiseGatherCycles(matrix, block, target)
                          : gatherCycles(matrix, block);

@@ -13,16 +13,16 @@ using namespace npu;
 
 namespace {
 
-struct Header {
+struct EnvelopeHeader {
   std::array<char, 4> magic = {'S', 'N', 'P', 'U'};
   llvm::support::ulittle32_t version{formatVersion}, length{0}, checksum{0};
 };
-static_assert(sizeof(Header) == envelopeBytes);
+static_assert(sizeof(EnvelopeHeader) == envelopeBytes);
 
 } // namespace
 
 std::vector<uint8_t> npu::seal(llvm::ArrayRef<uint8_t> payload) {
-  Header header;
+  EnvelopeHeader header;
   header.length = payload.size();
   header.checksum = llvm::crc32(payload);
   std::vector<uint8_t> file(envelopeBytes + payload.size());
@@ -33,7 +33,7 @@ std::vector<uint8_t> npu::seal(llvm::ArrayRef<uint8_t> payload) {
 
 llvm::Expected<llvm::ArrayRef<uint8_t>>
 npu::unseal(llvm::ArrayRef<uint8_t> file) {
-  Header header;
+  EnvelopeHeader header;
   if (!llvm::toStringRef(file).starts_with(
           {header.magic.data(), header.magic.size()}))
     return makeError("not a ShiftNPU binary; npu-compile makes one from a "

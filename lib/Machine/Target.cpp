@@ -2,6 +2,7 @@
 #include "TargetKeys.h"
 
 #include "npu/Machine/Network.h"
+#include "npu/Machine/TargetText.h"
 #include "npu/Support/Error.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -129,31 +130,39 @@ static std::string exactly(double value) {
   return {text.data(), std::to_chars(text.begin(), text.end(), value).ptr};
 }
 
-std::string Target::toYaml() const {
+std::string npu::listKeys(const Target &target, TargetSyntax syntax) {
+  auto entry = [&](const char *key, const auto &value) {
+    return formatv("{0}{1}{2}", key, syntax.assign, value).str();
+  };
   const Target edge;
-  std::vector<std::string> entries = {"name: " + quoted(name)};
+  std::vector<std::string> entries = {entry("name", syntax.quote(target.name))};
   for (const IntegerKey &key : integerKeys)
-    if (this->*key.member != edge.*key.member)
-      entries.push_back(formatv("{0}: {1}", key.name, this->*key.member));
+    if (target.*key.member != edge.*key.member)
+      entries.push_back(entry(key.name, target.*key.member));
   forEachChoiceKey([&](const char *key, auto member) {
-    if (this->*member != edge.*member)
-      entries.push_back(formatv("{0}: {1}", key, nameOf(this->*member)));
+    if (target.*member != edge.*member)
+      entries.push_back(entry(key, nameOf(target.*member)));
   });
 
-  std::vector<std::string> pairs;
-  pairs.reserve(links.size());
-  for (const Link &link : links)
-    pairs.push_back(
-        formatv("{{between: [{0}, {1}], bytes_per_cycle: {2}, latency: {3}}",
-                link.first, link.second, link.bytesPerCycle, link.latency));
-  if (!pairs.empty())
-    entries.push_back("links: [" + llvm::join(pairs, ", ") + "]");
+  std::vector<std::string> links;
+  links.reserve(target.links.size());
+  for (const Link &link : target.links)
+    links.push_back(
+        formatv("{{between{0}[{1}, {2}], bytes_per_cycle{0}{3}, latency{0}{4}}",
+                syntax.assign, link.first, link.second, link.bytesPerCycle,
+                link.latency));
+  if (!links.empty())
+    entries.push_back(entry("links", "[" + llvm::join(links, ", ") + "]"));
 
   std::vector<std::string> events;
   for (auto [key, member] : energyKeys)
-    if (energy.*member != edge.energy.*member)
-      events.push_back(formatv("{0}: {1}", key, exactly(energy.*member)));
+    if (target.energy.*member != edge.energy.*member)
+      events.push_back(entry(key, syntax.real(exactly(target.energy.*member))));
   if (!events.empty())
-    entries.push_back("energy: {" + llvm::join(events, ", ") + "}");
-  return "{" + llvm::join(entries, ", ") + "}";
+    entries.push_back(entry("energy", "{" + llvm::join(events, ", ") + "}"));
+  return llvm::join(entries, ", ");
+}
+
+std::string Target::toYaml() const {
+  return "{" + listKeys(*this, {": ", quoted}) + "}";
 }

@@ -30,7 +30,7 @@ struct Event {
 };
 
 /// An instruction stream, its cache and its decoder (T1).
-struct Stream {
+struct InstructionStream {
   std::vector<uint32_t> instructions;
   /// Where each one's word ends in the stream, after a leading zero.
   std::vector<int64_t> offsets = {0};
@@ -50,7 +50,7 @@ struct UnitLine {
   std::optional<uint32_t> previous;
 };
 
-struct Device {
+struct DeviceUnits {
   std::array<UnitLine, unitCount> units;
   int64_t unfinished = 0;
   /// The last instruction whose finish made room in a full queue.
@@ -85,7 +85,7 @@ private:
   void wakeDecoder(uint32_t stream);
   void wakeBus(uint32_t bus);
   void decode(uint32_t index);
-  int64_t roomInCache(const Stream &stream) const;
+  int64_t roomInCache(const InstructionStream &stream) const;
   void fetch(uint32_t index);
 
   void planIssue(UnitLine &line);
@@ -98,7 +98,7 @@ private:
   void forward(uint32_t index);
   void finish(uint32_t index);
 
-  Device &deviceOf(uint32_t index) {
+  DeviceUnits &deviceOf(uint32_t index) {
     return devices[instructions[index].device];
   }
   UnitLine &lineOf(uint32_t index) {
@@ -113,8 +113,8 @@ private:
 
   int64_t now = 0;
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events;
-  std::vector<Stream> streams;
-  std::vector<Device> devices;
+  std::vector<InstructionStream> streams;
+  std::vector<DeviceUnits> devices;
   std::vector<Bus> buses;
   std::vector<Wire> channels;
   llvm::DenseMap<uint32_t, Message> messages;
@@ -133,7 +133,7 @@ Simulator::Simulator(Instructions instructions, const Target &target,
   timeline.timings.reserve(instructions.size());
   for (auto [index, instruction] : llvm::enumerate(instructions)) {
     timeline.timings.push_back({costOf(instruction, target)});
-    Stream &stream = streams[target.streamOf(instruction.device)];
+    InstructionStream &stream = streams[target.streamOf(instruction.device)];
     stream.instructions.push_back(index);
     stream.offsets.push_back(stream.offsets.back() +
                              encodedSize(instruction.body));
@@ -177,7 +177,7 @@ void Simulator::wakeBus(uint32_t bus) {
 
 /// T1: one instruction a cycle, once its word has come and its queue has room.
 void Simulator::wakeDecoder(uint32_t index) {
-  Stream &stream = streams[index];
+  InstructionStream &stream = streams[index];
   if (stream.isAwake || stream.decoded == stream.arrivals.size() ||
       deviceOf(stream.instructions[stream.decoded]).unfinished ==
           target.queueDepth)
@@ -189,9 +189,9 @@ void Simulator::wakeDecoder(uint32_t index) {
 }
 
 void Simulator::decode(uint32_t index) {
-  Stream &stream = streams[index];
+  InstructionStream &stream = streams[index];
   uint32_t instruction = stream.instructions[stream.decoded];
-  Device &device = deviceOf(instruction);
+  DeviceUnits &device = deviceOf(instruction);
   Timing &timing = timeline.timings[instruction];
   timing.queued = now;
   if (now > std::max(stream.decoderFree, stream.arrivals[stream.decoded])) {
@@ -210,7 +210,7 @@ void Simulator::decode(uint32_t index) {
 }
 
 /// In whole bursts. The next word is fetched even if its bursts overfill it.
-int64_t Simulator::roomInCache(const Stream &stream) const {
+int64_t Simulator::roomInCache(const InstructionStream &stream) const {
   if (stream.arrivals.size() == stream.instructions.size())
     return 0;
   int64_t burst = target.dramBurst;
@@ -223,7 +223,7 @@ int64_t Simulator::roomInCache(const Stream &stream) const {
 
 /// A word is there `dram_latency` after the burst that completes it.
 void Simulator::fetch(uint32_t index) {
-  Stream &stream = streams[index];
+  InstructionStream &stream = streams[index];
   int64_t first = stream.fetchedBytes;
   stream.fetchedBytes += roomInCache(stream);
   auto crossed = [&](int64_t offset) {
@@ -372,7 +372,7 @@ void Simulator::start(uint32_t index, int64_t time) {
 
 void Simulator::finish(uint32_t index) {
   timeline.cycles = now;
-  Device &device = deviceOf(index);
+  DeviceUnits &device = deviceOf(index);
   if (device.unfinished-- == target.queueDepth)
     device.madeRoom = index;
   wakeDecoder(target.streamOf(instructions[index].device));

@@ -85,8 +85,25 @@ static Expected<Program> compileWithRoom(ModuleOp source, Target target,
   return compile(source, target, split);
 }
 
-/// Nothing where a requirement fails. Of several, any may be named.
+/// Nothing where a requirement fails.
 using Outputs = std::optional<std::vector<HostArray>>;
+
+/// The emulator may fail only as the interpreter did. Of several requirements
+/// that fail it may name any, so any of the program's own messages will do.
+static Error compareRun(const Program &program, const EmulatorOptions &options,
+                        ArrayRef<HostArray> inputs, const Outputs &expected) {
+  auto actual = cantFail(Emulator::create(program, options)).run(inputs);
+  if (actual)
+    return actual->outputs == expected ? Error::success()
+                                       : makeError("the outputs differ");
+  std::string message = toString(actual.takeError());
+  if (!expected &&
+      llvm::is_contained(
+          llvm::map_range(program.checks, std::mem_fn(&Check::message)),
+          message))
+    return Error::success();
+  return makeError("the emulator failed with \"{0}\"", message);
+}
 
 static Error compareEngines(const Program &program, ArrayRef<HostArray> inputs,
                             const Outputs &expected, uint64_t seed) {
@@ -94,14 +111,11 @@ static Error compareEngines(const Program &program, ArrayRef<HostArray> inputs,
       {.engine = Engine::Step}, {.shuffle = seed}, {.shuffle = ~seed}};
   for (Simd simd : test::allSimd())
     ways.push_back({.simd = simd});
-  for (const EmulatorOptions &options : ways) {
-    auto actual = llvm::expectedToOptional(
-        cantFail(Emulator::create(program, options)).run(inputs));
-    if ((actual ? Outputs(actual->outputs) : std::nullopt) != expected)
-      return makeError("the outputs differ on {0}, {1}{2}",
+  for (const EmulatorOptions &options : ways)
+    if (Error error = compareRun(program, options, inputs, expected))
+      return makeError("{0} on {1}, {2}{3}", toString(std::move(error)),
                        nameOf(options.engine), nameOf(options.simd),
                        options.shuffle ? ", shuffled" : "");
-  }
   return Error::success();
 }
 

@@ -1,35 +1,37 @@
-// What the tiler expects of a model, for the passes that run before it.
+// What the planner expects of a model, for the passes that run before it.
+// Nothing here changes the IR.
 #pragma once
 
-#include "npu/Dialect/Npu/Model.h"
+#include "npu/Dialect/Npu/Fusion.h"
 
 namespace npu {
 
-/// Time on the DRAM bus counts so much even where it is hidden, since traffic
-/// is most of the energy.
+/// A cost adds this share of the time on the DRAM bus, even where that overlaps
+/// with compute. Traffic is most of the energy, so near ties should go to the
+/// choice that has less of it.
 inline constexpr double trafficCharge = 0.2;
 
-/// Operators that the tiler runs together, tile by tile.
 struct GroupEstimate {
-  llvm::SmallVector<mlir::Operation *, 2> ops;
   /// With the charge for `busCycles`.
   double cycles;
   double busCycles;
-  /// The same, if all but its constants were on chip.
+  /// The cycles if all but its constants were on chip.
   double cyclesOnChip;
   /// Whether the last result goes to DRAM for want of room on chip.
   bool spills;
+
+  double unchargedCycles() const { return cycles - trafficCharge * busCycles; }
 };
 
-/// Legalizes the model, and gives its groups in the order in which they run; or
-/// a diagnostic.
+/// For each group of a legal model; or a diagnostic.
 mlir::FailureOr<std::vector<GroupEstimate>>
-estimateGroups(mlir::func::FuncOp model, const Target &target);
+estimateGroups(mlir::func::FuncOp model, llvm::ArrayRef<FusedGroup> groups,
+               const Target &target);
 
-/// Gives a diagnostic if the shapes alone, in any formats, put the model past
-/// the limit on instructions or the target's DRAM. It takes no time, so it runs
-/// before quantizing.
-mlir::LogicalResult checkProgramSize(mlir::func::FuncOp model,
-                                     const Target &target);
+/// For a function of one operator that has the chip to itself: the cycles that
+/// its best plan asks of the matrix or the vector unit. Nothing if no tile
+/// fits.
+std::optional<double> estimateComputeCycles(mlir::func::FuncOp function,
+                                            const Target &target);
 
 } // namespace npu

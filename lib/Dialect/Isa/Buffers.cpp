@@ -8,9 +8,14 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::Isa;
 
+LogicalResult BufferType::verify(function_ref<InFlightDiagnostic()> emitError,
+                                 Memory memory) {
+  if (!hasAddresses(memory))
+    return emitError() << "expected a memory, got " << nameOf(memory);
+  return success();
+}
+
 LogicalResult BufferOp::verify() {
-  if (!hasAddresses(getMemory()))
-    return emitOpError() << "expected a memory, got " << nameOf(getMemory());
   // No memory is near this, and sums of such numbers cannot overflow.
   constexpr uint64_t limit = uint64_t{1} << 48;
   if (getSize() > limit || getAddress().value_or(0) > limit)
@@ -22,11 +27,11 @@ LogicalResult BufferOp::verify() {
   return success();
 }
 
-static LogicalResult verifyInDram(Operation *op, uint64_t offset,
-                                  uint64_t bytes) {
+static LogicalResult verifyInBuffer(Operation *op, uint64_t offset,
+                                    uint64_t bytes) {
   auto buffer = op->getOperand(0).getDefiningOp<BufferOp>();
-  if (!buffer || buffer.getMemory() != Memory::Dram)
-    return op->emitOpError("expected a buffer in dram");
+  if (!buffer)
+    return op->emitOpError("expected the result of an isa.buffer");
   if (offset + bytes > buffer.getSize())
     return op->emitOpError() << "reaches byte " << offset + bytes
                              << " of a buffer of " << buffer.getSize();
@@ -57,9 +62,9 @@ LogicalResult DataOp::verify() {
     return emitOpError() << "expected elements of whole bytes, got " << element;
   if (failed(verifyElements(*this, getValue())))
     return failure();
-  return verifyInDram(*this, getOffset(),
-                      getValue().getNumElements() *
-                          (element.getIntOrFloatBitWidth() / 8));
+  return verifyInBuffer(*this, getOffset(),
+                        getValue().getNumElements() *
+                            (element.getIntOrFloatBitWidth() / 8));
 }
 
 template <typename Op>
@@ -77,9 +82,9 @@ static LogicalResult verifyPort(Op op) {
   if (elementCount(op.getPort().getShape()) != op.getTensor().getNumElements())
     return op.emitOpError()
            << op.getPort() << " does not fit " << op.getTensor();
-  if (failed(verifyInDram(op, 0, 0)))
+  if (failed(verifyInBuffer(op, 0, 0)))
     return failure();
-  return verifyInDram(op, op.getOffset(), op.getBinding().bytes());
+  return verifyInBuffer(op, op.getOffset(), op.getBinding().bytes());
 }
 
 Binding HostWriteOp::getBinding() { return bindingOf(*this); }
@@ -94,5 +99,5 @@ Check HostCheckOp::getCheck() {
 }
 
 LogicalResult HostCheckOp::verify() {
-  return verifyInDram(*this, getOffset(), Check::bytes);
+  return verifyInBuffer(*this, getOffset(), Check::bytes);
 }

@@ -9,6 +9,18 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::Isa;
 
+/// An isa.buffer names its memory, which gives its type.
+static void printMemory(OpAsmPrinter &printer, Operation *, Type type) {
+  printer << nameOf(cast<BufferType>(type).getMemory());
+}
+
+static ParseResult parseMemory(OpAsmParser &parser, Type &type) {
+  FailureOr<Memory> memory = parseKeywordAs<Memory>(parser);
+  if (succeeded(memory))
+    type = parser.getChecked<BufferType>(parser.getContext(), *memory);
+  return failure(!type);
+}
+
 #include "npu/Dialect/Isa/Isa-dialect.cpp.inc"
 #include "npu/Dialect/Isa/Isa-op-interface.cpp.inc"
 #define GET_ATTRDEF_CLASSES

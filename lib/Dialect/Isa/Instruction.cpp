@@ -1,7 +1,7 @@
 // Between the machine's instructions and the operators that hold them.
 #include "Describe.h"
 #include "npu/Dialect/Isa/Isa.h"
-#include "npu/Dialect/Npu/Model.h"
+#include "npu/Machine/Box.h"
 #include "npu/Machine/Dependencies.h"
 #include "npu/Machine/Encoding.h"
 
@@ -20,55 +20,44 @@ SmallVector<Operand *, 4> Isa::operandsInMemory(Instruction &instruction) {
   return operands;
 }
 
-// In the generic form an instruction is its binary word and its layer.
-
-Attribute Isa::convertToAttribute(MLIRContext *context,
-                                  const Instruction &instruction) {
-  std::vector<uint8_t> word;
-  encode(instruction, word);
-  SmallVector<int64_t> numbers = {instruction.layer};
-  llvm::append_range(numbers, word);
-  return DenseI64ArrayAttr::get(context, numbers);
-}
-
-LogicalResult
-Isa::convertFromAttribute(Instruction &instruction, Attribute attribute,
-                          function_ref<InFlightDiagnostic()> emitError) {
-  auto numbers = dyn_cast<DenseI64ArrayAttr>(attribute);
-  if (!numbers || numbers.empty())
-    return emitError() << "expected a layer and an instruction's bytes";
-  auto bytes = llvm::to_vector_of<uint8_t>(numbers.asArrayRef().drop_front());
-  ArrayRef<uint8_t> word = bytes;
-  llvm::Expected<Instruction> decoded = decode(word);
-  if (!decoded)
-    return emitError() << toString(decoded.takeError());
-  instruction = *decoded;
-  instruction.layer = numbers[0];
-  return success();
-}
-
 llvm::hash_code Isa::hashOf(const Instruction &instruction) {
   return llvm::hash_combine(instruction.body.index(), instruction.layer);
 }
+
+template <typename Op>
+concept InstructionOp = requires { typename Op::Body; };
 
 template <typename... Ops>
 static Operation *createOneOf(OpBuilder &builder, Location location,
                               const Instruction &instruction,
                               ValueRange buffers) {
+  static_assert((InstructionOp<Ops> + ...) == opcodeCount,
+                "each instruction needs an operator in dialects/IsaOps.td");
   Operation *op = nullptr;
-  ((std::holds_alternative<typename Ops::Body>(instruction.body)
-        ? op = Ops::create(builder, location, buffers, instruction)
-        : nullptr),
-   ...);
+  auto createIfHeld = [&]<typename Op>() {
+    if constexpr (InstructionOp<Op>)
+      if (std::holds_alternative<typename Op::Body>(instruction.body))
+        op = Op::create(builder, location, buffers, instruction);
+  };
+  (createIfHeld.template operator()<Ops>(), ...);
   return op;
 }
 
 Operation *Isa::createInstruction(OpBuilder &builder, Location location,
                                   const Instruction &instruction,
                                   ValueRange buffers) {
-  return createOneOf<LoadOp, StoreOp, MatrixOp, OutputOp, VectorOp, PoolOp,
-                     ReduceOp, GatherOp, SendOp, ReceiveOp>(
-      builder, location, instruction, buffers);
+  return createOneOf<
+#define GET_OP_LIST
+#include "npu/Dialect/Isa/Isa-op.cpp.inc"
+      >(builder, location, instruction, buffers);
+}
+
+/// The shapes of an operator's operands, in order. One that lies on another
+/// device has none, and comes after all that do.
+static SmallVector<Box, 4> boxesInMemory(const InstructionBody &body) {
+  SmallVector<Box, 4> boxes = boxesOf(body);
+  llvm::erase_if(boxes, [](const Box &box) { return !box.isInMemory(); });
+  return boxes;
 }
 
 LogicalResult Isa::verifyInstruction(Operation *op) {
@@ -88,7 +77,61 @@ LogicalResult Isa::verifyInstruction(Operation *op) {
       return op->emitOpError()
              << "expected a buffer in " << nameOf(operand->memory);
   }
+  // Allocation knows only of buffers, so an operand must stay inside its own.
+  // Tables are exempt, since formats name them by register and not by buffer.
+  for (auto [box, value] :
+       llvm::zip(boxesInMemory(instruction.body), op->getOperands())) {
+    int64_t size = value.getDefiningOp<BufferOp>().getLength();
+    int64_t end = box.address + box.span();
+    if (end > std::max(size, box.address) && box.memory != Memory::Table)
+      return op->emitOpError()
+             << "`" << box.name << "` reaches from " << box.address << " to "
+             << end << " in a buffer of " << size;
+  }
   return success();
+}
+
+static SideEffects::Resource *resourceOf(Memory memory) {
+  switch (memory) {
+  case Memory::Dram:
+    return MemoryResource<Memory::Dram>::get();
+  case Memory::Neuron:
+    return MemoryResource<Memory::Neuron>::get();
+  case Memory::Weight:
+    return MemoryResource<Memory::Weight>::get();
+  case Memory::Accumulator:
+    return MemoryResource<Memory::Accumulator>::get();
+  case Memory::Table:
+    return MemoryResource<Memory::Table>::get();
+  case Memory::None:
+  case Memory::Immediate:
+    break;
+  }
+  llvm_unreachable("a buffer's type names a memory");
+}
+
+void Isa::getInstructionEffects(Operation *op, Effects &effects) {
+  const auto &body = cast<InstructionOpInterface>(op).getInstruction().body;
+  MemoryEffects::Effect *read = MemoryEffects::Read::get(),
+                        *write = MemoryEffects::Write::get();
+  SmallVector<Box, 4> boxes = boxesInMemory(body);
+  const auto *matrix = std::get_if<Matrix>(&body);
+  for (auto [index, use] : llvm::enumerate(op->getOpOperands())) {
+    SideEffects::Resource *memory =
+        resourceOf(cast<BufferType>(use.get().getType()).getMemory());
+    bool writes = index >= boxes.size() || boxes[index].writes;
+    if (!writes || (matrix && matrix->accumulate))
+      effects.emplace_back(read, &use, memory);
+    if (writes)
+      effects.emplace_back(write, &use, memory);
+  }
+  if (llvm::any_of(accessesOf(body), [](const Access &access) {
+        return access.memory == Memory::Table && !access.writes;
+      }))
+    effects.emplace_back(read, resourceOf(Memory::Table));
+  // Messages keep their order (I5).
+  if (isa<SendOp, ReceiveOp>(op))
+    effects.emplace_back(write, OutsideResource::get());
 }
 
 FailureOr<ProgramOp> Isa::getProgram(ModuleOp module) {
@@ -110,28 +153,16 @@ LogicalResult Isa::withProgram(
   return failed(target) ? failure() : action(*program, *target);
 }
 
-/// Allocation knows only of buffers, so an operand must stay inside its own.
-static LogicalResult verifyBounds(Operation *op, const Instruction &resolved) {
-  for (const Access &access : accessesOf(resolved.body)) {
-    auto holds = [&](Value value) {
-      auto buffer = value.getDefiningOp<BufferOp>();
-      return buffer.getMemory() == access.memory &&
-             buffer.getStart() <= access.begin &&
-             access.end <= buffer.getStart() + buffer.getLength();
-    };
-    if (access.memory != Memory::Table &&
-        llvm::none_of(op->getOperands(), holds))
-      return op->emitOpError()
-             << "touches " << access.begin << " to " << access.end << " of "
-             << nameOf(access.memory) << ", which is outside its buffer";
-  }
-  return success();
+BufferOp Isa::findVirtualBuffer(ProgramOp program) {
+  for (BufferOp buffer : program.getOps<BufferOp>())
+    if (!buffer.getAddress())
+      return buffer;
+  return nullptr;
 }
 
 FailureOr<Listing> Isa::getListing(ProgramOp program, const Target &target) {
-  for (BufferOp buffer : program.getOps<BufferOp>())
-    if (!buffer.getAddress())
-      return buffer.emitOpError("has no address; run --npu-allocate first");
+  if (BufferOp buffer = findVirtualBuffer(program))
+    return buffer.emitOpError("has no address; run --npu-allocate first");
 
   Listing listing;
   for (auto op : program.getOps<InstructionOpInterface>()) {
@@ -141,8 +172,6 @@ FailureOr<Listing> Isa::getListing(ProgramOp program, const Target &target) {
       operand->address += buffer.getDefiningOp<BufferOp>().getStart();
     if (llvm::Error error = verify(instruction, target))
       return op.emitError(toString(std::move(error)));
-    if (failed(verifyBounds(op, instruction)))
-      return failure();
     listing.instructions.push_back(instruction);
     listing.ops.push_back(op);
   }

@@ -125,6 +125,21 @@ static ParseResult parseStrides(OpAsmParser &parser, Operand &operand,
   return success();
 }
 
+/// An operand is written without its buffer's type, and the parser resolves a
+/// name only if it is told the type. So this tries each memory, with the errors
+/// about the wrong ones silenced.
+static Value resolveBuffer(OpAsmParser &parser,
+                           const OpAsmParser::UnresolvedOperand &name) {
+  ScopedDiagnosticHandler silence(parser.getContext(), [](Diagnostic &) {});
+  SmallVector<Value, 1> values;
+  for (Memory memory : {Memory::Neuron, Memory::Weight, Memory::Dram,
+                        Memory::Accumulator, Memory::Table})
+    if (succeeded(parser.resolveOperand(
+            name, BufferType::get(parser.getContext(), memory), values)))
+      return values.front();
+  return nullptr;
+}
+
 static ParseResult parseOperand(OpAsmParser &parser, Operand &operand,
                                 OperandLayout layout, Value &buffer) {
   if (succeeded(parser.parseOptionalKeyword("f32")))
@@ -134,16 +149,12 @@ static ParseResult parseOperand(OpAsmParser &parser, Operand &operand,
     return parseImmediate<int32_t>(parser, operand);
   }
   OpAsmParser::UnresolvedOperand name;
-  SmallVector<Value, 1> values;
-  if (parser.parseOperand(name) ||
-      parser.resolveOperand(name, BufferType::get(parser.getContext()),
-                            values) ||
-      parser.parseLSquare() || parser.parseInteger(operand.address) ||
-      parser.parseRSquare() ||
+  if (parser.parseOperand(name) || parser.parseLSquare() ||
+      parser.parseInteger(operand.address) || parser.parseRSquare() ||
       (layout.hasFormat && parseFormat(parser, operand.format)))
     return failure();
-  buffer = values.front();
-  auto definition = buffer.getDefiningOp<BufferOp>();
+  buffer = resolveBuffer(parser, name);
+  auto definition = buffer ? buffer.getDefiningOp<BufferOp>() : nullptr;
   if (!definition)
     return parser.emitError(name.location, "expected an earlier isa.buffer");
   operand.memory = definition.getMemory();

@@ -65,6 +65,7 @@ struct Aliases : OpAsmDialectInterface {
 
 void NpuDialect::initialize() {
   registerTypesAndAttributes();
+  registerGroupOps();
   addInterfaces<Aliases>();
   addOperations<
 #define GET_OP_LIST

@@ -34,6 +34,14 @@ static LogicalResult verifyPort(func::FuncOp model, Type type, PortAttr port) {
   return success();
 }
 
+bool npu::isPlanned(ModuleOp module) {
+  auto stopAtPlanned = [](Operation *op) {
+    return op->hasTrait<Planned>() ? WalkResult::interrupt()
+                                   : WalkResult::advance();
+  };
+  return module.walk<WalkOrder::PreOrder>(stopAtPlanned).wasInterrupted();
+}
+
 FailureOr<func::FuncOp> npu::getModel(ModuleOp module) {
   auto functions = module.getOps<func::FuncOp>();
   if (!llvm::hasSingleElement(functions))
@@ -46,6 +54,8 @@ FailureOr<func::FuncOp> npu::getModel(ModuleOp module) {
     if (!isa_and_present<NpuDialect>(op.getDialect()) &&
         !isa<func::ReturnOp>(op))
       return op.emitOpError("is not an operator of the npu dialect");
+  if (isPlanned(module))
+    return model.emitError("expected a model from before --npu-plan");
   SmallVector<Value> values(model.getArguments());
   for (Operation &op : model.front())
     llvm::append_range(values, op.getResults());
@@ -66,6 +76,8 @@ FailureOr<func::FuncOp> npu::getModel(ModuleOp module) {
 LogicalResult npu::withModel(
     ModuleOp module,
     function_ref<LogicalResult(func::FuncOp, const Target &)> action) {
+  if (isPlanned(module))
+    return success();
   FailureOr<func::FuncOp> model = getModel(module);
   if (failed(model))
     return failure();
@@ -150,32 +162,9 @@ void npu::setTolerances(ModuleOp module, ArrayRef<Tolerance> tolerances) {
   setList<ToleranceAttr>(module, tolerancesAttrName, tolerances);
 }
 
-LogicalResult NpuDialect::verifyOperationAttribute(Operation *op,
-                                                   NamedAttribute attribute) {
-  Attribute value = attribute.getValue();
-  auto expect = [&](StringRef name, bool isRight, StringRef what) {
-    if (attribute.getName() != name || isRight)
-      return success();
-    return LogicalResult(op->emitError() << "expected " << what << " as "
-                                         << name << ", got " << value);
-  };
-  auto array = dyn_cast<ArrayAttr>(value);
-  auto integer = dyn_cast<IntegerAttr>(value);
-  return failure(
-      failed(
-          expect(targetAttrName, isa<StringAttr>(value), "a string of YAML")) ||
-      failed(expect(layerAttrName, isa<StringAttr>(value), "a string")) ||
-      failed(expect(deviceAttrName, integer && integer.getType().isInteger(64),
-                    "an i64")) ||
-      failed(expect(frozenAttrName,
-                    array && llvm::all_of(array, llvm::IsaPred<FrozenAttr>),
-                    "an array of #npu.frozen")) ||
-      failed(expect(tolerancesAttrName,
-                    array && llvm::all_of(array, llvm::IsaPred<ToleranceAttr>),
-                    "an array of #npu.tolerance")));
-}
-
 FailureOr<Target> npu::getTarget(ModuleOp module) {
+  if (auto target = module->getAttrOfType<TargetAttr>(targetAttrName))
+    return target.getValue();
   auto yaml = module->getAttrOfType<StringAttr>(targetAttrName);
   if (!yaml)
     return Target();
@@ -186,8 +175,7 @@ FailureOr<Target> npu::getTarget(ModuleOp module) {
 }
 
 void npu::setTarget(ModuleOp module, const Target &target) {
-  module->setAttr(targetAttrName,
-                  StringAttr::get(module.getContext(), target.toYaml()));
+  module->setAttr(targetAttrName, TargetAttr::get(module.getContext(), target));
 }
 
 int64_t npu::deviceOf(Operation *op) {

@@ -11,6 +11,14 @@
 using namespace mlir;
 using namespace npu;
 
+namespace npu {
+/// For TargetAttr. A context holds few targets, so a weak hash will do.
+// NOLINTNEXTLINE(readability-identifier-naming): LLVM looks for this name.
+static llvm::hash_code hash_value(const Target &target) {
+  return llvm::hash_value(target.name);
+}
+} // namespace npu
+
 #define GET_ATTRDEF_CLASSES
 #include "npu/Dialect/Npu/Npu-attrdef.cpp.inc"
 #define GET_TYPEDEF_CLASSES

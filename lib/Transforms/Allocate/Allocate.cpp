@@ -1,6 +1,6 @@
 // Gives each virtual buffer an address. Reusing an address makes a dependency
 // (I3), so on chip a buffer takes the place that has been free for longest.
-#include "npu/Dialect/Isa/Isa.h"
+#include "Lifetimes.h"
 #include "npu/Transforms/Backend.h"
 
 #include <deque>
@@ -14,16 +14,9 @@ namespace npu {
 using namespace mlir;
 using namespace npu;
 
-static constexpr int64_t never = -1, forever = INT64_MAX;
+static constexpr int64_t never = Lifetime::never, forever = Lifetime::forever;
 
 namespace {
-/// From the first instruction that uses a buffer to the last.
-struct Lifetime {
-  Isa::BufferOp buffer;
-  int64_t first = forever;
-  int64_t last = never;
-};
-
 /// One memory, and until when each of its addresses is in use.
 class Arena {
 public:
@@ -52,9 +45,11 @@ public:
     return begin;
   }
 
-  /// Of the places that are a whole number of sizes into an interval, or of a
-  /// sample of them, the one that was given up first.
+  /// Divides an interval into slots of `size`, and gives the one that has been
+  /// free for longest.
   int64_t oldestSlot(int64_t begin, int64_t end, int64_t size) const {
+    // As many as an instruction queue usually holds. More slots overlap no
+    // better, and looking at all would make tiny tiles slow to allocate.
     constexpr int64_t samples = 32;
     int64_t step = size * std::max<int64_t>(1, (end - begin) / size / samples);
     std::pair<int64_t, int64_t> oldest = {forever, begin};
@@ -67,7 +62,7 @@ public:
   int64_t cursor = 0;
 
 private:
-  /// Each entry holds up to the next.
+  /// From each address up to the next entry: the last instruction that uses it.
   std::map<int64_t, int64_t> parts = {{0, never}};
 };
 
@@ -75,8 +70,7 @@ class Allocator {
 public:
   explicit Allocator(const Target &target) : target(target) {}
 
-  LogicalResult run(Isa::ProgramOp program) {
-    std::vector<Lifetime> lifetimes = findLifetimes(program);
+  LogicalResult run(Isa::ProgramOp program, std::vector<Lifetime> lifetimes) {
     llvm::sort(lifetimes, [](const Lifetime &a, const Lifetime &b) {
       return a.first != b.first ? a.first < b.first
                                 : a.buffer->isBeforeInBlock(b.buffer);
@@ -101,34 +95,6 @@ private:
     auto device = static_cast<int64_t>(buffer.getDevice());
     bool isDram = buffer.getMemory() == Memory::Dram;
     return {buffer.getMemory(), isDram ? target.dramOf(device) : device};
-  }
-
-  /// What the host or another device touches is outside this device's
-  /// interlocks, and so has its addresses to itself.
-  bool isExposed(Isa::BufferOp buffer, Operation *user) const {
-    return buffer.getMemory() == Memory::Dram &&
-           (!isa<Isa::InstructionOpInterface>(user) ||
-            isa<Isa::ReceiveOp>(user) ||
-            (target.dram == Sharing::Shared && target.devices > 1));
-  }
-
-  std::vector<Lifetime> findLifetimes(Isa::ProgramOp program) const {
-    DenseMap<Value, size_t> indices;
-    std::vector<Lifetime> lifetimes;
-    for (auto [time, op] : llvm::enumerate(*program.getBody())) {
-      if (auto buffer = dyn_cast<Isa::BufferOp>(op)) {
-        indices[buffer] = lifetimes.size();
-        lifetimes.push_back({buffer});
-      }
-      for (Value operand : op.getOperands()) {
-        Lifetime &life = lifetimes[indices[operand]];
-        bool exposed = isExposed(life.buffer, &op);
-        auto now = static_cast<int64_t>(time);
-        life.first = std::min(life.first, exposed ? 0 : now);
-        life.last = std::max(life.last, exposed ? forever : now);
-      }
-    }
-    return lifetimes;
   }
 
   int64_t choose(Arena &arena, Lifetime &life, int64_t begin, int64_t end) {
@@ -197,8 +163,12 @@ private:
 
 struct AllocatePass : npu::impl::AllocateBase<AllocatePass> {
   void runOnOperation() override {
-    auto allocate = [](Isa::ProgramOp program, const Target &target) {
-      return Allocator(target).run(program);
+    auto allocate = [&](Isa::ProgramOp program, const Target &target) {
+      if (!Isa::findVirtualBuffer(program))
+        return success();
+      program->setAttr(Isa::unscheduledAttrName, UnitAttr::get(&getContext()));
+      return Allocator(target).run(
+          program, getChildAnalysis<LifetimeAnalysis>(program).lifetimes);
     };
     if (failed(Isa::withProgram(getOperation(), allocate)))
       signalPassFailure();

@@ -98,6 +98,8 @@ struct DumpLayers : npu::impl::DumpLayersBase<DumpLayers> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (layers.empty())
+      return;
     FailureOr<func::FuncOp> model = getModel(getOperation());
     if (failed(model) || failed(addOutputs(*model)))
       signalPassFailure();

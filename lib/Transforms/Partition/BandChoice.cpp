@@ -14,7 +14,7 @@ static double charged(int64_t cycles, int64_t busCycles) {
 }
 
 /// From the end of the group before a chain to the end of its own last.
-static double costOf(Chain chain, const Outcome &outcome) {
+static double costOf(Chain chain, const TrialResult &outcome) {
   auto groupAt = [&](size_t index) {
     return outcome.layers.lookup(std::to_string(index));
   };
@@ -30,15 +30,25 @@ static double costOf(Chain chain, const Outcome &outcome) {
 namespace {
 class BandChoice {
 public:
-  BandChoice(func::FuncOp model, ArrayRef<GroupEstimate> groups,
-             const Target &target)
-      : model(model), groups(groups), target(target) {}
+  /// For a legal model, which it does not change.
+  BandChoice(func::FuncOp model, const Target &target)
+      : model(model), target(target) {}
 
   FailureOr<Chains> run() {
+    std::vector<FusedGroup> groups = findFusedGroups(model, target);
+    // Bands get a half or a third of the neuron buffer. The rest is scratch,
+    // and only compiling shows how much of that the groups need.
+    std::array candidates = {
+        findCandidateChains(groups, target.neuronBuffer / 2),
+        findCandidateChains(groups, target.neuronBuffer / 3)};
+    if (candidates[0].empty() && candidates[1].empty())
+      return Chains();
+    auto estimates = estimateGroups(model, groups, target);
+    if (failed(estimates))
+      return failure();
     SmallVector<Chains, 2> proposals;
-    for (int64_t share : {2, 3})
-      if (Chains chains =
-              findChains(groups, target, target.neuronBuffer / share);
+    for (const Chains &some : candidates)
+      if (Chains chains = chooseChains(some, groups, *estimates, target);
           !chains.empty())
         proposals.push_back(chains);
     if (proposals.empty())
@@ -62,25 +72,23 @@ public:
 private:
   struct Trial {
     Chains chains;
-    Outcome outcome;
+    TrialResult outcome;
   };
 
-  /// In the copy each group is a layer, named by its number.
+  /// Compiles a copy with these chains. Each of its groups is made a layer of
+  /// its own, named by its number, so that the result has a timing for each.
   LogicalResult attempt(const Chains &chains) {
     if (llvm::any_of(
             trials, [&](const Trial &trial) { return trial.chains == chains; }))
       return success();
-    FailureOr<Outcome> outcome = tryOut(
-        model->getParentOfType<ModuleOp>(), target,
-        [&](func::FuncOp copy, const IRMapping &copies) {
-          std::vector<GroupEstimate> copied = groups;
-          for (auto [index, group] : llvm::enumerate(copied))
-            for (Operation *&op : group.ops) {
-              op = copies.lookup(op);
+    FailureOr<TrialResult> outcome = compileTrial(
+        model->getParentOfType<ModuleOp>(), target, [&](func::FuncOp copy) {
+          std::vector<FusedGroup> groups = findFusedGroups(copy, target);
+          for (auto [index, group] : llvm::enumerate(groups))
+            for (Operation *op : group.ops)
               op->setAttr(layerAttrName,
                           StringAttr::get(op->getContext(), Twine(index)));
-            }
-          fuseInBands(copy, copied, chains);
+          fuseInBands(copy, groups, chains);
           return success();
         });
     if (failed(outcome))
@@ -89,8 +97,8 @@ private:
     return success();
   }
 
-  /// The chains that gained most over no bands at all, as far as they are
-  /// apart.
+  /// Mixes the trials: takes the chains that gained most over no bands at all,
+  /// and skips any that overlaps one already taken.
   Chains bestOfEach() const {
     std::vector<std::pair<double, Chain>> losses;
     for (const Trial &trial : trials)
@@ -113,18 +121,19 @@ private:
   }
 
   func::FuncOp model;
-  ArrayRef<GroupEstimate> groups;
   const Target &target;
   std::vector<Trial> trials;
 };
 } // namespace
 
 LogicalResult partition::fuseBands(func::FuncOp model, const Target &target) {
-  FailureOr<std::vector<GroupEstimate>> groups = estimateGroups(model, target);
-  if (failed(groups))
-    return failure();
-  FailureOr<Chains> chains = BandChoice(model, *groups, target).run();
-  if (succeeded(chains) && !chains->empty())
-    fuseInBands(model, *groups, *chains);
+  OwningOpRef<ModuleOp> copy = model->getParentOfType<ModuleOp>().clone();
+  func::FuncOp legal = *copy->getOps<func::FuncOp>().begin();
+  legalize(legal, target);
+  FailureOr<Chains> chains = BandChoice(legal, target).run();
+  if (succeeded(chains) && !chains->empty()) {
+    legalize(model, target);
+    fuseInBands(model, findFusedGroups(model, target), *chains);
+  }
   return chains;
 }

@@ -7,9 +7,39 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::partition;
 
+/// A function that computes only a part of an operator, for the planner to
+/// price. Costs do not depend on values, so its constants are zeros.
+static OwningOpRef<func::FuncOp> isolate(Operation *op, TensorPart part) {
+  OpBuilder builder(op->getContext());
+  Location location = op->getLoc();
+  OwningOpRef<func::FuncOp> function =
+      func::FuncOp::create(location, "part", builder.getFunctionType({}, {}));
+  Block *body = function->addEntryBlock();
+  builder.setInsertionPointToStart(body);
+  SmallVector<Value> operands;
+  for (OpOperand &use : op->getOpOperands()) {
+    Shape sizes(shapeOf(use.get())), offsets(sizes.size(), 0);
+    narrow(offsets, sizes, neededBy(use, part));
+    Type type = cast<RankedTensorType>(use.get().getType()).clone(sizes);
+    if (auto constant = use.get().getDefiningOp<ConstantOp>()) {
+      Type words = constant.getValue().getShapedType().clone(sizes);
+      operands.push_back(
+          ConstantOp::create(builder, location, type,
+                             cast<ElementsAttr>(builder.getZeroAttr(words))));
+    } else {
+      operands.push_back(body->addArgument(type, location));
+    }
+  }
+  Value result = createPart(builder, op, part, operands)->getResult(0);
+  func::ReturnOp::create(builder, location, result);
+  function->setType(
+      builder.getFunctionType(body->getArgumentTypes(), result.getType()));
+  return function;
+}
+
 namespace {
 struct Share {
-  Part part;
+  TensorPart part;
   int64_t device;
 };
 using Division = SmallVector<Share, 4>;
@@ -31,9 +61,9 @@ public:
 private:
   /// An elementwise operator stays with its latest operand, to share its tiles.
   Division follow(Operation *op) const {
-    ArrayRef<Piece> latest;
+    ArrayRef<ComputedPart> latest;
     for (Value operand : op->getOperands()) {
-      ArrayRef<Piece> pieces = splitter.piecesOf(operand);
+      ArrayRef<ComputedPart> pieces = splitter.piecesOf(operand);
       if (!pieces.empty() && shapeOf(operand) == shapeOf(op->getResult(0)) &&
           (latest.empty() ||
            isBefore(latest.front().value, pieces.front().value)))
@@ -42,7 +72,7 @@ private:
     if (latest.size() < 2 || !canSplit(op, *latest.front().part.axis))
       return {
           {{}, latest.empty() ? homeOf(op) : deviceOf(latest.front().value)}};
-    return llvm::map_to_vector<4>(latest, [](const Piece &piece) {
+    return llvm::map_to_vector<4>(latest, [](const ComputedPart &piece) {
       return Share{piece.part, deviceOf(piece.value)};
     });
   }
@@ -58,14 +88,23 @@ private:
 
   Division choose(Operation *op) const {
     Division best = {{{}, homeOf(op)}};
+    std::optional<double> least;
     ArrayRef<int64_t> shape = shapeOf(op->getResult(0));
     for (size_t axis : {rowAxis, shape.size() - 1})
       for (int64_t count = devices; count > 1 && canSplit(op, axis);
            count /= 2) {
         Division other = divide(axis, shape[axis],
                                 axis == rowAxis ? 1 : target.lanes, count);
-        if (other.size() > 1 && cycles(op, other) < cycles(op, best))
-          best = other;
+        if (other.size() < 2)
+          continue;
+        if (!least)
+          least = sendCycles(op, best) + computeCycles(op, best);
+        // Planning is the slow part, and may not be needed.
+        double cycles = sendCycles(op, other);
+        if (cycles < *least)
+          cycles += computeCycles(op, other);
+        if (cycles < *least)
+          std::tie(best, least) = std::pair(other, cycles);
       }
     return best;
   }
@@ -86,15 +125,13 @@ private:
     return division;
   }
 
-  /// The slowest sender, and then the slowest share.
-  int64_t cycles(Operation *op, const Division &division) const {
+  /// Until the busiest sender's messages have brought each share its operands.
+  double sendCycles(Operation *op, const Division &division) const {
     SmallVector<int64_t> sending(devices, 0);
-    int64_t computing = 0, latency = 0;
-    for (Share share : division) {
-      computing = std::max(computing,
-                           computeCycles(op, share.part, std::ssize(division)));
+    int64_t latency = 0;
+    for (Share share : division)
       for (OpOperand &use : op->getOpOperands())
-        for (const Piece &piece : splitter.piecesOf(use.get())) {
+        for (const ComputedPart &piece : splitter.piecesOf(use.get())) {
           int64_t bytes =
               sharedBytes(use.get(), piece.part, neededBy(use, share.part));
           int64_t sender = deviceOf(piece.value);
@@ -105,31 +142,26 @@ private:
           sending[sender] += cost.cycles + bytes / target.dramBytesPerCycle;
           latency = std::max(latency, cost.latency);
         }
-    }
-    return *llvm::max_element(sending) + latency + computing;
+    return static_cast<double>(*llvm::max_element(sending) + latency);
   }
 
-  int64_t computeCycles(Operation *op, Part part, int64_t shares) const {
-    Shape shape(shapeOf(op->getResult(0)));
-    if (part.axis)
-      shape[*part.axis] = part.size();
-    int64_t positions = elementCount(shape) / shape.back();
-    auto product = dyn_cast<ProductOpInterface>(op);
-    if (!product)
-      return positions *
-             llvm::divideCeilSigned(shape.back(), target.vectorLanes) *
-             elementCount(cast<PoolOp>(op).getKernel());
-
-    Format weights = formatOf(product.getWeights());
-    int64_t array = positions *
-                    llvm::divideCeilSigned(shape.back(), target.lanes) *
-                    llvm::divideCeilSigned(product.getDepth(), target.units) *
-                    weights.passes() * formatOf(product.getInput()).passes();
-    auto bytes = static_cast<int64_t>(
-        weights.bytesFor(shape.back() * product.getDepth()));
-    return std::max(array, bytes *
-                               (target.dram == Sharing::Shared ? shares : 1) /
-                               target.dramBytesPerCycle);
+  /// For the largest share: the planner's cycles of compute, or the time that
+  /// its weights take on the bus if that is longer.
+  double computeCycles(Operation *op, const Division &division) const {
+    TensorPart part = std::ranges::max(division, {}, [](Share share) {
+                        return share.part.size();
+                      }).part;
+    double cycles = estimateComputeCycles(*isolate(op, part), target)
+                        .value_or(std::numeric_limits<double>::infinity());
+    if (!isa<ProductOpInterface>(op))
+      return cycles;
+    OpOperand &weights = op->getOpOperand(1);
+    int64_t bytes = sharedBytes(weights.get(), neededBy(weights, part), {});
+    // Devices that share their DRAM take turns on its bus.
+    if (target.dram == Sharing::Shared)
+      bytes *= std::ssize(division);
+    int64_t loading = bytes / target.dramBytesPerCycle;
+    return std::max(cycles, static_cast<double>(loading));
   }
 
   Splitter splitter;

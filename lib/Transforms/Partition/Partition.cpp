@@ -19,24 +19,21 @@ static LogicalResult spread(func::FuncOp model, const Target &target,
                             Split split, int64_t devices) {
   if (devices == 1)
     return success();
-  if (split == Split::Latency) {
-    splitEachLayer(model, target, devices);
-    return success();
-  }
-  FailureOr<std::vector<GroupEstimate>> groups = estimateGroups(model, target);
-  if (succeeded(groups))
-    splitIntoStages(model, *groups, target, devices);
-  return groups;
+  if (split == Split::Pipeline)
+    return splitIntoStages(model, target, devices);
+  splitEachLayer(model, target, devices);
+  return success();
 }
 
-/// Of one device, all of them, and the powers of two between.
+/// Compiles for one device, all of them, and the powers of two between, and
+/// gives the quickest number.
 static FailureOr<int64_t> bestCount(ModuleOp module, const Target &target,
                                     Split split) {
   std::pair<int64_t, int64_t> best = {INT64_MAX, 1};
   for (int64_t power = 1; power < 2 * target.devices; power *= 2) {
     int64_t count = std::min(power, target.devices);
-    FailureOr<Outcome> outcome =
-        tryOut(module, target, [&](func::FuncOp copy, const IRMapping &) {
+    FailureOr<TrialResult> outcome =
+        compileTrial(module, target, [&](func::FuncOp copy) {
           return failure(failed(spread(copy, target, split, count)) ||
                          failed(fuseBands(copy, target)));
         });

@@ -1,29 +1,69 @@
-// Which parts of their operands the parts of operators need.
+// How each operator can be cut into parts, and what those need of its operands.
 #include "Splitter.h"
+
+#include "npu/Dialect/Npu/Visitor.h"
 
 using namespace mlir;
 using namespace npu;
 using namespace npu::partition;
 
-std::optional<WindowAxis> partition::rowWindowOf(Operation *op) {
-  if (auto conv = dyn_cast<ConvOp>(op))
-    return conv.getWindow().y;
-  if (auto pool = dyn_cast<PoolOp>(op))
-    return pool.getWindow().y;
-  return std::nullopt;
+namespace {
+/// The axes along which an operator's result can be computed in parts.
+struct SplitRule {
+  /// Each element needs only the operands' elements in the same place.
+  bool anyAxis = false;
+  /// Rows need the same rows of the input, or those under `rowWindow`.
+  bool rows = false;
+  std::optional<WindowAxis> rowWindow = {};
+  /// Channels need all of the input, unless each reads only its own.
+  bool channels = false;
+  bool readsOwnChannel = false;
+  /// The axis of the weights that counts output channels.
+  size_t filterAxis = 0;
+};
+} // namespace
+
+static SplitRule ruleOf(Operation *op) {
+  return visitOperator<SplitRule>(
+      op, [](ElementwiseOp) { return SplitRule{.anyAxis = true}; },
+      [](ConvOp conv) {
+        auto groups = static_cast<int64_t>(conv.getGroups());
+        bool isDepthwise = groups > 1 &&
+                           groups == shapeOf(conv.getInput()).back() &&
+                           groups == shapeOf(conv).back();
+        return SplitRule{.rows = true,
+                         .rowWindow = conv.getWindow().y,
+                         .channels = groups == 1 || isDepthwise,
+                         .readsOwnChannel = isDepthwise};
+      },
+      [](MatMulOp product) {
+        Value weights = product.getWeights();
+        return SplitRule{.rows = true,
+                         .channels = weights.getDefiningOp<ConstantOp>() &&
+                                     shapeOf(weights)[0] == 1,
+                         .filterAxis = 1};
+      },
+      [](PoolOp pool) {
+        return SplitRule{.rows = true,
+                         .rowWindow = pool.getWindow().y,
+                         .channels = true,
+                         .readsOwnChannel = true};
+      },
+      // The bits of a float sum depend on where its row starts (U7).
+      [](OneOf<ReduceOp, SegmentReduceOp> auto) { return SplitRule(); },
+      [](DataMovementOpInterface) { return SplitRule(); },
+      [](ConstantOp) { return SplitRule(); });
 }
 
-Part partition::rowsUnder(const WindowAxis &window, Part part) {
+std::optional<WindowAxis> partition::rowWindowOf(Operation *op) {
+  return ruleOf(op).rowWindow;
+}
+
+/// The input under some rows of windows, padding included.
+static TensorPart rowsUnder(const WindowAxis &window, TensorPart part) {
   return {rowAxis, part.begin * window.stride - window.pad,
           (part.end - 1) * window.stride - window.pad +
               (window.kernel - 1) * window.dilation + 1};
-}
-
-static bool isDepthwise(Operation *op) {
-  auto conv = dyn_cast<ConvOp>(op);
-  auto groups = conv ? static_cast<int64_t>(conv.getGroups()) : 1;
-  return groups > 1 && groups == shapeOf(conv.getInput()).back() &&
-         groups == shapeOf(conv).back();
 }
 
 bool partition::canSplit(Operation *op, size_t axis) {
@@ -32,54 +72,89 @@ bool partition::canSplit(Operation *op, size_t axis) {
   // Power data cannot be sliced or joined.
   if (axis >= rank || formatOf(result).isPower())
     return false;
-  auto product = dyn_cast<ProductOpInterface>(op);
-  if (llvm::any_of(product ? op->getOperands().take_front() : op->getOperands(),
+  if (llvm::any_of(isa<ProductOpInterface>(op) ? op->getOperands().take_front()
+                                               : op->getOperands(),
                    [](Value input) { return formatOf(input).isPower(); }))
     return false;
-  if (isa<ElementwiseOp>(op))
+  SplitRule rule = ruleOf(op);
+  if (rule.anyAxis)
     return true;
-  if (!product && !isa<PoolOp>(op))
-    return false;
-
-  if (axis == rowAxis) {
-    // Every part must have some input, and not padding alone.
-    std::optional<WindowAxis> window = rowWindowOf(op);
-    return !window ||
-           (rowsUnder(*window, {rowAxis, 0, 1}).end > 0 &&
-            rowsUnder(*window, {rowAxis, window->output - 1, window->output})
-                    .begin < window->input);
-  }
-  if (axis + 1 != rank)
-    return false;
-  if (auto conv = dyn_cast<ConvOp>(op))
-    return conv.getGroups() == 1 || isDepthwise(op);
-  return !product || (product.getWeights().getDefiningOp<ConstantOp>() &&
-                      shapeOf(product.getWeights())[0] == 1);
+  if (axis != rowAxis)
+    return rule.channels && axis + 1 == rank;
+  if (!rule.rowWindow)
+    return rule.rows;
+  // Every part must have some input, and not padding alone.
+  const WindowAxis &window = *rule.rowWindow;
+  return rowsUnder(window, {rowAxis, 0, 1}).end > 0 &&
+         rowsUnder(window, {rowAxis, window.output - 1, window.output}).begin <
+             window.input;
 }
 
-Part partition::neededBy(OpOperand &use, Part part) {
-  Operation *op = use.getOwner();
+TensorPart partition::neededBy(OpOperand &use, TensorPart part) {
   if (!part.axis)
     return part;
-  if (isa<ElementwiseOp>(op))
-    return shapeOf(use.get())[*part.axis] == 1 ? Part() : part;
+  SplitRule rule = ruleOf(use.getOwner());
+  if (rule.anyAxis)
+    return shapeOf(use.get())[*part.axis] == 1 ? TensorPart() : part;
 
   bool isInput = use.getOperandNumber() == 0;
   if (part.axis != rowAxis) {
     if (isInput)
-      return isa<PoolOp>(op) || isDepthwise(op) ? part : Part();
-    part.axis = isa<MatMulOp>(op) && use.getOperandNumber() == 1 ? 1 : 0;
+      return rule.readsOwnChannel ? part : TensorPart();
+    // The weights, and then a scale and a bias for each channel.
+    part.axis = use.getOperandNumber() == 1 ? rule.filterAxis : 0;
     return part;
   }
-  std::optional<WindowAxis> window = rowWindowOf(op);
-  if (!isInput || !window)
-    return isInput ? part : Part();
-  Part rows = rowsUnder(*window, part);
+  if (!isInput || !rule.rowWindow)
+    return isInput ? part : TensorPart();
+  TensorPart rows = rowsUnder(*rule.rowWindow, part);
   return {rowAxis, std::max<int64_t>(rows.begin, 0),
-          std::min(rows.end, window->input)};
+          std::min(rows.end, rule.rowWindow->input)};
 }
 
-void partition::narrow(Shape &offsets, Shape &sizes, Part part) {
+Operation *partition::createPart(OpBuilder &builder, Operation *op,
+                                 TensorPart part, ValueRange operands) {
+  Operation *copy = builder.clone(*op);
+  copy->setOperands(operands);
+  if (!part.axis)
+    return copy;
+  Shape shape(shapeOf(op->getResult(0)));
+  int64_t extent = std::exchange(shape[*part.axis], part.size());
+  Value result = copy->getResult(0);
+  result.setType(cast<RankedTensorType>(result.getType()).clone(shape));
+
+  auto cutPads = [&](auto windowed) {
+    if (part.axis != rowAxis)
+      return;
+    WindowAxis window = *rowWindowOf(op);
+    TensorPart rows = rowsUnder(window, part);
+    Shape pads(windowed.getPads());
+    pads[0] = std::max<int64_t>(-rows.begin, 0);
+    pads[2] = std::max<int64_t>(rows.end - window.input, 0);
+    windowed.setPads(pads);
+  };
+  auto cutMacs = [&](auto product) {
+    if (std::optional<uint64_t> macs = product.getSourceMacs())
+      product.setSourceMacs(*macs * part.end / extent -
+                            *macs * part.begin / extent);
+  };
+  visitOperator(
+      copy,
+      [&](ConvOp conv) {
+        cutPads(conv);
+        cutMacs(conv);
+        if (conv.getGroups() > 1 && part.axis != rowAxis)
+          conv.setGroups(part.size());
+      },
+      [&](MatMulOp product) { cutMacs(product); },
+      [&](PoolOp pool) { cutPads(pool); },
+      // These have no attribute that depends on the part, or are never cut.
+      [](OneOf<ElementwiseOp, ReduceOp, SegmentReduceOp, ConstantOp> auto) {},
+      [](DataMovementOpInterface) {});
+  return copy;
+}
+
+void partition::narrow(Shape &offsets, Shape &sizes, TensorPart part) {
   if (!part.axis)
     return;
   int64_t &offset = offsets[*part.axis], &size = sizes[*part.axis];
@@ -88,7 +163,7 @@ void partition::narrow(Shape &offsets, Shape &sizes, Part part) {
   size = std::max<int64_t>(end - offset, 0);
 }
 
-int64_t partition::sharedBytes(Value tensor, Part a, Part b) {
+int64_t partition::sharedBytes(Value tensor, TensorPart a, TensorPart b) {
   Shape sizes(shapeOf(tensor)), offsets(sizes.size(), 0);
   narrow(offsets, sizes, a);
   narrow(offsets, sizes, b);

@@ -13,9 +13,9 @@ Splitter::Splitter(func::FuncOp model)
       ops.push_back(&op);
 }
 
-ArrayRef<Piece> Splitter::piecesOf(Value tensor) const {
+ArrayRef<ComputedPart> Splitter::piecesOf(Value tensor) const {
   auto known = pieces.find(tensor);
-  return known == pieces.end() ? ArrayRef<Piece>() : known->second;
+  return known == pieces.end() ? ArrayRef<ComputedPart>() : known->second;
 }
 
 Value Splitter::onDevice(Operation *op, int64_t device) {
@@ -24,7 +24,7 @@ Value Splitter::onDevice(Operation *op, int64_t device) {
   return op->getResult(0);
 }
 
-Value Splitter::cutConstant(ConstantOp constant, Part part) {
+Value Splitter::cutConstant(ConstantOp constant, TensorPart part) {
   Tensor whole = constant.getTensor(), cut = {whole.shape, whole.format, {}};
   cut.shape[*part.axis] = part.size();
   int64_t inner =
@@ -37,7 +37,7 @@ Value Splitter::cutConstant(ConstantOp constant, Part part) {
 }
 
 /// What a piece holds of a part, on a device; null if it holds none.
-Value Splitter::bring(Value tensor, const Piece &piece, Part part,
+Value Splitter::bring(Value tensor, const ComputedPart &piece, TensorPart part,
                       int64_t device, Origin origin) {
   Shape sizes(shapeOf(tensor)), offsets(sizes.size(), 0);
   narrow(offsets, sizes, piece.part);
@@ -61,7 +61,8 @@ Value Splitter::bring(Value tensor, const Piece &piece, Part part,
   return value;
 }
 
-Value Splitter::fetch(Value tensor, Part part, int64_t device, Origin origin) {
+Value Splitter::fetch(Value tensor, TensorPart part, int64_t device,
+                      Origin origin) {
   if (part.axis && part.size() == shapeOf(tensor)[*part.axis])
     part = {};
   auto constant = tensor.getDefiningOp<ConstantOp>();
@@ -73,7 +74,7 @@ Value Splitter::fetch(Value tensor, Part part, int64_t device, Origin origin) {
     return value = part.axis ? cutConstant(constant, part) : tensor;
 
   SmallVector<Value> parts;
-  for (const Piece &piece : piecesOf(tensor))
+  for (const ComputedPart &piece : piecesOf(tensor))
     if (Value brought = bring(tensor, piece, part, device, origin))
       parts.push_back(brought);
   if (parts.size() == 1)
@@ -87,32 +88,7 @@ Value Splitter::fetch(Value tensor, Part part, int64_t device, Origin origin) {
              device);
 }
 
-/// Makes a copy of an operator compute only a part of its result.
-static void restrict(Operation *copy, Operation *op, Part part) {
-  Shape shape(shapeOf(op->getResult(0)));
-  int64_t extent = std::exchange(shape[*part.axis], part.size());
-  Value result = copy->getResult(0);
-  result.setType(cast<RankedTensorType>(result.getType()).clone(shape));
-
-  Builder builder(op);
-  std::optional<WindowAxis> window = rowWindowOf(op);
-  if (window && part.axis == rowAxis) {
-    Shape pads(op->getAttrOfType<DenseI64ArrayAttr>("pads").asArrayRef());
-    Part rows = rowsUnder(*window, part);
-    pads[0] = std::max<int64_t>(-rows.begin, 0);
-    pads[2] = std::max<int64_t>(rows.end - window->input, 0);
-    copy->setAttr("pads", builder.getDenseI64ArrayAttr(pads));
-  }
-  if (auto conv = dyn_cast<ConvOp>(copy);
-      conv && conv.getGroups() > 1 && part.axis != rowAxis)
-    conv.setGroups(part.size());
-  if (auto macs = op->getAttrOfType<IntegerAttr>("source_macs"))
-    copy->setAttr("source_macs", builder.getI64IntegerAttr(
-                                     macs.getInt() * part.end / extent -
-                                     macs.getInt() * part.begin / extent));
-}
-
-void Splitter::compute(Operation *op, Part part, int64_t device) {
+void Splitter::compute(Operation *op, TensorPart part, int64_t device) {
   if (isa<TransferOp>(op)) {
     Value brought = fetch(op->getOperand(0), part, device, op);
     pieces[op->getResult(0)].push_back({part, brought});
@@ -121,15 +97,12 @@ void Splitter::compute(Operation *op, Part part, int64_t device) {
   SmallVector<Value> operands;
   for (OpOperand &use : op->getOpOperands())
     operands.push_back(fetch(use.get(), neededBy(use, part), device, op));
-  Operation *copy = builder.clone(*op);
-  copy->setOperands(operands);
-  if (part.axis)
-    restrict(copy, op, part);
+  Operation *copy = createPart(builder, op, part, operands);
   pieces[op->getResult(0)].push_back({part, onDevice(copy, device)});
 }
 
 int64_t Splitter::homeOf(Value tensor) const {
-  ArrayRef<Piece> parts = piecesOf(tensor);
+  ArrayRef<ComputedPart> parts = piecesOf(tensor);
   return parts.empty() ? 0 : deviceOf(parts.front().value);
 }
 

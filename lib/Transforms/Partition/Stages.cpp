@@ -5,19 +5,12 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::partition;
 
-static double timeOf(const GroupEstimate &group) {
-  return group.cycles - trafficCharge * group.busCycles;
-}
-
 /// For each group, how long after it a stage that ends there is still sending.
 /// A tensor can start to leave about halfway through the group that makes it.
 static std::vector<double> cutCycles(func::FuncOp model,
                                      ArrayRef<GroupEstimate> groups,
+                                     DenseMap<Operation *, size_t> groupOf,
                                      const Target &target) {
-  DenseMap<Operation *, size_t> groupOf;
-  for (auto [index, group] : llvm::enumerate(groups))
-    for (Operation *op : group.ops)
-      groupOf[op] = index;
   auto groupOfValue = [&](Value value) {
     return groupOf.lookup(value.getDefiningOp());
   };
@@ -54,8 +47,8 @@ static std::vector<double> cutCycles(func::FuncOp model,
   std::vector<Crossing> live;
   double now = 0;
   for (size_t index = 0; index < groups.size(); ++index) {
-    halfway.push_back(now + timeOf(groups[index]) / 2);
-    now += timeOf(groups[index]);
+    halfway.push_back(now + groups[index].unchargedCycles() / 2);
+    now += groups[index].unchargedCycles();
     llvm::append_range(live, born[index]);
     llvm::erase_if(
         live, [&](const Crossing &tensor) { return tensor.last <= index; });
@@ -77,7 +70,7 @@ cutWithin(double limit, ArrayRef<GroupEstimate> groups, ArrayRef<double> cuts) {
     double cycles = 0;
     for (size_t index = begin; index < groups.size() && cycles <= limit;
          ++index) {
-      cycles += timeOf(groups[index]);
+      cycles += groups[index].unchargedCycles();
       if (cycles + cuts[index] <= limit)
         end = index + 1;
     }
@@ -88,10 +81,18 @@ cutWithin(double limit, ArrayRef<GroupEstimate> groups, ArrayRef<double> cuts) {
   return ends;
 }
 
-void partition::splitIntoStages(func::FuncOp model,
-                                ArrayRef<GroupEstimate> groups,
-                                const Target &target, int64_t devices) {
-  std::vector<double> cuts = cutCycles(model, groups, target);
+LogicalResult partition::splitIntoStages(func::FuncOp model,
+                                         const Target &target,
+                                         int64_t devices) {
+  legalize(model, target);
+  std::vector<FusedGroup> fused = findFusedGroups(model, target);
+  auto estimates = estimateGroups(model, fused, target);
+  if (failed(estimates))
+    return failure();
+  ArrayRef<GroupEstimate> groups = *estimates;
+  DenseMap<Operation *, size_t> groupOf = numberByGroup(fused);
+  std::vector<double> cuts = cutCycles(model, groups, groupOf, target);
+  // Bisects for the least time per stage with which the devices are enough.
   double low = 0, high = 0;
   for (auto [group, cut] : llvm::zip(groups, cuts))
     high += group.cycles + cut;
@@ -105,16 +106,15 @@ void partition::splitIntoStages(func::FuncOp model,
       ends = tried;
   }
 
-  DenseMap<Operation *, int64_t> stageOf;
-  for (auto [index, group] : llvm::enumerate(groups))
-    for (Operation *op : group.ops)
-      stageOf[op] = llvm::upper_bound(ends, index) - ends.begin();
   Splitter splitter(model);
   for (Operation *op : splitter.getOps()) {
-    int64_t stage = stageOf.lookup(op);
+    int64_t stage = 0;
+    if (needsGroup(op))
+      stage = llvm::upper_bound(ends, groupOf.lookup(op)) - ends.begin();
     for (Value operand : op->getOperands())
       stage = std::max(stage, splitter.homeOf(operand));
     splitter.compute(op, {}, stage);
   }
   splitter.finish();
+  return success();
 }

@@ -8,16 +8,19 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::partition;
 
-static llvm::Expected<Outcome> outcomeOf(const Isa::Listing &listing,
-                                         const Target &target) {
+static llvm::Expected<TrialResult> timeProgram(const Isa::Listing &listing,
+                                               ArrayAttr layers,
+                                               const Target &target) {
   llvm::Expected<Timeline> timeline = simulate(listing.instructions, target);
   if (!timeline)
     return timeline.takeError();
-  Outcome outcome;
+  TrialResult outcome;
   outcome.cycles = timeline->cycles;
-  for (auto [op, timing] : llvm::zip(listing.ops, timeline->timings)) {
+  for (auto [instruction, timing] :
+       llvm::zip(listing.instructions, timeline->timings)) {
     int64_t bus = timing.cost.dramBytes > 0 ? timing.cost.cycles : 0;
-    LayerOutcome &layer = outcome.layers[layerName(op)];
+    StringRef name = cast<Isa::LayerAttr>(layers[instruction.layer]).getLabel();
+    LayerTiming &layer = outcome.layers[name];
     layer.finish = std::max(layer.finish, timing.finish());
     layer.busCycles += bus;
     outcome.busCycles += bus;
@@ -28,21 +31,21 @@ static llvm::Expected<Outcome> outcomeOf(const Isa::Listing &listing,
   return outcome;
 }
 
-FailureOr<Outcome> partition::tryOut(ModuleOp module, const Target &target,
-                                     Change change) {
-  IRMapping copies;
-  OwningOpRef<ModuleOp> trial = cast<ModuleOp>(module->clone(copies));
+FailureOr<TrialResult>
+partition::compileTrial(ModuleOp module, const Target &target, Change change) {
+  OwningOpRef<ModuleOp> trial = module.clone();
   PassManager passes(module->getName());
   passes.enableVerifier(false);
   addBackendPasses(passes);
-  if (failed(change(*trial->getOps<func::FuncOp>().begin(), copies)) ||
+  if (failed(change(*trial->getOps<func::FuncOp>().begin())) ||
       failed(passes.run(*trial)))
     return failure();
-  FailureOr<Isa::Listing> listing =
-      Isa::getListing(*trial->getOps<Isa::ProgramOp>().begin(), target);
+  Isa::ProgramOp program = *trial->getOps<Isa::ProgramOp>().begin();
+  FailureOr<Isa::Listing> listing = Isa::getListing(program, target);
   if (failed(listing))
     return failure();
-  llvm::Expected<Outcome> outcome = outcomeOf(*listing, target);
+  llvm::Expected<TrialResult> outcome =
+      timeProgram(*listing, program.getLayersAttr(), target);
   if (!outcome)
     return emitError(module.getLoc(), toString(outcome.takeError()));
   return std::move(*outcome);

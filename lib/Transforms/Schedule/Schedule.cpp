@@ -1,8 +1,7 @@
 // List scheduling. Interlocks make any order right that respects I3, so this
 // only chooses one in which no unit waits behind another's instruction.
-#include "npu/Dialect/Isa/Isa.h"
+#include "DependencyAnalysis.h"
 #include "npu/Machine/Cost.h"
-#include "npu/Machine/Dependencies.h"
 #include "npu/Transforms/Backend.h"
 
 #include <map>
@@ -123,27 +122,33 @@ private:
 };
 } // namespace
 
-static LogicalResult schedule(Isa::ProgramOp program, const Target &target) {
-  FailureOr<Isa::Listing> listing = Isa::getListing(program, target);
-  if (failed(listing))
-    return failure();
-  auto dependencies = findDependencies(listing->instructions, target);
-  if (!dependencies)
-    return emitError(program.getLoc(), toString(dependencies.takeError()));
+static void schedule(Isa::ProgramOp program, const DependencyAnalysis &analysis,
+                     const Target &target) {
+  const Isa::Listing &listing = analysis.listing;
   Block *body = program.getBody();
   for (uint32_t index :
-       Scheduler(listing->instructions, *dependencies, target).run())
-    listing->ops[index]->moveBefore(body, body->end());
+       Scheduler(listing.instructions, analysis.dependencies, target).run())
+    listing.ops[index]->moveBefore(body, body->end());
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(*body)))
     if (isa<Isa::HostReadOp, Isa::HostCheckOp>(op))
       op->moveBefore(body, body->end());
-  return success();
 }
 
 namespace {
 struct SchedulePass : npu::impl::ScheduleBase<SchedulePass> {
+  using Base::Base;
+
   void runOnOperation() override {
-    if (failed(Isa::withProgram(getOperation(), schedule)))
+    auto run = [&](Isa::ProgramOp program, const Target &target) {
+      if (!program->removeAttr(Isa::unscheduledAttrName) && !always &&
+          !Isa::findVirtualBuffer(program))
+        return success();
+      const auto &analysis = getChildAnalysis<DependencyAnalysis>(program);
+      if (analysis.isValid)
+        schedule(program, analysis, target);
+      return success(analysis.isValid);
+    };
+    if (failed(Isa::withProgram(getOperation(), run)))
       signalPassFailure();
   }
 };

@@ -9,7 +9,7 @@ using namespace llvm;
 using namespace npu;
 using namespace npu::tile;
 
-View Emitter::allocate(Buffer buffer) {
+View Emitter::allocate(VirtualBuffer buffer) {
   View view = View::bytes(buffer.size);
   view.memory = buffer.memory;
   view.buffer = buffers.size();
@@ -21,7 +21,7 @@ View Emitter::constant(ArrayRef<uint8_t> bytes) {
   DeviceState &state = devices[target.dramOf(device)];
   if (!state.pool)
     state.pool = allocate(Memory::Dram, 0).buffer;
-  Buffer &pool = buffers[*state.pool];
+  VirtualBuffer &pool = buffers[*state.pool];
   // DenseMap reserves the largest keys.
   auto [known, isNew] = state.offsetByHash.try_emplace(xxh3_64bits(bytes) >> 1);
   if (isNew ||
@@ -46,7 +46,7 @@ int64_t Emitter::tableRegister(const Format &format) {
   bool isLoaded = entry != registers.end();
   if (!isLoaded)
     entry = min_element(registers, less_second());
-  *entry = {tables, steps.size() + 1};
+  *entry = {tables, emitted.size() + 1};
   int64_t index = entry - registers.begin();
   if (isLoaded)
     return index;
@@ -91,7 +91,7 @@ Operand Emitter::boxOperand(const View &view) {
 
 void Emitter::add(const InstructionBody &body) {
   if (!isFull())
-    steps.push_back({{body, device, layer}, pendingBuffers});
+    emitted.push_back({{body, device, layer}, pendingBuffers});
   pendingBuffers.clear();
 }
 
@@ -137,7 +137,7 @@ static void forEachBox(ArrayRef<View> views,
   Extents extents;
   std::copy(tile.end() - extents.size(), tile.end(), extents.begin());
   std::fill(tile.begin(), tile.end() - extents.size(), 1);
-  forEachTile(views.front().shape, tile, [&](const Box &box) {
+  forEachTile(views.front().shape, tile, [&](const TileBox &box) {
     SmallVector<View, 4> parts;
     for (const View &view : views)
       parts.push_back(view.slice(box));

@@ -8,7 +8,7 @@
 
 namespace npu::tile {
 
-struct Buffer {
+struct VirtualBuffer {
   Memory memory;
   int64_t size;
   int64_t device;
@@ -19,7 +19,7 @@ struct Buffer {
 };
 
 /// An instruction, and the buffers of its operands in the table's order.
-struct Step {
+struct EmittedInstruction {
   Instruction instruction;
   llvm::SmallVector<size_t, 4> buffers;
 };
@@ -29,13 +29,13 @@ public:
   explicit Emitter(const Target &target) : target(target) {}
 
   const Target &target;
-  std::vector<Buffer> buffers;
-  std::vector<Step> steps;
+  std::vector<VirtualBuffer> buffers;
+  std::vector<EmittedInstruction> emitted;
   /// Where later buffers and instructions belong.
   int64_t device = 0;
   int64_t layer = 0;
 
-  View allocate(Buffer buffer);
+  View allocate(VirtualBuffer buffer);
   View allocate(Memory memory, int64_t size) {
     return allocate({memory, size, device});
   }
@@ -49,7 +49,7 @@ public:
   Operand address(const View &view);
   /// Drops the instruction once there are more than a program may have.
   void add(const InstructionBody &body);
-  bool isFull() const { return steps.size() > maxInstructions; }
+  bool isFull() const { return emitted.size() > maxInstructions; }
 
   /// Loads or stores a box of any rank.
   void copy(const View &from, const View &to);
@@ -60,7 +60,7 @@ public:
 private:
   struct DeviceState {
     std::optional<size_t> pool, tableMemory;
-    /// The tables in each register, and the step that last named them.
+    /// The tables in each register, and the instruction that last named them.
     llvm::SmallVector<std::pair<std::vector<uint8_t>, size_t>, 0> registers;
     llvm::DenseMap<uint64_t, int64_t> offsetByHash;
   };
@@ -77,7 +77,7 @@ class Frame {
 public:
   /// `shape` says how large the buffer is and where it may lie. `peak` follows
   /// the most that any frame has handed out.
-  Frame(Emitter &emitter, Buffer shape, int64_t &peak)
+  Frame(Emitter &emitter, VirtualBuffer shape, int64_t &peak)
       : emitter(emitter), buffer(std::move(shape)), peak(peak) {}
 
   View take(llvm::ArrayRef<int64_t> shape, const Format &format);
@@ -96,7 +96,7 @@ public:
 
 private:
   Emitter &emitter;
-  Buffer buffer;
+  VirtualBuffer buffer;
   int64_t &peak;
   std::optional<View> place;
   int64_t used = 0;

@@ -21,22 +21,18 @@ static std::vector<uint8_t> packRuns(const Tensor &tensor) {
 }
 
 namespace {
-class Expander : public Surroundings {
+class Expander : public ProgramState {
 public:
-  Expander(func::FuncOp model, const Graph &graph)
-      : model(model), graph(graph), emitter(graph.target), builder(model) {}
+  explicit Expander(const GroupedModel &model)
+      : function(model.function), model(model), emitter(model.target),
+        builder(function) {}
 
-  LogicalResult run(ArrayRef<Plan> plans) {
-    for (auto [group, plan] : llvm::zip(graph.groups, plans)) {
-      TileWriter writer(graph, group, plan, emitter, this);
+  LogicalResult run(ArrayRef<TilePlan> plans) {
+    for (auto [group, plan] : llvm::zip(model.groups, plans)) {
+      TileWriter writer(model, group, plan, emitter, this);
       emitter.device = deviceOf(group.head());
       enter(group.head());
-      if (auto transfer = dyn_cast<TransferOp>(group.head()))
-        emitTransfer(writer, transfer);
-      else if (isa<ProductOpInterface>(group.head()))
-        emitProduct(writer);
-      else
-        emitVectorGroup(writer);
+      emitGroup(writer);
       if (emitter.isFull())
         return reportInstructions(group.head());
       if (writer.used.outer > plan.frames.outer ||
@@ -50,17 +46,17 @@ public:
   }
 
   View baseOf(size_t index) override {
-    const Root &root = graph.roots[index];
-    auto constant = root.value.getDefiningOp<ConstantOp>();
+    const Storage &storage = model.storages[index];
+    auto constant = storage.value.getDefiningOp<ConstantOp>();
     // Each device has its own copy of a constant.
     auto [base, isNew] =
-        bases.try_emplace({index, constant ? emitter.device : root.device});
+        bases.try_emplace({index, constant ? emitter.device : storage.device});
     if (isNew)
       base->second =
-          constant
-              ? emitter.constant(packRuns(constant.getTensor()))
-              : emitter.allocate({root.address ? Memory::Neuron : Memory::Dram,
-                                  root.bytes, root.device, root.address});
+          constant ? emitter.constant(packRuns(constant.getTensor()))
+                   : emitter.allocate(
+                         {storage.address ? Memory::Neuron : Memory::Dram,
+                          storage.bytes, storage.device, storage.address});
     return base->second;
   }
 
@@ -82,8 +78,23 @@ public:
   }
 
 private:
+  void emitGroup(TileWriter &writer) {
+    switch (loweringOf(writer.group)) {
+    case Lowering::Transfer:
+      return emitTransfer(writer, cast<TransferOp>(writer.group.head()));
+    case Lowering::Product:
+      return emitProduct(writer);
+    case Lowering::Elementwise:
+    case Lowering::Pool:
+    case Lowering::Gather:
+    case Lowering::Segments:
+      return emitVectorGroup(writer);
+    }
+  }
+
   /// A tensor leaves in several messages, the first while the rest is computed.
   void emitTransfer(TileWriter &writer, TransferOp op) {
+    // Long enough that a message outlasts the latency of the presets' links.
     constexpr int64_t longestMessage = 8192;
     int64_t receiver = emitter.device, sender = deviceOf(op.getInput());
     View bytes = View::bytes(bytesOf(shapeOf(op), formatOf(op)));
@@ -91,7 +102,7 @@ private:
     emitter.device = sender;
     View source = bytes.at(writer.viewOf(op.getInput()));
     forEachTile(bytes.shape, evenPart(bytes.shape[0], longestMessage),
-                [&](const Box &part) {
+                [&](const TileBox &part) {
                   emitter.device = sender;
                   emitter.add(Send{receiver, part.sizes[0],
                                    emitter.address(source.slice(part)),
@@ -107,7 +118,7 @@ private:
     values.resize(emitter.buffers.size());
     if (values[index])
       return values[index];
-    const Buffer &buffer = emitter.buffers[index];
+    const VirtualBuffer &buffer = emitter.buffers[index];
     auto op = Isa::BufferOp::create(builder, location, buffer.memory,
                                     buffer.size, buffer.device, buffer.address);
     if (buffer.within)
@@ -122,9 +133,9 @@ private:
   /// Tells the host where a tensor is.
   template <typename Op>
   void showHost(Value tensor, auto... attributes) {
-    const View &view = *graph.placeOf(tensor);
-    Value buffer = declare(baseOf(view.buffer).buffer, model.getLoc());
-    Op::create(builder, model.getLoc(), buffer, view.offset, attributes...);
+    const View &view = *model.placeOf(tensor);
+    Value buffer = declare(baseOf(view.buffer).buffer, function.getLoc());
+    Op::create(builder, function.getLoc(), buffer, view.offset, attributes...);
   }
 
   template <typename Op>
@@ -134,32 +145,32 @@ private:
   }
 
   void build() {
-    auto program = Isa::ProgramOp::create(builder, model.getLoc());
+    auto program = Isa::ProgramOp::create(builder, function.getLoc());
     program.setLayerList(layers);
     builder.setInsertionPointToStart(program.getBody());
     for (auto [input, port] :
-         llvm::zip(model.getArguments(), getInputPorts(model)))
+         llvm::zip(function.getArguments(), getInputPorts(function)))
       bind<Isa::HostWriteOp>(input, port);
-    for (const Step &step : emitter.steps) {
-      Location location = locations[step.instruction.layer];
+    for (const EmittedInstruction &emitted : emitter.emitted) {
+      Location location = locations[emitted.instruction.layer];
       Isa::createInstruction(
-          builder, location, step.instruction,
-          llvm::map_to_vector(step.buffers, [&](size_t buffer) {
+          builder, location, emitted.instruction,
+          llvm::map_to_vector(emitted.buffers, [&](size_t buffer) {
             return declare(buffer, location);
           }));
     }
     for (auto [index, result, port] :
-         llvm::enumerate(model.front().getTerminator()->getOperands(),
-                         getOutputPorts(model)))
+         llvm::enumerate(function.front().getTerminator()->getOperands(),
+                         getOutputPorts(function)))
       if (auto complaint =
-              model.getResultAttrOfType<StringAttr>(index, checkAttrName))
+              function.getResultAttrOfType<StringAttr>(index, checkAttrName))
         showHost<Isa::HostCheckOp>(result, complaint.getValue());
       else
         bind<Isa::HostReadOp>(result, port);
   }
 
-  func::FuncOp model;
-  const Graph &graph;
+  func::FuncOp function;
+  const GroupedModel &model;
   Emitter emitter;
   OpBuilder builder;
   DenseMap<std::pair<size_t, int64_t>, View> bases;
@@ -171,7 +182,7 @@ private:
 };
 } // namespace
 
-LogicalResult tile::expand(func::FuncOp model, const Graph &graph,
-                           ArrayRef<Plan> plans) {
-  return Expander(model, graph).run(plans);
+LogicalResult tile::expand(const GroupedModel &model,
+                           ArrayRef<TilePlan> plans) {
+  return Expander(model).run(plans);
 }

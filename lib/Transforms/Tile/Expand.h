@@ -1,12 +1,12 @@
 // Expands the plans of a model into an isa.program on virtual buffers.
 #pragma once
 
-#include "Plan.h"
+#include "TilePlan.h"
 
 namespace npu::tile {
 
 /// Puts the program before the model; or gives a diagnostic.
-mlir::LogicalResult expand(mlir::func::FuncOp model, const Graph &graph,
-                           llvm::ArrayRef<Plan> plans);
+mlir::LogicalResult expand(const GroupedModel &model,
+                           llvm::ArrayRef<TilePlan> plans);
 
 } // namespace npu::tile

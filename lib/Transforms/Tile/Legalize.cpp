@@ -1,8 +1,9 @@
 // Reshapes, slices and concatenations cost nothing: each is a view of another
 // tensor's memory. This file adds a copy wherever that cannot be.
-#include "Legalize.h"
+#include "npu/Transforms/Legalize.h"
 
 #include "View.h"
+#include "npu/Dialect/Npu/Visitor.h"
 #include "npu/Numerics/Permutation.h"
 
 #include "mlir/IR/Builders.h"
@@ -11,14 +12,34 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::tile;
 
-static bool needsDense(OpOperand &use) {
-  return isa<ReshapeOp, ReduceOp, SegmentReduceOp, TransferOp, func::ReturnOp>(
-             use.getOwner()) ||
-         (isa<GatherOp>(use.getOwner()) && use.getOperandNumber() == 1);
+namespace {
+/// How an operand must lie in memory: with any strides, with no gaps along its
+/// last axis, or with no gaps at all.
+enum class Contiguity : uint8_t { Any, Runs, Dense };
+} // namespace
+
+static Contiguity contiguityFor(OpOperand &use) {
+  using enum Contiguity;
+  if (isa<func::ReturnOp>(use.getOwner()))
+    return Dense;
+  return visitOperator<Contiguity>(
+      use.getOwner(),
+      [](OneOf<ElementwiseOp, TransposeOp> auto) { return Any; },
+      [](OneOf<ConvOp, MatMulOp, PoolOp, SliceOp, ConcatOp> auto) {
+        return Runs;
+      },
+      [](OneOf<ReshapeOp, ReduceOp, SegmentReduceOp, TransferOp> auto) {
+        return Dense;
+      },
+      [&](GatherOp op) {
+        return &use == &op.getIndicesMutable() ? Dense : Runs;
+      },
+      // These have no operands, or are expanded before layouts are looked at.
+      [](OneOf<ConstantOp, PadOp, RequireOp> auto) { return Any; });
 }
 
-static bool takesAnyStrides(OpOperand &use) {
-  return isa<ElementwiseOp, TransposeOp>(use.getOwner());
+static bool needsDense(OpOperand &use) {
+  return contiguityFor(use) == Contiguity::Dense;
 }
 
 /// The tensor whose memory a chain of reshapes and slices looks at.
@@ -32,8 +53,9 @@ static bool hasZeroCode(const CodingTable &table) {
   return llvm::is_contained(table.exponents, CodingTable::zero);
 }
 
-/// The same power data, with a zero code at the end of each table. An exponent
-/// that must make room lies 127 above the unit, which no accumulator sees.
+/// The same power data, with a zero code at the end of each table. A table that
+/// is already as long as it can be loses its largest exponent. That one is 127
+/// or more above its least, and so beyond every accumulator's bits anyway.
 static Tensor withZeroCodes(Tensor tensor) {
   Format &format = tensor.format;
   unsigned codeBits = std::min(format.tables[0].codeBits() + 1, 7U);
@@ -59,22 +81,26 @@ static Tensor withZeroCodes(Tensor tensor) {
 namespace {
 class Legalizer {
 public:
-  Legalizer(func::FuncOp model, const Target &target)
-      : body(model.front()), target(target), builder(model.getContext()) {}
+  /// Without `rewrites`, it only looks for what it would rewrite.
+  Legalizer(func::FuncOp model, const Target &target, bool rewrites)
+      : model(model), body(model.front()), target(target),
+        builder(model.getContext()), rewrites(rewrites) {}
 
-  bool run() {
+  /// Gives the first operator that is illegal and was left so.
+  Operation *run() {
     for (Operation &op : llvm::make_early_inc_range(reverse(body)))
-      if (isOpTriviallyDead(&op)) {
+      if (isOpTriviallyDead(&op) && mayRewrite(&op))
         op.erase();
-        changed = true;
-      }
     SmallVector<NewResult> checks;
     for (RequireOp require :
          llvm::make_early_inc_range(body.getOps<RequireOp>()))
-      checks.push_back(expand(require));
-    appendResults(cast<func::FuncOp>(body.getParentOp()), checks);
+      if (mayRewrite(require))
+        checks.push_back(expand(require));
+    if (!checks.empty())
+      appendResults(model, checks);
     for (PadOp pad : llvm::make_early_inc_range(body.getOps<PadOp>()))
-      expand(pad);
+      if (mayRewrite(pad))
+        expand(pad);
     // Last first, since joining puts a reshape after the transpose before.
     auto transposes = to_vector(body.getOps<TransposeOp>());
     for (TransposeOp transpose : llvm::reverse(transposes))
@@ -89,16 +115,22 @@ public:
     for (SliceOp slice : llvm::to_vector(body.getOps<SliceOp>()))
       compact(slice);
     separateOutputs();
-    return changed;
+    return illegal;
   }
 
 private:
+  /// Each rewrite asks this, once it knows that the operator is illegal.
+  bool mayRewrite(Operation *op) {
+    if (!rewrites && !illegal)
+      illegal = op;
+    return rewrites;
+  }
+
   template <typename Op, typename... Args>
   Op create(Operation *like, Args &&...args) {
     auto op = Origin(like).create<Op>(builder, std::forward<Args>(args)...);
     if (Attribute device = like->getAttr(deviceAttrName))
       op->setAttr(deviceAttrName, device);
-    changed = true;
     return op;
   }
 
@@ -168,7 +200,7 @@ private:
       }
       shape.back() *= shapeOf(op)[index];
     }
-    if (shape.size() == order.size())
+    if (shape.size() == order.size() || !mayRewrite(op))
       return;
     Shape joined = llvm::map_to_vector<4>(firstAxes, [&](int64_t axis) {
       return llvm::count_if(firstAxes,
@@ -182,7 +214,8 @@ private:
     op.getResult().setType(op.getType().clone(shape));
   }
 
-  /// Packed runs start on a byte, and have no stride that could broadcast.
+  /// Goes by way of float32 where power data would have to start inside a byte,
+  /// or be broadcast along its packed axis.
   void alignPowerData(Operation *op) {
     auto asFloat = [&](Value value) {
       return RankedTensorType::get(shapeOf(value), builder.getF32Type());
@@ -190,7 +223,7 @@ private:
     if (isa<ProductOpInterface>(op)) {
       Value result = op->getResult(0);
       if (shapeOf(result).back() <= target.lanes ||
-          target.lanes % alignmentOf(formatOf(result)) == 0)
+          target.lanes % alignmentOf(formatOf(result)) == 0 || !mayRewrite(op))
         return;
       builder.setInsertionPointAfter(op);
       Value converted = copy(op, result, result.getType());
@@ -201,16 +234,19 @@ private:
       for (OpOperand &use : op->getOpOperands())
         if (formatOf(use.get()).isPower() &&
             shapeOf(use.get()).take_back() !=
-                shapeOf(op->getResult(0)).take_back())
+                shapeOf(op->getResult(0)).take_back() &&
+            mayRewrite(op))
           use.set(copy(op, use.get(), asFloat(use.get())));
     }
   }
 
-  /// Groups share the array with zero weights on each other's channels.
+  /// The groups of a convolution share the array, each with zero weights on the
+  /// others' channels. So its weights' format must be able to say zero.
   void provideZero(ConvOp conv) {
     auto weights = conv.getWeights().getDefiningOp<ConstantOp>();
     if (conv.getGroups() == 1 || !weights ||
-        llvm::all_of(formatOf(weights).tables, hasZeroCode))
+        llvm::all_of(formatOf(weights).tables, hasZeroCode) ||
+        !mayRewrite(conv))
       return;
     builder.setInsertionPoint(conv);
     conv.getWeightsMutable().assign(
@@ -219,7 +255,8 @@ private:
       weights.erase();
   }
 
-  /// Each part is computed straight into its place.
+  /// Each part of a concatenation is computed straight into its place. A part
+  /// that cannot be, since it lies elsewhere or must be dense, is copied there.
   void placeParts(ConcatOp concat) {
     bool partsAreDense =
         !strided.contains(concat) &&
@@ -232,14 +269,16 @@ private:
           !isa<ConstantOp, ReshapeOp, SliceOp, TransferOp>(producer);
       bool wantsDense = isa_and_present<ReduceOp, SegmentReduceOp>(producer) ||
                         llvm::any_of(part.getUses(), needsDense);
-      if (!isComputed || (wantsDense && !partsAreDense) ||
-          !placed.insert(part).second)
+      bool needsCopy = !isComputed || (wantsDense && !partsAreDense) ||
+                       !placed.insert(part).second;
+      if (needsCopy && mayRewrite(concat))
         copyBefore(use, concat);
       if (!partsAreDense)
         strided.insert(use.get());
     }
   }
 
+  /// Copies a slice that has gaps, for those users that cannot skip them.
   void compact(SliceOp slice) {
     View view = View::dense(shapeOf(slice.getInput()), formatOf(slice));
     for (auto [axis, size, step] :
@@ -249,9 +288,10 @@ private:
       return;
     strided.insert(slice);
     auto needsCopy = [&](OpOperand &use) {
-      return needsDense(use) || (!view.hasRuns() && !takesAnyStrides(use));
+      return needsDense(use) ||
+             (!view.hasRuns() && contiguityFor(use) == Contiguity::Runs);
     };
-    if (llvm::none_of(slice->getUses(), needsCopy))
+    if (llvm::none_of(slice->getUses(), needsCopy) || !mayRewrite(slice))
       return;
     builder.setInsertionPointAfter(slice);
     slice.getResult().replaceUsesWithIf(copy(slice, slice, slice.getType()),
@@ -264,7 +304,9 @@ private:
     for (OpOperand &use : body.getTerminator()->getOpOperands()) {
       Value source = sourceOf(use.get());
       Operation *producer = source.getDefiningOp();
-      if (producer && !isa<ConstantOp>(producer) && taken.insert(source).second)
+      bool isSeparate =
+          producer && !isa<ConstantOp>(producer) && taken.insert(source).second;
+      if (isSeparate || !mayRewrite(use.getOwner()))
         continue;
       copyBefore(use, producer ? producer : use.getOwner());
       // Converting power data to its own format may change its value.
@@ -272,20 +314,26 @@ private:
         use.get().setType(
             RankedTensorType::get(shapeOf(source), builder.getF32Type()));
     }
-    cast<func::FuncOp>(body.getParentOp())
-        .setType(builder.getFunctionType(
-            body.getArgumentTypes(), body.getTerminator()->getOperandTypes()));
+    if (rewrites)
+      model.setType(builder.getFunctionType(
+          body.getArgumentTypes(), body.getTerminator()->getOperandTypes()));
   }
 
+  func::FuncOp model;
   Block &body;
   const Target &target;
   OpBuilder builder;
+  bool rewrites;
   /// Tensors that lie inside a concatenation, and those that have gaps.
   DenseSet<Value> placed, strided;
-  bool changed = false;
+  Operation *illegal = nullptr;
 };
 } // namespace
 
-bool tile::legalize(func::FuncOp model, const Target &target) {
-  return Legalizer(model, target).run();
+void npu::legalize(func::FuncOp model, const Target &target) {
+  Legalizer(model, target, /*rewrites=*/true).run();
+}
+
+Operation *npu::findIllegal(func::FuncOp model, const Target &target) {
+  return Legalizer(model, target, /*rewrites=*/false).run();
 }

@@ -1,10 +1,15 @@
 // Refuses a model that is too large for a program or for the target's memories,
 // before time is spent on it.
 #include "TileWriter.h"
-#include "npu/Transforms/Estimate.h"
+#include "npu/Transforms/Backend.h"
 
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SetVector.h"
+
+namespace npu {
+#define GEN_PASS_DEF_CHECKPROGRAMSIZE
+#include "npu/Passes/Backend.h.inc"
+} // namespace npu
 
 using namespace mlir;
 using namespace npu;
@@ -16,7 +21,7 @@ LogicalResult tile::reportInstructions(Operation *op) {
          << " instructions, which is the limit; use a larger array or buffers";
 }
 
-/// Of the narrowest format, `power3`.
+/// A tensor's bytes in the narrowest format, `power3`.
 static int64_t leastBytes(Value tensor) {
   return elementCount(shapeOf(tensor)) * 3 / 8;
 }
@@ -36,7 +41,8 @@ static int64_t leastInstructions(Operation *op, const Target &target) {
          (ceilDiv(product.getDepth(), run) + 1);
 }
 
-LogicalResult npu::checkProgramSize(func::FuncOp model, const Target &target) {
+static LogicalResult checkProgramSize(func::FuncOp model,
+                                      const Target &target) {
   SetVector<Value> inDram;
   inDram.insert_range(model.getArguments());
   inDram.insert_range(model.front().getTerminator()->getOperands());
@@ -59,30 +65,40 @@ LogicalResult npu::checkProgramSize(func::FuncOp model, const Target &target) {
   return success();
 }
 
+namespace {
+struct CheckSizePass : npu::impl::CheckProgramSizeBase<CheckSizePass> {
+  void runOnOperation() override {
+    if (failed(withModel(getOperation(), checkProgramSize)))
+      signalPassFailure();
+    markAllAnalysesPreserved();
+  }
+};
+} // namespace
+
 static LogicalResult reportSize(Operation *op, StringRef key, int64_t has,
                                 int64_t needs) {
   return emitError(op->getLoc()) << "no tile fits in a " << key << " of " << has
                                  << " bytes; the least that works is " << needs;
 }
 
-LogicalResult tile::checkWeightBuffer(const Graph &graph) {
-  std::pair<int64_t, Operation *> worst = {graph.target.weightBuffer, nullptr};
-  for (const Group &group : graph.groups)
+LogicalResult tile::checkWeightBuffer(const GroupedModel &model) {
+  std::pair<int64_t, Operation *> worst = {model.target.weightBuffer, nullptr};
+  for (const FusedGroup &group : model.groups)
     if (auto product = dyn_cast<ProductOpInterface>(group.head()))
-      if (int64_t least = leastWeightBuffer(product, graph.target);
+      if (int64_t least = leastWeightBuffer(product, model.target);
           least > worst.first)
         worst = {least, product};
   if (!worst.second)
     return success();
-  return reportSize(worst.second, "weight_buffer", graph.target.weightBuffer,
+  return reportSize(worst.second, "weight_buffer", model.target.weightBuffer,
                     worst.first);
 }
 
-LogicalResult tile::reportNeuronBuffer(const Graph &graph) {
+LogicalResult tile::reportNeuronBuffer(const GroupedModel &model) {
   constexpr int64_t most = 1 << extentBits;
-  std::pair<int64_t, Operation *> worst = {graph.target.neuronBuffer, nullptr};
-  for (const Group &group : graph.groups) {
-    auto fails = [&](int64_t bytes) { return !planGroup(graph, group, bytes); };
+  std::pair<int64_t, Operation *> worst = {model.target.neuronBuffer, nullptr};
+  for (const FusedGroup &group : model.groups) {
+    auto fails = [&](int64_t bytes) { return !planGroup(model, group, bytes); };
     if (!fails(worst.first))
       continue;
     if (fails(most))
@@ -92,6 +108,6 @@ LogicalResult tile::reportNeuronBuffer(const Graph &graph) {
     worst = {*llvm::partition_point(llvm::seq(worst.first, most), fails),
              group.head()};
   }
-  return reportSize(worst.second, "neuron_buffer", graph.target.neuronBuffer,
+  return reportSize(worst.second, "neuron_buffer", model.target.neuronBuffer,
                     worst.first);
 }

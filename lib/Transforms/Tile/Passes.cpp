@@ -1,10 +1,9 @@
-// The three passes of the tiler.
+// The passes of the tiler.
 #include "Expand.h"
-#include "Legalize.h"
+#include "GroupOps.h"
 #include "npu/Dialect/Isa/Isa.h"
 #include "npu/Transforms/Backend.h"
-
-#include "mlir/IR/Builders.h"
+#include "npu/Transforms/Legalize.h"
 
 namespace npu {
 #define GEN_PASS_DEF_LEGALIZE
@@ -17,47 +16,26 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::tile;
 
-static LogicalResult writePlans(func::FuncOp model, const Target &target) {
-  FailureOr<Graph> graph = Graph::build(model, target);
-  if (failed(graph))
+static LogicalResult planTiles(func::FuncOp function, const Target &target) {
+  if (failed(verifyTileable(function, target)))
     return failure();
-  FailureOr<std::vector<Plan>> plans = planModel(*graph);
-  if (failed(plans))
-    return failure();
-  Builder builder(model);
-  for (Operation &op : model.front())
-    op.removeAttr(addressAttrName);
-  for (const Root &root : graph->roots)
-    if (root.address)
-      root.value.getDefiningOp()->setAttr(
-          addressAttrName, builder.getI64IntegerAttr(*root.address));
-  for (auto [group, plan] : llvm::zip(graph->groups, *plans))
-    group.head()->setAttr(planAttrName, plan.toAttribute(model.getContext()));
-  return success();
+  GroupedModel model(function, findFusedGroups(function, target), target);
+  FailureOr<std::vector<TilePlan>> plans = planModel(model);
+  if (succeeded(plans))
+    writeGroups(model, *plans);
+  return plans;
 }
 
-static LogicalResult expandPlans(func::FuncOp model, const Target &target) {
-  FailureOr<Graph> graph = Graph::build(model, target);
-  if (failed(graph))
+static LogicalResult expandTiles(const RecordedGroups &recorded,
+                                 func::FuncOp function, const Target &target) {
+  if (failed(verifyTileable(function, target)))
     return failure();
-  for (Root &root : graph->roots)
-    if (!root.needsDram)
-      if (auto address = root.value.getDefiningOp()->getAttrOfType<IntegerAttr>(
-              addressAttrName))
-        root.address = address.getValue().getSExtValue();
-
-  std::vector<Plan> plans;
-  for (const Group &group : graph->groups) {
-    std::optional<Plan> plan =
-        Plan::fromAttribute(group.head()->getAttr(planAttrName));
-    if (!plan)
-      return group.head()->emitOpError("has no plan; run --npu-plan first");
-    plans.push_back(*plan);
-  }
-  if (failed(checkWeightBuffer(*graph)) || failed(verifyPlans(*graph, plans)) ||
-      failed(expand(model, *graph, plans)))
+  FailureOr<GroupedModel> model = readGroups(function, recorded, target);
+  if (failed(model) || failed(checkWeightBuffer(*model)) ||
+      failed(verifyPlans(*model, recorded.plans)) ||
+      failed(expand(*model, recorded.plans)))
     return failure();
-  model.erase();
+  function.erase();
   return success();
 }
 
@@ -75,14 +53,16 @@ struct LegalizePass : npu::impl::LegalizeBase<LegalizePass> {
 
 struct PlanPass : npu::impl::PlanTilesBase<PlanPass> {
   void runOnOperation() override {
-    if (failed(withModel(getOperation(), writePlans)))
+    if (failed(withModel(getOperation(), planTiles)))
       signalPassFailure();
   }
 };
 
 struct ExpandPass : npu::impl::ExpandTilesBase<ExpandPass> {
   void runOnOperation() override {
-    if (failed(withModel(getOperation(), expandPlans)))
+    if (failed(withModel(
+            getOperation(),
+            std::bind_front(expandTiles, inlineGroups(getOperation())))))
       signalPassFailure();
   }
 };

@@ -45,7 +45,7 @@ View Product::asImages(const View &view) const {
   return unitAxis ? view.withUnitAxis(*unitAxis) : view;
 }
 
-Box Product::asResult(Box box) const {
+TileBox Product::asResult(TileBox box) const {
   if (unitAxis) {
     box.offsets.erase(box.offsets.begin() + *unitAxis);
     box.sizes.erase(box.sizes.begin() + *unitAxis);

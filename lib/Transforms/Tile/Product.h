@@ -50,7 +50,7 @@ public:
   View inputOf(TileWriter &writer) const;
   /// Between that shape and the shape of the operator's result.
   View asImages(const View &view) const;
-  Box asResult(Box box) const;
+  TileBox asResult(TileBox box) const;
 
   Range inputsOf(Range filterRange) const;
   /// The most input channels that one of the parts of `count` filters reads.

@@ -1,4 +1,4 @@
-// Expands the plan of a product, loop by loop (see Loops).
+// Expands the plan of a product, loop by loop (see ProductLoops).
 #include "ProductWeights.h"
 
 using namespace mlir;
@@ -16,18 +16,18 @@ public:
 
   void run() {
     const Shape &tile = writer.plan.tile;
-    forEachPart({0, product.filters}, loops.pass * lanes, [&](Range pass) {
+    forEachPart({0, product.filters}, loops.slab * lanes, [&](Range slab) {
       for (int64_t image = 0; image < product.images; ++image) {
         if (image == 0 || product.weightsPerImage)
           weights.release();
         forEachTile({1, product.window.y.output, product.window.x.output, 1},
-                    {1, tile[0], tile[1], 1}, [&](Box block) {
+                    {1, tile[0], tile[1], 1}, [&](TileBox block) {
                       block.offsets[0] = image;
-                      emitDataBlock(block, pass);
+                      emitDataBlock(block, slab);
                     });
       }
     });
-    weights.account(writer.surroundings->enter(product.op));
+    weights.account(writer.program->enter(product.op));
   }
 
 private:
@@ -37,24 +37,24 @@ private:
     Range channels;
   };
 
-  Slice stage(const Box &block, Range channels) {
+  Slice stage(const TileBox &block, Range channels) {
     Frame frame = writer.outerFrame();
     View part = input.slice(0, block.offsets[0], 1)
                     .slice(3, channels.begin, channels.size());
     return {writer.stagePatch(frame, part, product.window, block), channels};
   }
 
-  View takeAccumulators(const Box &block, int64_t groups) {
+  View takeAccumulators(const TileBox &block, int64_t groups) {
     return emitter.allocate(Memory::Accumulator,
                             groups * block.sizes[1] * block.sizes[2]);
   }
 
-  void emitDataBlock(const Box &block, Range pass) {
+  void emitDataBlock(const TileBox &block, Range slab) {
     std::optional<Slice> whole;
     if (loops.slice == 0)
-      whole = stage(block, product.inputsOf(pass));
-    forEachPart(pass, loops.chunk * lanes, [&](Range chunk) {
-      Box box = block;
+      whole = stage(block, product.inputsOf(slab));
+    forEachPart(slab, loops.chunk * lanes, [&](Range chunk) {
+      TileBox box = block;
       box.offsets[3] = chunk.begin;
       box.sizes[3] = chunk.size();
       Tile tile(writer, product.asResult(box));
@@ -76,7 +76,7 @@ private:
   }
 
   /// All of the chunk's sums stay in the accumulators while slices pass by.
-  void emitInSlices(const Box &block, Range chunk,
+  void emitInSlices(const TileBox &block, Range chunk,
                     function_ref<View(Range)> resultOf) {
     View accumulators = takeAccumulators(block, ceilDiv(chunk.size(), lanes));
     int64_t rows = block.sizes[1] * block.sizes[2];
@@ -121,7 +121,7 @@ private:
 
   TileWriter &writer;
   Emitter &emitter;
-  const Loops &loops;
+  const ProductLoops &loops;
   int64_t lanes;
   Product product;
   ProductWeights weights;

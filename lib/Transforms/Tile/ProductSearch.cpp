@@ -16,30 +16,31 @@ using namespace npu::tile;
 static double real(int64_t count) { return static_cast<double>(count); }
 
 namespace {
-struct Sample {
-  Demand demand;
-  /// Of the frame that it fills.
+struct SampleCost {
+  Workload workload;
+  /// The size of the frame that it needs.
   int64_t bytes = 0;
 };
 
 class ProductSearch {
 public:
-  ProductSearch(const Graph &graph, const Group &group, int64_t scratch)
-      : graph(graph), group(group), target(graph.target), scratch(scratch),
+  ProductSearch(const GroupedModel &model, const FusedGroup &group,
+                int64_t scratch)
+      : model(model), group(group), target(model.target), scratch(scratch),
         product(group.head(), target),
         groups(ceilDiv(product.filters, target.lanes)),
         groupInputs(product.mostInputs(target.lanes)) {}
 
-  std::optional<Plan> run() {
+  std::optional<TilePlan> run() {
     for (const Shape &block : dataBlocks()) {
       candidate.tile = block;
       patches.clear();
       epilogues.clear();
       products.clear();
-      for (int64_t pass : passSizes())
+      for (int64_t slab : slabSizes())
         for (int64_t parts = 1;; parts *= 2) {
-          int64_t chunk = ceilDiv(pass, parts);
-          tryLoops(pass, chunk);
+          int64_t chunk = ceilDiv(slab, parts);
+          tryLoops(slab, chunk);
           if (chunk == 1)
             break;
         }
@@ -48,7 +49,8 @@ public:
   }
 
 private:
-  /// Shapes that fill a share of the accumulators, from whole rows to squares.
+  /// The data blocks to try: those that fill all, a half, a third and so on of
+  /// the accumulators, each in shapes from whole rows to squares.
   std::set<Shape, std::greater<>> dataBlocks() const {
     std::set<Shape, std::greater<>> blocks;
     int64_t height = product.window.y.output, width = product.window.x.output;
@@ -65,8 +67,10 @@ private:
     return blocks;
   }
 
-  /// All channel groups, as many as fill a share of the weight buffer, or few.
-  std::set<int64_t, std::greater<>> passSizes() const {
+  /// The slabs to try: all channel groups; as many as fill all, a half or a
+  /// quarter of the weight buffer; and one. A grouped convolution also tries
+  /// powers of two, since a narrower slab reads fewer input channels.
+  std::set<int64_t, std::greater<>> slabSizes() const {
     std::set<int64_t, std::greater<>> sizes = {groups, 1};
     int64_t fitting = target.weightBuffer / weightBytes(groupInputs);
     for (int64_t size : {fitting, fitting / 2, fitting / 4})
@@ -77,7 +81,7 @@ private:
     return sizes;
   }
 
-  /// At least what a channel group takes of the weight buffer.
+  /// An upper bound on the bytes of one channel group in the weight buffer.
   int64_t weightBytes(int64_t slice) const {
     int64_t lanes = std::min(product.filters, target.lanes);
     int64_t depth = product.depthOf(slice);
@@ -90,19 +94,19 @@ private:
                 runs);
   }
 
-  Box blockBox(int64_t channels) const {
-    return Box::whole({1, candidate.tile[0], candidate.tile[1], channels});
+  TileBox blockBox(int64_t channels) const {
+    return TileBox::whole({1, candidate.tile[0], candidate.tile[1], channels});
   }
 
   /// Writes a sample for the current data block, once for each size.
-  const Sample &sample(std::map<int64_t, Sample> &known, int64_t size,
-                       function_ref<void(TileWriter &)> write) {
+  const SampleCost &sample(std::map<int64_t, SampleCost> &known, int64_t size,
+                           function_ref<void(TileWriter &)> write) {
     auto [entry, isNew] = known.try_emplace(size);
     if (isNew) {
       Emitter emitter(target);
-      TileWriter writer(graph, group, candidate, emitter);
+      TileWriter writer(model, group, candidate, emitter);
       write(writer);
-      entry->second = {Demand::of(emitter),
+      entry->second = {Workload::of(emitter),
                        writer.used.outer + writer.used.inner};
     }
     return entry->second;
@@ -110,7 +114,7 @@ private:
 
   Patch stage(TileWriter &writer, int64_t channels) const {
     // A block in the middle has all of its halo.
-    Box box = blockBox(channels);
+    TileBox box = blockBox(channels);
     box.offsets[1] = (product.window.y.output - box.sizes[1]) / 2;
     box.offsets[2] = (product.window.x.output - box.sizes[2]) / 2;
     Frame frame = writer.outerFrame();
@@ -118,12 +122,12 @@ private:
     return writer.stagePatch(frame, input, product.window, box);
   }
 
-  const Sample &patchOf(int64_t channels) {
+  const SampleCost &patchOf(int64_t channels) {
     return sample(patches, channels,
                   [&](TileWriter &writer) { stage(writer, channels); });
   }
 
-  const Sample &epilogueOf(int64_t chunk) {
+  const SampleCost &epilogueOf(int64_t chunk) {
     return sample(epilogues, chunk, [&](TileWriter &writer) {
       int64_t filters = std::min(chunk * target.lanes, product.filters);
       Tile tile(writer, product.asResult(blockBox(filters)));
@@ -133,31 +137,31 @@ private:
   }
 
   /// One channel group's matrix cycles for a slice, and its instruction words.
-  Demand productOf(int64_t slice) {
+  Workload productOf(int64_t slice) {
     int64_t depth = product.depthOf(slice), run = product.runDepth(depth);
-    const Sample &one = sample(products, slice, [&](TileWriter &writer) {
+    const SampleCost &one = sample(products, slice, [&](TileWriter &writer) {
       Patch patch = stage(writer, slice);
       View weights = View::dense({std::min(product.filters, target.lanes), run},
                                  product.weightFormat);
       weights.memory = Memory::Weight;
       Matrix matrix = product.matrix(writer, patch, weights, weights);
-      writer.emitter.steps.clear();
+      writer.emitter.emitted.clear();
       writer.emitter.add(matrix);
     });
-    Demand demand;
-    demand.add(one.demand, real(ceilDiv(depth, target.units)) /
-                               real(ceilDiv(run, target.units)));
-    return demand;
+    Workload workload;
+    workload.add(one.workload, real(ceilDiv(depth, target.units)) /
+                                   real(ceilDiv(run, target.units)));
+    return workload;
   }
 
-  void tryLoops(int64_t pass, int64_t chunk) {
+  void tryLoops(int64_t slab, int64_t chunk) {
     if (group.wholeRows && chunk < groups)
       return;
     int64_t room = scratch / 2 - epilogueOf(chunk).bytes;
     if (room < 0)
       return;
-    if (patchOf(product.mostInputs(pass * target.lanes)).bytes <= room)
-      return tryWeights({pass, chunk, 0});
+    if (patchOf(product.mostInputs(slab * target.lanes)).bytes <= room)
+      return tryWeights({slab, chunk, 0});
     if (product.depthwise ||
         chunk * elementCount(candidate.tile) > target.accumulatorRows)
       return;
@@ -167,18 +171,18 @@ private:
       int64_t slice =
           evenPart(inputs, limit, limit >= block ? block : product.alignment);
       if (patchOf(slice).bytes <= room)
-        return tryWeights({pass, chunk, roundUp(slice, product.alignment)});
+        return tryWeights({slab, chunk, roundUp(slice, product.alignment)});
     }
   }
 
-  void tryWeights(Loops loops) {
+  void tryWeights(ProductLoops loops) {
     int64_t slice =
         std::min(loops.slice ? loops.slice : groupInputs, groupInputs);
     int64_t blocks = ceilDiv(product.window.y.output, candidate.tile[0]) *
                      ceilDiv(product.window.x.output, candidate.tile[1]);
     int64_t sharers = blocks * (product.weightsPerImage ? 1 : product.images);
     loops.keepWeights =
-        sharers > 1 && loops.pass * weightBytes(slice) <= target.weightBuffer;
+        sharers > 1 && loops.slab * weightBytes(slice) <= target.weightBuffer;
     candidate.loops = loops;
     price(slice, blocks * product.images, loops.keepWeights ? sharers : 1);
     if (!best || candidate.cycles < best->cycles)
@@ -187,30 +191,31 @@ private:
 
   /// `sharers` data blocks use each load of weights.
   void price(int64_t slice, int64_t blocks, int64_t sharers) {
-    const Loops &loops = candidate.loops;
+    const ProductLoops &loops = candidate.loops;
     int64_t positions = elementCount(candidate.tile);
-    int64_t passes = ceilDiv(groups, loops.pass);
+    int64_t slabs = ceilDiv(groups, loops.slab);
     // Blocks at the edges are smaller.
     double fullBlocks =
         real(product.images * product.window.positions()) / real(positions);
     double chunks = real(product.filters) /
                     real(std::min(loops.chunk * target.lanes, product.filters));
     int64_t staged = product.mostInputs(
-        (loops.slice ? loops.chunk : loops.pass) * target.lanes);
-    const Sample &patch =
+        (loops.slice ? loops.chunk : loops.slab) * target.lanes);
+    const SampleCost &patch =
         patchOf(loops.slice ? std::min(loops.slice, staged) : staged);
-    const Sample &epilogue = epilogueOf(loops.chunk);
+    const SampleCost &epilogue = epilogueOf(loops.chunk);
     candidate.frames = {patch.bytes, epilogue.bytes};
 
-    double patches = real(passes);
+    double patches = real(slabs);
     if (loops.slice)
       patches = real(ceilDiv(groups, loops.chunk) * staged) /
                 real(std::min(loops.slice, staged));
-    Demand total, oneGroup;
+    Workload total, oneGroup;
     oneGroup.add(productOf(slice), real(groupInputs) / real(slice));
-    total.add(patch.demand, fullBlocks * patches);
-    total.add(epilogue.demand, fullBlocks * chunks);
+    total.add(patch.workload, fullBlocks * patches);
+    total.add(epilogue.workload, fullBlocks * chunks);
     total.add(oneGroup, real(groups) * fullBlocks);
+    candidate.computeCycles = total.matrix;
 
     double bandwidth = real(target.dramBytesPerCycle);
     double weights = real(weightBytes(slice));
@@ -224,45 +229,49 @@ private:
     total.bus += drains * (weights / real(sharers) + words) / bandwidth;
     waitForAccumulators(total, positions * (loops.slice ? loops.chunk : 1),
                         drains);
-    // Weights that fill the buffer cannot be fetched during the pass before.
+    // Weights that fill the buffer cannot be fetched during the slab before.
     if (loops.keepWeights &&
-        2 * loops.pass * weightBytes(slice) > target.weightBuffer)
+        2 * loops.slab * weightBytes(slice) > target.weightBuffer)
       total.matrix +=
           real(groups) * std::max(0.0, weights / bandwidth - oneGroup.matrix);
 
-    // With several passes, no row is done before the last.
-    double exposed = passes > 1 || blocks == 1 ? 1 : exposedShare;
+    // With several slabs, no row is done before the last.
+    double exposed = slabs > 1 || blocks == 1 ? 1 : exposedShare;
     double ends =
-        patch.demand.serial + real(positions) + epilogue.demand.serial;
+        patch.workload.serial + real(positions) + epilogue.workload.serial;
+    // Breaks near ties in favour of one slab, which loads its input only once.
+    constexpr double slabPenalty = 1.002;
     candidate.cycles =
-        total.overlapped() * (passes > 1 ? 1.002 : 1) + ends * exposed;
+        total.overlapped() * (slabs > 1 ? slabPenalty : 1) + ends * exposed;
     candidate.busCycles = total.bus;
     candidate.instructions =
         total.instructions + drains * (1 + 1 / real(sharers));
   }
 
   /// A part of the accumulators is held from its first product to its drain.
-  void waitForAccumulators(Demand &total, int64_t rows, double drains) const {
+  void waitForAccumulators(Workload &total, int64_t rows, double drains) const {
+    // The latency of a matrix instruction (T4).
     double latency = real(llvm::Log2_64_Ceil(target.units) + 5);
     total.matrix = std::max(total.matrix,
                             (total.matrix + total.output + drains * latency) /
                                 real(target.accumulatorRows / rows));
   }
 
-  const Graph &graph;
-  const Group &group;
+  const GroupedModel &model;
+  const FusedGroup &group;
   const Target &target;
   int64_t scratch;
   Product product;
   int64_t groups;
   int64_t groupInputs;
-  Plan candidate;
-  std::map<int64_t, Sample> patches, epilogues, products;
-  std::optional<Plan> best;
+  TilePlan candidate;
+  std::map<int64_t, SampleCost> patches, epilogues, products;
+  std::optional<TilePlan> best;
 };
 } // namespace
 
-std::optional<Plan> tile::planProduct(const Graph &graph, const Group &group,
-                                      int64_t scratch) {
-  return ProductSearch(graph, group, scratch).run();
+std::optional<TilePlan> tile::planProduct(const GroupedModel &model,
+                                          const FusedGroup &group,
+                                          int64_t scratch) {
+  return ProductSearch(model, group, scratch).run();
 }

@@ -143,7 +143,7 @@ LoadedWeights ProductWeights::load(const WeightRun &run) {
   LoadedWeights loaded{View::dense(shape, product.weightFormat).at(place),
                        place.slice(0, bytes, scaleBytes), source.skip};
   if (product.computedWeights) {
-    Box box{
+    TileBox box{
         {run.image, run.filters.begin, run.channels.begin + run.depth.begin},
         {1, shape[0], shape[1]}};
     writer.emitter.copy(
@@ -174,7 +174,7 @@ void ProductWeights::account(Layer &layer) const {
     passes *=
         static_cast<double>(termWeights) /
         static_cast<double>(std::max<int64_t>(liveWeights, 1) * format.terms());
-    writer.surroundings->countWeights(op.getWeights(), layer);
+    writer.program->countWeights(op.getWeights(), layer);
   }
   if (macs == 0)
     return;

@@ -1,6 +1,6 @@
 // Which tensors stay in the neuron buffer between groups. What they leave free
 // while a group runs is that group's scratch.
-#include "Plan.h"
+#include "TilePlan.h"
 
 #include "llvm/ADT/Sequence.h"
 
@@ -10,8 +10,10 @@ using namespace npu::tile;
 
 using Interval = std::array<int64_t, 2>;
 
-/// Only so many tensors that outlive so many groups are on chip at once. An
-/// unrolled loop may leave thousands, and time would grow with their cube.
+/// A tensor is long-lived if it waits for more than `longLife` groups, and at
+/// most `mostLongLived` of those are on chip at once. An unrolled loop may
+/// leave thousands, and planning would take time cubic in their number. The
+/// skip connections of ordinary networks stay within both limits.
 static constexpr size_t longLife = 128;
 static constexpr uint8_t mostLongLived = 16;
 
@@ -33,41 +35,43 @@ static SmallVector<Interval> gapsBetween(SmallVector<Interval> taken,
 static int64_t lengthOf(Interval interval) { return interval[1] - interval[0]; }
 
 namespace {
-class Planner {
+class ResidencePlanner {
 public:
-  explicit Planner(Graph &graph)
-      : graph(graph), size(graph.target.neuronBuffer),
-        residents(graph.groups.size()), longLived(graph.groups.size()) {}
+  explicit ResidencePlanner(GroupedModel &model)
+      : model(model), size(model.target.neuronBuffer),
+        residents(model.groups.size()), longLived(model.groups.size()) {}
 
-  FailureOr<std::vector<Plan>> run() {
-    if (failed(checkWeightBuffer(graph)))
+  FailureOr<std::vector<TilePlan>> run() {
+    if (failed(checkWeightBuffer(model)))
       return failure();
-    for (const Group &group : graph.groups) {
-      std::optional<Plan> plan = planGroup(graph, group, size);
+    for (const FusedGroup &group : model.groups) {
+      std::optional<TilePlan> plan = planGroup(model, group, size);
       if (!plan)
-        return reportNeuronBuffer(graph);
+        return reportNeuronBuffer(model);
       plans.push_back(*plan);
     }
 
     // Large tensors save the most, and are the hardest to fit in later.
-    auto order = llvm::to_vector(llvm::seq(graph.roots.size()));
+    auto order = llvm::to_vector(llvm::seq(model.storages.size()));
     llvm::sort(order, [&](size_t a, size_t b) {
-      return std::pair(-graph.roots[a].bytes, a) <
-             std::pair(-graph.roots[b].bytes, b);
+      return std::pair(-model.storages[a].bytes, a) <
+             std::pair(-model.storages[b].bytes, b);
     });
-    for (size_t root : order)
-      if (!graph.roots[root].needsDram && !graph.roots[root].users.empty())
-        tryOnChip(graph.roots[root]);
+    for (size_t storage : order)
+      if (!model.storages[storage].needsDram &&
+          !model.storages[storage].users.empty())
+        tryOnChip(model.storages[storage]);
 
     double instructions = 0;
-    for (auto [group, plan, roots] :
-         llvm::zip(graph.groups, plans, residents)) {
+    for (auto [group, plan, storages] :
+         llvm::zip(model.groups, plans, residents)) {
       instructions += plan.instructions;
       if (instructions > maxInstructions)
         return reportInstructions(group.head());
-      // Tensors fill the buffer from below, so neighbouring groups are least in
-      // the way at the top.
-      auto [begin, end] = largestGap(takenBy(roots), size);
+      // Scratch is the top of the largest gap, where the tensors of
+      // neighbouring groups are least in the way. It is half of the gap, or
+      // room for eight tiles if that is more, so that frames are reused late.
+      auto [begin, end] = largestGap(takenBy(storages), size);
       int64_t wanted = std::max(4 * plan.frames.scratch(), (end - begin) / 2);
       plan.scratch = {std::max(begin, end - wanted), end};
     }
@@ -75,13 +79,13 @@ public:
   }
 
 private:
-  static Interval placeOf(const Root &root) {
-    return {*root.address, *root.address + root.bytes};
+  static Interval placeOf(const Storage &storage) {
+    return {*storage.address, *storage.address + storage.bytes};
   }
 
-  static SmallVector<Interval> takenBy(ArrayRef<const Root *> roots) {
-    return llvm::map_to_vector(roots,
-                               [](const Root *root) { return placeOf(*root); });
+  static SmallVector<Interval> takenBy(ArrayRef<const Storage *> storages) {
+    return llvm::map_to_vector(
+        storages, [](const Storage *storage) { return placeOf(*storage); });
   }
 
   static Interval largestGap(SmallVector<Interval> taken, int64_t size) {
@@ -92,19 +96,20 @@ private:
     return largest;
   }
 
-  bool mayOverwrite(const Root &late, const Root &early) const {
-    return late.overwrites && &graph.roots[*late.overwrites] == &early;
+  bool mayOverwrite(const Storage &late, const Storage &early) const {
+    return late.overwrites && &model.storages[*late.overwrites] == &early;
   }
 
-  /// The address of a root that it may share one with, or else the lowest free.
-  std::optional<int64_t> findAddress(const Root &root,
-                                     ArrayRef<const Root *> others) const {
-    auto mayShare = [&](const Root *other) {
-      return mayOverwrite(root, *other) || mayOverwrite(*other, root);
+  /// The address of a storage that it may share one with, or else the lowest
+  /// free.
+  std::optional<int64_t> findAddress(const Storage &storage,
+                                     ArrayRef<const Storage *> others) const {
+    auto mayShare = [&](const Storage *other) {
+      return mayOverwrite(storage, *other) || mayOverwrite(*other, storage);
     };
-    for (const Root *partner : llvm::make_filter_range(others, mayShare)) {
+    for (const Storage *partner : llvm::make_filter_range(others, mayShare)) {
       Interval place = placeOf(*partner);
-      if (llvm::all_of(others, [&](const Root *other) {
+      if (llvm::all_of(others, [&](const Storage *other) {
             auto [begin, end] = placeOf(*other);
             return end <= place[0] || begin >= place[1] ||
                    (mayShare(other) && begin == place[0]);
@@ -112,65 +117,67 @@ private:
         return place[0];
     }
     for (Interval gap : gapsBetween(takenBy(others), size))
-      if (lengthOf(gap) >= root.bytes)
+      if (lengthOf(gap) >= storage.bytes)
         return gap[0];
     return std::nullopt;
   }
 
-  /// Keeps a root on chip if the groups that run meanwhile are no slower for
+  /// Keeps a storage on chip if the groups that run meanwhile are no slower for
   /// it.
-  void tryOnChip(Root &root) {
-    bool livesLong = root.users.back() - root.users.front() > longLife;
+  void tryOnChip(Storage &storage) {
+    bool livesLong = storage.users.back() - storage.users.front() > longLife;
     MutableArrayRef<uint8_t> crowding = MutableArrayRef(longLived).slice(
-        root.users.front(),
-        livesLong ? root.users.back() - root.users.front() : 0);
+        storage.users.front(),
+        livesLong ? storage.users.back() - storage.users.front() : 0);
     if (llvm::is_contained(crowding, mostLongLived))
       return;
     SmallVector<size_t> meanwhile;
-    llvm::SetVector<const Root *> others;
-    for (size_t index = root.users.front(); index <= root.users.back(); ++index)
-      if (deviceOf(graph.groups[index].head()) == root.device) {
+    llvm::SetVector<const Storage *> others;
+    for (size_t index = storage.users.front(); index <= storage.users.back();
+         ++index)
+      if (deviceOf(model.groups[index].head()) == storage.device) {
         meanwhile.push_back(index);
         others.insert_range(residents[index]);
       }
-    // Groups overlap at their ends unless one overwrites what the one before
-    // reads. Only small tensors keep clear of that, since it takes room.
-    if (size_t first = root.users.front();
-        first > 0 && root.bytes <= size / 16 &&
-        deviceOf(graph.groups[first - 1].head()) == root.device) {
-      llvm::SetVector<const Root *> lately = others;
+    // A group cannot overlap with the one before if it overwrites what that one
+    // reads. Avoiding those addresses takes room, so only tensors of up to a
+    // sixteenth of the buffer do.
+    if (size_t first = storage.users.front();
+        first > 0 && storage.bytes <= size / 16 &&
+        deviceOf(model.groups[first - 1].head()) == storage.device) {
+      llvm::SetVector<const Storage *> lately = others;
       lately.insert_range(residents[first - 1]);
-      root.address = findAddress(root, lately.getArrayRef());
+      storage.address = findAddress(storage, lately.getArrayRef());
     }
-    if (!root.address)
-      root.address = findAddress(root, others.getArrayRef());
-    if (!root.address)
+    if (!storage.address)
+      storage.address = findAddress(storage, others.getArrayRef());
+    if (!storage.address)
       return;
-    std::optional<std::vector<Plan>> changed = replan(root, meanwhile);
+    std::optional<std::vector<TilePlan>> changed = replan(storage, meanwhile);
     if (!changed) {
-      root.address.reset();
+      storage.address.reset();
       return;
     }
     for (auto [index, plan] : llvm::zip(meanwhile, *changed)) {
       plans[index] = plan;
-      residents[index].push_back(&root);
+      residents[index].push_back(&storage);
     }
     for (uint8_t &count : crowding)
       ++count;
   }
 
-  std::optional<std::vector<Plan>> replan(const Root &root,
-                                          ArrayRef<size_t> meanwhile) const {
-    std::vector<Plan> changed;
+  std::optional<std::vector<TilePlan>>
+  replan(const Storage &storage, ArrayRef<size_t> meanwhile) const {
+    std::vector<TilePlan> changed;
     double gain = 0;
     for (size_t index : meanwhile) {
       SmallVector<Interval> taken = takenBy(residents[index]);
-      taken.push_back(placeOf(root));
+      taken.push_back(placeOf(storage));
       int64_t scratch = lengthOf(largestGap(taken, size));
-      std::optional<Plan> plan = plans[index];
-      if (llvm::binary_search(root.users, index) ||
+      std::optional<TilePlan> plan = plans[index];
+      if (llvm::binary_search(storage.users, index) ||
           plan->frames.scratch() > scratch)
-        plan = planGroup(graph, graph.groups[index], scratch);
+        plan = planGroup(model, model.groups[index], scratch);
       if (!plan)
         return std::nullopt;
       gain += plans[index].cycles - plan->cycles;
@@ -179,15 +186,15 @@ private:
     return gain >= 0 ? std::optional(changed) : std::nullopt;
   }
 
-  Graph &graph;
+  GroupedModel &model;
   int64_t size;
   /// For each group, what is on chip while it runs.
-  std::vector<SmallVector<const Root *>> residents;
+  std::vector<SmallVector<const Storage *>> residents;
   std::vector<uint8_t> longLived;
-  std::vector<Plan> plans;
+  std::vector<TilePlan> plans;
 };
 } // namespace
 
-FailureOr<std::vector<Plan>> tile::planModel(Graph &graph) {
-  return Planner(graph).run();
+FailureOr<std::vector<TilePlan>> tile::planModel(GroupedModel &model) {
+  return ResidencePlanner(model).run();
 }

@@ -5,18 +5,18 @@ using namespace npu;
 using namespace npu::tile;
 
 void TileWriter::enter(Operation *op) {
-  if (surroundings)
-    surroundings->enter(op);
+  if (program)
+    program->enter(op);
 }
 
 View TileWriter::viewOf(Value value) {
-  View view = *graph.placeOf(value);
+  View view = *model.placeOf(value);
   if (isSample()) {
     view.memory =
-        graph.roots[view.buffer].address ? Memory::Neuron : Memory::Dram;
+        model.storages[view.buffer].address ? Memory::Neuron : Memory::Dram;
     return view;
   }
-  View base = surroundings->baseOf(view.buffer);
+  View base = program->baseOf(view.buffer);
   base.offset += view.offset;
   return view.at(base);
 }
@@ -43,7 +43,7 @@ Frame TileWriter::innerFrame() {
 }
 
 Patch TileWriter::stagePatch(Frame &frame, const View &input,
-                             const Window &window, const Box &box) {
+                             const Window &window, const TileBox &box) {
   Patch patch{window, input};
   Shape largest = input.shape;
   for (auto [axis, part] :
@@ -97,16 +97,16 @@ View Tile::read(Value value) {
 
 View Tile::resultOf(Operation *op) {
   Value result = op->getResult(0);
-  Box part = box.clippedTo(shapeOf(result));
+  TileBox part = box.clippedTo(shapeOf(result));
   return onChip[result] =
-             writer.graph.placeOf(result)
+             writer.model.placeOf(result)
                  ? frame.resultFor(writer.viewOf(result).slice(part))
                  : frame.take(part.sizes, formatOf(result));
 }
 
 void Tile::store(Operation *op) {
   Value result = op->getResult(0);
-  if (writer.graph.placeOf(result))
+  if (writer.model.placeOf(result))
     frame.finish(onChip[result],
                  writer.viewOf(result).slice(box.clippedTo(shapeOf(result))));
 }

@@ -2,16 +2,16 @@
 // the same lowering on a sample, into an emitter that it then throws away.
 #pragma once
 
-#include "Plan.h"
+#include "TilePlan.h"
 
 namespace npu::tile {
 
 /// The parts of the program that outlive a group.
-class Surroundings {
+class ProgramState {
 public:
-  virtual ~Surroundings() = default;
-  /// The start of a root's memory.
-  virtual View baseOf(size_t root) = 0;
+  virtual ~ProgramState() = default;
+  /// The start of a storage's memory.
+  virtual View baseOf(size_t storage) = 0;
   /// Makes later instructions belong to an operator's source layer.
   virtual Layer &enter(mlir::Operation *op) = 0;
   /// Adds a constant to a layer's weights, unless some layer has it already.
@@ -26,21 +26,22 @@ struct Patch {
 
 class TileWriter {
 public:
-  /// Without surroundings it writes a sample.
-  TileWriter(const Graph &graph, const Group &group, const Plan &plan,
-             Emitter &emitter, Surroundings *surroundings = nullptr)
-      : graph(graph), group(group), plan(plan), emitter(emitter),
-        surroundings(surroundings) {}
+  /// Without a program it writes a sample: one tile, for the planner to price.
+  TileWriter(const GroupedModel &model, const FusedGroup &group,
+             const TilePlan &plan, Emitter &emitter,
+             ProgramState *program = nullptr)
+      : model(model), group(group), plan(plan), emitter(emitter),
+        program(program) {}
 
-  const Graph &graph;
-  const Group &group;
-  const Plan &plan;
+  const GroupedModel &model;
+  const FusedGroup &group;
+  const TilePlan &plan;
   Emitter &emitter;
-  Surroundings *const surroundings;
+  ProgramState *const program;
   /// The most that a frame of each kind has held.
   Frames used;
 
-  bool isSample() const { return !surroundings; }
+  bool isSample() const { return !program; }
   void enter(mlir::Operation *op);
   /// A whole tensor that has a place.
   View viewOf(mlir::Value value);
@@ -50,7 +51,7 @@ public:
   /// The rows and columns of `input`, `[1, H, W, C]`, under the positions in
   /// `box`, brought on chip.
   Patch stagePatch(Frame &frame, const View &input, const Window &window,
-                   const Box &box);
+                   const TileBox &box);
 
 private:
   int64_t scratchDivide() const;
@@ -59,11 +60,11 @@ private:
 /// One tile on its way through the operators of a group.
 class Tile {
 public:
-  Tile(TileWriter &writer, Box box)
+  Tile(TileWriter &writer, TileBox box)
       : writer(writer), box(std::move(box)), frame(writer.innerFrame()) {}
 
   TileWriter &writer;
-  const Box box;
+  const TileBox box;
   Frame frame;
 
   /// Where to compute this tile of an operator's result.
@@ -82,22 +83,21 @@ private:
   llvm::SmallDenseMap<mlir::Value, View, 8> onChip;
 };
 
-std::optional<Plan> planProduct(const Graph &graph, const Group &group,
-                                int64_t scratch);
+std::optional<TilePlan> planProduct(const GroupedModel &model,
+                                    const FusedGroup &group, int64_t scratch);
 void emitProduct(TileWriter &writer);
 /// The least weight buffer with which a product can run.
 int64_t leastWeightBuffer(ProductOpInterface op, const Target &target);
 
-std::optional<Plan> planVectorGroup(const Graph &graph, const Group &group,
-                                    int64_t scratch);
+std::optional<TilePlan> planVectorGroup(const GroupedModel &model,
+                                        const FusedGroup &group,
+                                        int64_t scratch);
 void emitVectorGroup(TileWriter &writer);
 /// What the tile of a plan cuts up.
-Shape spaceOf(const Group &group);
+Shape tileSpaceOf(const FusedGroup &group);
 /// Its tiles start at multiples of this along the last axis.
-int64_t alignmentOf(const Group &group);
+int64_t tileAlignmentOf(const FusedGroup &group);
 
-/// Ragged segments, and rows too long for a tile.
-bool hasSegments(const Group &group);
 void emitSegments(TileWriter &writer);
 
 } // namespace npu::tile

@@ -9,12 +9,8 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::tile;
 
-bool tile::hasSegments(const Group &group) {
-  return isa<SegmentReduceOp, ReduceOp>(group.head()) && !group.wholeRows;
-}
-
-Shape tile::spaceOf(const Group &group) {
-  if (hasSegments(group))
+Shape tile::tileSpaceOf(const FusedGroup &group) {
+  if (loweringOf(group) == Lowering::Segments)
     return {elementCount(shapeOf(group.head()->getOperand(0)))};
   Shape space = group.shape;
   if (auto gather = dyn_cast<GatherOp>(group.head()))
@@ -22,7 +18,7 @@ Shape tile::spaceOf(const Group &group) {
   return space;
 }
 
-int64_t tile::alignmentOf(const Group &group) {
+int64_t tile::tileAlignmentOf(const FusedGroup &group) {
   int64_t alignment = 1;
   for (Operation *op : group.ops)
     for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
@@ -32,7 +28,7 @@ int64_t tile::alignmentOf(const Group &group) {
 
 static void emitPool(Tile &tile, PoolOp op) {
   TileWriter &writer = tile.writer;
-  const Box &box = tile.box;
+  const TileBox &box = tile.box;
   View input = writer.viewOf(op.getInput())
                    .slice(0, box.offsets[0], 1)
                    .slice(3, box.offsets[3], box.sizes[3]);
@@ -46,7 +42,7 @@ static void emitPool(Tile &tile, PoolOp op) {
 }
 
 /// Addresses cannot depend on data, so every row of the source passes by.
-static void emitGather(TileWriter &writer, GatherOp op, const Box &box) {
+static void emitGather(TileWriter &writer, GatherOp op, const TileBox &box) {
   Emitter &emitter = writer.emitter;
   Frame frame = writer.outerFrame();
   View indices = frame.stage(
@@ -70,26 +66,39 @@ static void emitGather(TileWriter &writer, GatherOp op, const Box &box) {
   frame.finish(result, home);
 }
 
-static void emitTile(TileWriter &writer, const Box &box) {
-  Operation *head = writer.group.head();
-  if (auto gather = dyn_cast<GatherOp>(head))
-    return emitGather(writer, gather, box);
-  Tile tile(writer, box);
-  if (auto pool = dyn_cast<PoolOp>(head))
-    emitPool(tile, pool);
-  else
-    tile.run(head);
-  tile.finish();
+/// A sample is only the first tile.
+static void forEachTileOf(const TileWriter &writer,
+                          function_ref<void(const TileBox &)> visit) {
+  const Shape &shape = writer.group.shape;
+  ArrayRef<int64_t> tile = ArrayRef(writer.plan.tile).take_front(shape.size());
+  forEachTile(writer.isSample() ? tile : shape, tile, visit);
 }
 
 void tile::emitVectorGroup(TileWriter &writer) {
-  if (hasSegments(writer.group))
+  Operation *head = writer.group.head();
+  switch (loweringOf(writer.group)) {
+  case Lowering::Segments:
     return emitSegments(writer);
-  const Shape &shape = writer.group.shape;
-  ArrayRef<int64_t> tile = ArrayRef(writer.plan.tile).take_front(shape.size());
-  if (writer.isSample())
-    return emitTile(writer, Box::whole(tile));
-  forEachTile(shape, tile, [&](const Box &box) { emitTile(writer, box); });
+  case Lowering::Gather:
+    return forEachTileOf(writer, [&](const TileBox &box) {
+      emitGather(writer, cast<GatherOp>(head), box);
+    });
+  case Lowering::Pool:
+    return forEachTileOf(writer, [&](const TileBox &box) {
+      Tile tile(writer, box);
+      emitPool(tile, cast<PoolOp>(head));
+      tile.finish();
+    });
+  case Lowering::Elementwise:
+    return forEachTileOf(writer, [&](const TileBox &box) {
+      Tile tile(writer, box);
+      tile.run(head);
+      tile.finish();
+    });
+  case Lowering::Product:
+  case Lowering::Transfer:
+    llvm_unreachable("these do not run on the vector unit");
+  }
 }
 
 namespace {
@@ -97,22 +106,23 @@ namespace {
 /// then for as long as it pays.
 class TileSearch {
 public:
-  TileSearch(const Graph &graph, const Group &group, int64_t scratch)
-      : graph(graph), group(group), scratch(scratch), space(spaceOf(group)),
-        alignment(alignmentOf(group)) {
+  TileSearch(const GroupedModel &model, const FusedGroup &group,
+             int64_t scratch)
+      : model(model), group(group), scratch(scratch), space(tileSpaceOf(group)),
+        alignment(tileAlignmentOf(group)) {
     axes = identityOrder(space.size() - group.wholeRows);
     if (auto transpose = dyn_cast<TransposeOp>(group.head()))
       axes = inverted(transpose.getPermutation());
   }
 
-  std::optional<Plan> run() {
+  std::optional<TilePlan> run() {
     Shape tile = space;
     if (isa<PoolOp>(group.head()))
       tile = {1, evenPart(space[1], UINT16_MAX), evenPart(space[2], UINT16_MAX),
               space[3]};
-    Plan plan = price(tile);
+    TilePlan plan = price(tile);
     while (true) {
-      std::optional<Plan> next = halve(plan);
+      std::optional<TilePlan> next = halve(plan);
       if (fits(plan) && (!next || next->cycles >= plan.cycles))
         return plan;
       if (!next)
@@ -122,14 +132,14 @@ public:
   }
 
 private:
-  bool fits(const Plan &plan) const {
+  bool fits(const TilePlan &plan) const {
     // The bytes of a run must fit an extent.
     constexpr int64_t mostElements = (1 << extentBits) / (2 * sizeof(Word));
     return plan.frames.scratch() <= scratch &&
            heldElements(plan) <= mostElements;
   }
 
-  int64_t heldElements(const Plan &plan) const {
+  int64_t heldElements(const TilePlan &plan) const {
     const Shape &tile = plan.tile;
     if (isa<GatherOp>(group.head()))
       return tile[0] * (tile[1] + tile[3]) * tile[2];
@@ -137,25 +147,28 @@ private:
   }
 
   int64_t halfOf(size_t axis, int64_t size) const {
-    int64_t half = ceilDiv(size, 2), lanes = graph.target.vectorLanes;
+    int64_t half = ceilDiv(size, 2), lanes = model.target.vectorLanes;
     bool isLast = axis + 1 == group.shape.size();
-    int64_t step = hasSegments(group) ? lanes : isLast ? alignment : 1;
+    int64_t step = loweringOf(group) == Lowering::Segments ? lanes
+                   : isLast                                ? alignment
+                                                           : 1;
     if ((isLast || isa<TransposeOp>(group.head())) &&
         half >= std::lcm(step, lanes))
       step = std::lcm(step, lanes);
     return evenPart(space[axis], roundUp(half, step), step);
   }
 
-  std::optional<Plan> halve(const Plan &plan) const {
-    // Whole rows overlap best with other groups, so outer axes win near ties.
+  std::optional<TilePlan> halve(const TilePlan &plan) const {
+    // An inner axis must be 2% better than an outer one, since tiles of whole
+    // rows let the next group start early, which the estimate does not see.
     constexpr double margin = 0.98;
-    std::optional<Plan> best;
+    std::optional<TilePlan> best;
     for (size_t axis : axes) {
       Shape tile = plan.tile;
       tile[axis] = halfOf(axis, tile[axis]);
       if (tile[axis] >= plan.tile[axis])
         continue;
-      Plan next = price(tile);
+      TilePlan next = price(tile);
       if (!best || next.cycles < margin * best->cycles)
         best = next;
       if (group.wholeRows)
@@ -164,44 +177,48 @@ private:
     return best;
   }
 
-  Plan price(const Shape &tile) const {
-    Plan plan{tile};
-    Emitter emitter(graph.target);
-    TileWriter writer(graph, group, plan, emitter);
+  TilePlan price(const Shape &tile) const {
+    TilePlan plan{tile};
+    Emitter emitter(model.target);
+    TileWriter writer(model, group, plan, emitter);
     emitVectorGroup(writer);
     plan.frames = writer.used;
 
     double tiles = 1;
     for (auto [extent, size] : llvm::zip(space, tile))
       tiles *= static_cast<double>(extent) / static_cast<double>(size);
-    Demand one = Demand::of(emitter), all;
+    Workload one = Workload::of(emitter), all;
     // The sample starts at a first lane; other tiles straddle one more vector.
     one.vector += group.wholeRows ? 1 : 0;
     all.add(one, tiles);
     plan.cycles = std::max(all.overlapped(), all.serial / tilesInFlight(plan)) +
                   one.serial * exposedShare;
+    plan.computeCycles = all.vector;
     plan.busCycles = all.bus;
     // Of a gather's instructions, only one comes with each part of the source.
     plan.instructions = isa<GatherOp>(group.head()) ? tiles : all.instructions;
     return plan;
   }
 
-  double tilesInFlight(const Plan &plan) const {
+  /// As many as the scratch holds. Loading, computing and storing, each double
+  /// buffered, can keep six busy.
+  double tilesInFlight(const TilePlan &plan) const {
     int64_t frames = 2 * scratch / std::max<int64_t>(plan.frames.scratch(), 1);
     return static_cast<double>(std::clamp<int64_t>(frames, 2, 6));
   }
 
-  const Graph &graph;
-  const Group &group;
+  const GroupedModel &model;
+  const FusedGroup &group;
   int64_t scratch;
   Shape space;
-  /// Those that may be cut, outermost in the source first.
+  /// The axes that may be cut, outermost in the source first.
   Shape axes;
   int64_t alignment;
 };
 } // namespace
 
-std::optional<Plan> tile::planVectorGroup(const Graph &graph,
-                                          const Group &group, int64_t scratch) {
-  return TileSearch(graph, group, scratch).run();
+std::optional<TilePlan> tile::planVectorGroup(const GroupedModel &model,
+                                              const FusedGroup &group,
+                                              int64_t scratch) {
+  return TileSearch(model, group, scratch).run();
 }

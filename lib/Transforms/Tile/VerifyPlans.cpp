@@ -10,33 +10,31 @@ using namespace npu;
 using namespace npu::tile;
 
 /// Each gives the rule that a plan breaks, or nothing.
-static StringRef faultOfProduct(const Group &group, const Plan &plan,
+static StringRef faultOfProduct(const FusedGroup &group, const TilePlan &plan,
                                 const Target &target) {
   Product product(group.head(), target);
-  const Loops &loops = plan.loops;
-  if (plan.tile.size() != 2)
-    return "a data block has rows and columns";
+  const ProductLoops &loops = plan.loops;
   if (product.depthwise && loops.slice != 0)
     return "a depthwise product has no slices";
   if (loops.slice % product.alignment != 0)
     return "slices of power data must start on a byte (N1)";
   if (group.wholeRows &&
-      std::min(loops.pass, loops.chunk) * target.lanes < product.filters)
+      std::min(loops.slab, loops.chunk) * target.lanes < product.filters)
     return "a reduction needs all channels in one chunk";
   return {};
 }
 
-static StringRef faultOfVectorGroup(const Group &group,
+static StringRef faultOfVectorGroup(const FusedGroup &group,
                                     ArrayRef<int64_t> tile) {
-  if (tile.size() != spaceOf(group).size())
+  if (tile.size() != tileSpaceOf(group).size())
     return "a tile has a size for each axis";
   ArrayRef<int64_t> shape = group.shape;
-  if (hasSegments(group) || shape.empty())
+  if (loweringOf(group) == Lowering::Segments || shape.empty())
     return {};
   if (isa<PoolOp>(group.head()) && tile.front() != 1)
     return "a tile of a pooling is part of one image";
   if (int64_t run = tile[shape.size() - 1];
-      run < shape.back() && run % alignmentOf(group) != 0)
+      run < shape.back() && run % tileAlignmentOf(group) != 0)
     return "tiles of power data must start on a byte (N1)";
   bool isWhole = true;
   for (size_t axis = shape.size(); group.wholeRows && axis-- > 0;) {
@@ -50,51 +48,65 @@ static StringRef faultOfVectorGroup(const Group &group,
   return {};
 }
 
-static LogicalResult verifyAddresses(const Graph &graph) {
+static LogicalResult verifyAddresses(const GroupedModel &model) {
   // By device and address: the tensors that have begun, and may not have ended.
-  std::map<std::pair<int64_t, int64_t>, const Root *> placed;
-  SmallVector<const Root *> roots;
-  for (const Root &root : graph.roots)
-    if (root.address && !root.users.empty())
-      roots.push_back(&root);
-  std::ranges::sort(roots, {}, [](const Root *root) {
-    return std::pair(root->users.front(), root);
+  std::map<std::pair<int64_t, int64_t>, const Storage *> placed;
+  SmallVector<const Storage *> storages;
+  for (const Storage &storage : model.storages)
+    if (storage.address && !storage.users.empty())
+      storages.push_back(&storage);
+  std::ranges::sort(storages, {}, [](const Storage *storage) {
+    return std::pair(storage->users.front(), storage);
   });
 
-  for (const Root *root : roots) {
-    Operation *op = root->value.getDefiningOp();
-    int64_t begin = *root->address;
-    if (begin < 0 || begin > graph.target.neuronBuffer - root->bytes)
+  for (const Storage *storage : storages) {
+    Operation *op = storage->value.getDefiningOp();
+    int64_t begin = *storage->address;
+    if (begin > model.target.neuronBuffer - storage->bytes)
       return op->emitOpError("has an address outside the neuron buffer");
-    auto below = placed.lower_bound({root->device, begin + root->bytes});
+    auto below = placed.lower_bound({storage->device, begin + storage->bytes});
     while (below != placed.begin()) {
-      const Root &other = *(--below)->second;
-      if (other.device != root->device || *other.address + other.bytes <= begin)
+      const Storage &other = *(--below)->second;
+      if (other.device != storage->device ||
+          *other.address + other.bytes <= begin)
         break;
-      bool isOverwritten = root->overwrites &&
-                           &graph.roots[*root->overwrites] == &other &&
+      bool isOverwritten = storage->overwrites &&
+                           &model.storages[*storage->overwrites] == &other &&
                            *other.address == begin;
-      if (other.users.back() >= root->users.front() && !isOverwritten)
+      if (other.users.back() >= storage->users.front() && !isOverwritten)
         return op->emitOpError()
                << "has an address that overlaps the result of '"
                << layerName(other.value.getDefiningOp())
                << "', which is still needed";
       below = placed.erase(below);
     }
-    placed[{root->device, begin}] = root;
+    placed[{storage->device, begin}] = storage;
   }
   return success();
 }
 
-LogicalResult tile::verifyPlans(const Graph &graph, ArrayRef<Plan> plans) {
-  for (auto [group, plan] : llvm::zip(graph.groups, plans)) {
-    if (isa<TransferOp>(group.head()))
-      continue;
-    StringRef fault = isa<ProductOpInterface>(group.head())
-                          ? faultOfProduct(group, plan, graph.target)
-                          : faultOfVectorGroup(group, plan.tile);
+static StringRef faultOf(const FusedGroup &group, const TilePlan &plan,
+                         const Target &target) {
+  switch (loweringOf(group)) {
+  case Lowering::Transfer:
+    return {};
+  case Lowering::Product:
+    return faultOfProduct(group, plan, target);
+  case Lowering::Elementwise:
+  case Lowering::Pool:
+  case Lowering::Gather:
+  case Lowering::Segments:
+    break;
+  }
+  return faultOfVectorGroup(group, plan.tile);
+}
+
+LogicalResult tile::verifyPlans(const GroupedModel &model,
+                                ArrayRef<TilePlan> plans) {
+  for (auto [group, plan] : llvm::zip(model.groups, plans)) {
+    StringRef fault = faultOf(group, plan, model.target);
     if (!fault.empty())
       return group.head()->emitOpError() << "has an invalid plan: " << fault;
   }
-  return verifyAddresses(graph);
+  return verifyAddresses(model);
 }

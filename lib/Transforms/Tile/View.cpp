@@ -5,8 +5,6 @@
 
 #include "llvm/ADT/Sequence.h"
 
-#include <numeric>
-
 using namespace llvm;
 using namespace npu;
 using namespace npu::tile;
@@ -18,22 +16,8 @@ int64_t tile::evenPart(int64_t extent, int64_t limit, int64_t step) {
   return std::min(extent, roundUp(ceilDiv(extent, parts), step));
 }
 
-int64_t tile::alignmentOf(const Format &format) {
-  return 8 / std::gcd(8U, format.elementBits());
-}
-
-static int64_t runBytes(const Format &format, int64_t count) {
-  return static_cast<int64_t>(format.bytesFor(count));
-}
-
-int64_t tile::bytesOf(ArrayRef<int64_t> shape, const Format &format) {
-  if (shape.empty())
-    return runBytes(format, 1);
-  return elementCount(shape.drop_back()) * runBytes(format, shape.back());
-}
-
-Box Box::clippedTo(ArrayRef<int64_t> shape) const {
-  Box box = *this;
+TileBox TileBox::clippedTo(ArrayRef<int64_t> shape) const {
+  TileBox box = *this;
   for (auto [offset, size, extent] : zip(box.offsets, box.sizes, shape))
     if (extent == 1) {
       offset = 0;
@@ -43,8 +27,8 @@ Box Box::clippedTo(ArrayRef<int64_t> shape) const {
 }
 
 void tile::forEachTile(ArrayRef<int64_t> space, ArrayRef<int64_t> tile,
-                       function_ref<void(const Box &)> visit) {
-  Box box = Box::whole(space);
+                       function_ref<void(const TileBox &)> visit) {
+  TileBox box = TileBox::whole(space);
   for (bool more = true; more;) {
     for (size_t axis = 0; axis < space.size(); ++axis)
       box.sizes[axis] = std::min(tile[axis], space[axis] - box.offsets[axis]);
@@ -91,7 +75,7 @@ bool View::isDense() const {
 
 bool View::hasRuns() const {
   return shape.empty() || shape.back() == 1 || format.isPower() ||
-         strides.back() == runBytes(format, 1);
+         strides.back() == bytesOf(1, format);
 }
 
 Shape View::memoryOrder() const {
@@ -112,10 +96,10 @@ View View::at(const View &place) const {
 
 static int64_t offsetOf(const View &view, size_t axis, int64_t index) {
   bool packed = view.format.isPower() && axis + 1 == view.rank();
-  return packed ? runBytes(view.format, index) : index * view.strides[axis];
+  return packed ? bytesOf(index, view.format) : index * view.strides[axis];
 }
 
-View View::slice(const Box &box) const {
+View View::slice(const TileBox &box) const {
   View view = *this;
   view.shape = box.sizes;
   for (size_t axis = 0; axis < rank(); ++axis)
@@ -166,9 +150,9 @@ View View::asBytes() const {
   View view = *this;
   view.format = Format::fixed(8, false, 0);
   if (format.isPower() && !shape.empty()) {
-    view.shape.back() = runBytes(format, shape.back());
+    view.shape.back() = bytesOf(shape.back(), format);
   } else {
-    view.shape.push_back(runBytes(format, 1));
+    view.shape.push_back(bytesOf(1, format));
     view.strides.push_back(1);
   }
   return view;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "npu/Machine/Operand.h"
-#include "npu/Numerics/HostArray.h"
+#include "npu/Machine/Packing.h"
 #include "npu/Support/Arithmetic.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -14,26 +14,21 @@ namespace npu::tile {
 /// that cover `extent` evenly. It is `extent` if one part will do.
 int64_t evenPart(int64_t extent, int64_t limit, int64_t step = 1);
 
-/// A packed run starts on a byte (N1), so only at a multiple of this.
-int64_t alignmentOf(const Format &format);
-
-/// The bytes of a dense tensor.
-int64_t bytesOf(llvm::ArrayRef<int64_t> shape, const Format &format);
-
-struct Box {
+/// A box of a tensor's elements.
+struct TileBox {
   Shape offsets;
   Shape sizes;
 
-  static Box whole(llvm::ArrayRef<int64_t> shape) {
+  static TileBox whole(llvm::ArrayRef<int64_t> shape) {
     return {Shape(shape.size(), 0), Shape(shape)};
   }
   /// The part of a tensor of `shape` that broadcasts to this box.
-  Box clippedTo(llvm::ArrayRef<int64_t> shape) const;
+  TileBox clippedTo(llvm::ArrayRef<int64_t> shape) const;
 };
 
 /// Visits the tiles of a space in row-major order.
 void forEachTile(llvm::ArrayRef<int64_t> space, llvm::ArrayRef<int64_t> tile,
-                 llvm::function_ref<void(const Box &)> visit);
+                 llvm::function_ref<void(const TileBox &)> visit);
 
 struct View {
   Memory memory = Memory::None;
@@ -60,7 +55,7 @@ struct View {
 
   /// This layout, at the start of `place`.
   View at(const View &place) const;
-  View slice(const Box &box) const;
+  View slice(const TileBox &box) const;
   View slice(size_t axis, int64_t first, int64_t count, int64_t step = 1) const;
   View permute(llvm::ArrayRef<int64_t> order) const;
   View broadcast(llvm::ArrayRef<int64_t> wider) const;

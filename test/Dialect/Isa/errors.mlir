@@ -61,8 +61,9 @@ isa.program {
 // -----
 
 isa.program {
+  // expected-note @+1 {{prior use here}}
   %n = isa.buffer neuron 16
-  // expected-error @+1 {{expected a buffer in dram}}
+  // expected-error @+1 {{'!isa.buffer<dram>' vs '!isa.buffer<neuron>'}}
   isa.data %n[0] = dense<1> : tensor<4xi8>
 }
 
@@ -88,4 +89,53 @@ isa.program {
   %d = isa.buffer dram 16
   // expected-error @+1 {{reaches byte 17 of a buffer of 16}}
   isa.host_check %d[13] "too large"
+}
+
+// -----
+
+isa.program {
+  %n = isa.buffer neuron 16
+  // expected-error @+1 {{`result` reaches from 14 to 18 in a buffer of 16}}
+  isa.vector a = f32 1.0, result = %n[14] f32
+}
+
+// -----
+
+isa.program {
+  %small = isa.buffer neuron 16
+  %large = isa.buffer neuron 64
+  // expected-error @+1 {{`b` reaches from 0 to 20 in a buffer of 16}}
+  isa.vector a = f32 1.0, b = %small[0] f32 strides [0, 0, 0, 8], result = %large[0] f32 strides [0, 0, 0, 4], op = add, extent3 = 3
+}
+
+// -----
+
+isa.program {
+  %b = isa.buffer dram 16
+  // expected-error @+1 {{expected a dictionary with an instruction's opcode}}
+  "isa.receive"(%b) <{instruction = {opcode = "recieve"}}> : (!isa.buffer<dram>) -> ()
+}
+
+// -----
+
+isa.program {
+  %b = isa.buffer dram 16
+  // expected-error @+1 {{receive has no field "result.memory" that can be "flash"}}
+  "isa.receive"(%b) <{instruction = {opcode = "receive", result.memory = "flash"}}> : (!isa.buffer<dram>) -> ()
+}
+
+// -----
+
+isa.program {
+  %b = isa.buffer dram 16
+  // expected-error @+1 {{receive has no field "lanes"}}
+  "isa.receive"(%b) <{instruction = {opcode = "receive", lanes = 2}}> : (!isa.buffer<dram>) -> ()
+}
+
+// -----
+
+isa.program {
+  %b = isa.buffer neuron 16
+  // expected-error @+1 {{expected a buffer in dram}}
+  "isa.receive"(%b) <{instruction = {opcode = "receive", result.memory = "dram"}}> : (!isa.buffer<neuron>) -> ()
 }

@@ -4,6 +4,14 @@
 // RUN: npu-opt %s --mlir-print-op-generic | npu-opt | FileCheck %s
 // RUN: npu-opt %s --emit-bytecode | npu-opt | FileCheck %s
 
+// Their memory effects keep MLIR's own passes from merging or removing any.
+// RUN: npu-opt %s --cse --canonicalize | FileCheck %s
+
+// The generic form names each field that differs from its default.
+// RUN: npu-opt %s --mlir-print-op-generic | FileCheck %s --check-prefix=GENERIC
+// GENERIC: "isa.buffer"() <{{.*}}size = 4096 : i64}> : () -> !isa.buffer<dram>
+// GENERIC: "isa.receive"(%{{.*}}) <{instruction = {bytes = 64 : i64, device = 1 : i64, opcode = "receive", result.memory = "dram"}}> : (!isa.buffer<dram>) -> ()
+
 isa.program {
   // CHECK: %[[D:.*]] = isa.buffer dram 4096 at 64
   // CHECK: %[[N:.*]] = isa.buffer neuron 1024 within [0, 2048]

@@ -240,7 +240,7 @@ module attributes {npu.frozen = [1]} {}
 
 // -----
 
-// expected-error@below {{expected a string of YAML as npu.target}}
+// expected-error@below {{expected an #npu.target or a string of YAML as npu.target}}
 module attributes {npu.target = 32} {}
 
 // -----

@@ -5,6 +5,7 @@
 // CHECK: isa.buffer weight 100000 at 0
 // CHECK: isa.buffer weight 100000 at 100000
 // CHECK: isa.buffer weight 100000 at 0
+// CHECK: } {isa.unscheduled}
 isa.program {
   %a = isa.buffer weight 100000
   %b = isa.buffer weight 100000

@@ -1,4 +1,4 @@
-// RUN: npu-opt %s --npu-fuse-bands | FileCheck %s
+// RUN: npu-opt %s --split-input-file --npu-fuse-bands | FileCheck %s
 
 // The 2 MiB between the layers never exist whole: the layers take turns, and the
 // second gets its halo from the band before.
@@ -19,4 +19,14 @@ func.func @main(%x: tensor<1x128x128x8x!n>) -> tensor<1x64x64x128x!n> {
   %b = npu.pool max %a kernel [3, 3] strides [2, 2] dilations [1, 1] pads [1, 1, 1, 1]
       : (tensor<1x128x128x128x!n>) -> tensor<1x64x64x128x!n>
   return %b : tensor<1x64x64x128x!n>
+}
+
+// -----
+
+// A model that gains nothing is left as it is, even where it is not yet legal.
+// CHECK-LABEL: @small
+// CHECK-NEXT: npu.pad
+func.func @small(%x: tensor<4xf32>) -> tensor<6xf32> {
+  %y = npu.pad %x low [2] high [0] value 5.0 : (tensor<4xf32>) -> tensor<6xf32>
+  return %y : tensor<6xf32>
 }

@@ -1,4 +1,10 @@
-// RUN: npu-opt %s --split-input-file --npu-schedule --verify-diagnostics | FileCheck %s
+// RUN: npu-opt %s --split-input-file --npu-schedule=always --verify-diagnostics | FileCheck %s
+
+// Without `always`, programs that came with their addresses keep their order.
+// RUN: npu-opt %s --split-input-file --npu-schedule --verify-diagnostics | FileCheck %s --check-prefix=KEPT
+// KEPT:      isa.load source = %{{.*}}[0]
+// KEPT-NEXT: isa.vector
+// KEPT-NEXT: isa.load source = %{{.*}}[8]
 
 // The second load moves ahead of the work on the first. The third overwrites what
 // that work reads, and stays behind it (I3).
@@ -50,12 +56,4 @@ isa.program {
 isa.program {
   // expected-error @+1 {{has no address; run --npu-allocate first}}
   %n = isa.buffer neuron 16
-}
-
-// -----
-
-isa.program {
-  %n = isa.buffer neuron 16 at 32
-  // expected-error @+1 {{touches 46 to 50 of neuron, which is outside its buffer}}
-  isa.vector a = f32 1.0, result = %n[14] f32
 }

@@ -40,12 +40,17 @@ def attempt(text):
 
 expected = attempt(planned)
 assert "has an invalid plan: its tiles need frames of" in attempt(
-    re.sub(r"frames = array<[^>]*>", "frames = array<i64: 0, 0>", planned)
+    re.sub(r"_frame = \d+", "_frame = 0", planned)
 )
 
-roomy = re.sub(r"frames = array<[^>]*>", "frames = array<i64: 30000, 30000>", planned)
+for old, new in [("true", "false"), ("false", "true")]:
+    flipped = planned.replace(f"keep_weights = {old}", f"keep_weights = {new}")
+    assert_array_equal(attempt(flipped), expected)
+
+roomy = re.sub(r"_frame = \d+", "_frame = 30000", planned)
 messages, ran = "", 0
-for place in re.finditer(r"(?:(?:tile|loops) = array<i64: |npu.address = )([\d, ]*\d)", roomy):
+fields = r"(?:tile = \[|(?:rows|columns|_groups|_channels|address) = )([\d, ]*\d)"
+for place in re.finditer(fields, roomy):
     numbers = place[1].split(", ")
     for index in range(len(numbers)):
         for value in {"1", "3", str(2 * int(numbers[index]))} - {numbers[index]}:

@@ -2,11 +2,11 @@
 
 // Attention's scores are too large for the neuron buffer, but never exist whole:
 // the product and the reduction after it are one group, with one plan.
-// CHECK: npu.matmul {{.*}}npu.plan
-// CHECK-NOT: npu.plan
-// CHECK: npu.reduce max
-// CHECK-NOT: npu.plan
-// CHECK: return
+// CHECK: npu.group plan #npu.product_plan
+// CHECK-NEXT: npu.matmul
+// CHECK-NEXT: %[[MAX:.*]] = npu.reduce max
+// CHECK-NEXT: npu.yield %[[MAX]] :
+// CHECK-NOT: npu.group
 !q = tensor<8x256x64x!npu.fixed<si8, 0>>
 !k = tensor<8x256x64x!npu.power<3, 0, nearest, [zero, 0, 1, 2]>>
 func.func @main(%q: !q, %k: !k) -> tensor<1x8x256x1xf32> {

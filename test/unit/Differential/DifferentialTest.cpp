@@ -20,8 +20,21 @@ static cl::opt<uint64_t> first("first", cl::desc("The first seed"));
 static cl::opt<bool> show("show", cl::desc("Print each model"));
 static cl::opt<std::string> keep("keep", cl::desc("A folder for the binaries"));
 
+/// Whether --npu-fuse-bands cuts up a model for one device. A chain has no
+/// concatenations of its own, and bands are joined by them.
+static bool getsBands(ModuleOp model) {
+  OwningOpRef<ModuleOp> copy = model.clone();
+  PassManager passes(model.getContext());
+  passes.addPass(createFuseBands());
+  auto isBanded = [](ModuleOp module) {
+    return !getModel(module)->getOps<ConcatOp>().empty();
+  };
+  return succeeded(passes.run(*copy)) && isBanded(*copy) && !isBanded(model);
+}
+
+/// If there is a count of `banded` models, adds to it.
 static void checkGraph(uint64_t seed, test::Family family,
-                       bool hasSeveralDevices) {
+                       bool hasSeveralDevices, uint64_t *banded = nullptr) {
   SCOPED_TRACE("--graphs=1 --show --first=" + std::to_string(seed));
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context.loadDialect<NpuDialect, Isa::IsaDialect, func::FuncDialect>();
@@ -42,6 +55,8 @@ static void checkGraph(uint64_t seed, test::Family family,
   llvm::Expected<Program> program =
       test::checkAgreement(*module, inputs, random);
   ASSERT_TRUE(!!program) << toString(program.takeError());
+  if (banded && !hasSeveralDevices)
+    *banded += getsBands(*module);
   if (!keep.empty())
     cantFail(writeFile(keep + "/" + llvm::utostr(seed) + "-" +
                            llvm::itostr(target.devices) + ".npu",
@@ -61,8 +76,11 @@ TEST(Differential, SeveralDevices) {
 }
 
 TEST(Differential, Chains) {
-  for (uint64_t seed = first; seed <= first + graphs / 4; ++seed)
-    checkGraph(seed, test::Family::Chain, seed % 4 == 0);
+  uint64_t chains = graphs / 4, banded = 0;
+  for (uint64_t seed = first; seed <= first + chains; ++seed)
+    checkGraph(seed, test::Family::Chain, seed % 4 == 0, &banded);
+  // Chains are here to test bands, and over a quarter of them get some.
+  EXPECT_GE(banded, chains / 10);
 }
 
 int main(int argc, char **argv) {

@@ -1,10 +1,25 @@
 // The isa dialect. dialects/IsaOps.td says what its operators mean.
 #pragma once
 
-#include "npu/Dialect/Npu/Npu.h"
+#include "npu/Dialect/Npu/Model.h"
 #include "npu/Machine/Program.h"
 
 namespace npu::Isa {
+
+/// On a program: allocated, but not yet scheduled.
+inline constexpr llvm::StringLiteral unscheduledAttrName = "isa.unscheduled";
+
+/// What memory effects act on: one of the machine's memories, or what lies
+/// outside a device, which is the host and the links.
+template <Memory Which>
+struct MemoryResource
+    : mlir::SideEffects::Resource::Base<MemoryResource<Which>> {
+  llvm::StringRef getName() final { return nameOf(Which); }
+};
+struct OutsideResource : mlir::SideEffects::Resource::Base<OutsideResource> {
+  llvm::StringRef getName() final { return "outside"; }
+};
+using Effects = llvm::SmallVectorImpl<mlir::MemoryEffects::EffectInstance>;
 
 // What the generated classes call.
 mlir::Attribute convertToAttribute(mlir::MLIRContext *context,
@@ -19,6 +34,7 @@ mlir::ParseResult parseInstruction(mlir::OpAsmParser &parser,
 void printInstruction(mlir::OpAsmPrinter &printer, mlir::Operation *op,
                       const Instruction &instruction);
 mlir::LogicalResult verifyInstruction(mlir::Operation *op);
+void getInstructionEffects(mlir::Operation *op, Effects &effects);
 
 } // namespace npu::Isa
 
@@ -49,6 +65,9 @@ mlir::FailureOr<ProgramOp> getProgram(mlir::ModuleOp module);
 mlir::LogicalResult withProgram(
     mlir::ModuleOp module,
     llvm::function_ref<mlir::LogicalResult(ProgramOp, const Target &)> action);
+
+/// The first buffer that has no address, or null.
+BufferOp findVirtualBuffer(ProgramOp program);
 
 /// A program's instructions with their true addresses, and their operators.
 struct Listing {

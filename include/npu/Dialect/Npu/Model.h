@@ -6,26 +6,30 @@
 
 namespace npu {
 
-/// A PortAttr on each argument and result of the model's function.
-inline constexpr llvm::StringLiteral portAttrName = "npu.port";
-/// On the module: the target's YAML, an array of FrozenAttr, and a unit
-/// attribute for a model that was calibrated on random data.
+// dialects/NpuBase.td says where each of these may be, and what it holds.
 inline constexpr llvm::StringLiteral targetAttrName = "npu.target";
 inline constexpr llvm::StringLiteral frozenAttrName = "npu.frozen";
 inline constexpr llvm::StringLiteral timingOnlyAttrName = "npu.timing_only";
-/// On the module too: an array of ToleranceAttr, and a unit attribute for a
-/// model whose source computes in float64.
 inline constexpr llvm::StringLiteral tolerancesAttrName = "npu.tolerances";
 inline constexpr llvm::StringLiteral float64AttrName = "npu.float64";
-/// In place of a port, on a result that was an npu.require: its complaint.
+inline constexpr llvm::StringLiteral portAttrName = "npu.port";
 inline constexpr llvm::StringLiteral checkAttrName = "npu.check";
-/// On an operator: the device that runs it.
 inline constexpr llvm::StringLiteral deviceAttrName = "npu.device";
+inline constexpr llvm::StringLiteral placementAttrName = "npu.placement";
 
-/// The module's one function, with one block of npu operators; or a diagnostic.
+/// The trait of npu.group and isa.program.
+template <typename Op>
+class Planned : public mlir::OpTrait::TraitBase<Op, Planned> {};
+
+/// Whether `--npu-plan` has run: the module holds groups, or a program.
+bool isPlanned(mlir::ModuleOp module);
+
+/// The module's one function, with one block of npu operators that are not yet
+/// in groups; or a diagnostic.
 mlir::FailureOr<mlir::func::FuncOp> getModel(mlir::ModuleOp module);
 
-/// Runs an action on the module's model and target, if it has them.
+/// Runs an action on the module's model and target, or gives a diagnostic. Does
+/// nothing once the module is planned, so that a pass may run on any stage.
 mlir::LogicalResult withModel(
     mlir::ModuleOp module,
     llvm::function_ref<mlir::LogicalResult(mlir::func::FuncOp, const Target &)>

@@ -5,6 +5,10 @@
 
 namespace npu {
 
+/// For one case that covers several operators: `[](OneOf<A, B> auto op) {}`.
+template <typename Op, typename... Ops>
+concept OneOf = (std::is_same_v<Op, Ops> || ...);
+
 namespace detail {
 template <typename Result, typename Op, typename... Others>
 Result visitAs(mlir::Operation *op, auto &visitor) {

@@ -2,14 +2,22 @@
 #pragma once
 
 #include "Emitter.h"
-#include "Graph.h"
+#include "GroupedModel.h"
 
 namespace npu::tile {
 
-/// On the first operator of each group, and on that of each tensor kept on
-/// chip.
-inline constexpr llvm::StringLiteral planAttrName = "npu.plan";
-inline constexpr llvm::StringLiteral addressAttrName = "npu.address";
+/// How a group becomes instructions, which follows from its head.
+enum class Lowering : uint8_t {
+  Product,
+  /// Also transpositions, and reductions of rows that fit in a tile.
+  Elementwise,
+  Pool,
+  Gather,
+  /// Reductions of ragged segments, and of rows too long for a tile.
+  Segments,
+  Transfer
+};
+Lowering loweringOf(const FusedGroup &group);
 
 /// Scratch comes in frames of two sizes: an outer one for what several steps
 /// share, such as a data block, and an inner one for a single step.
@@ -21,43 +29,40 @@ struct Frames {
   int64_t scratch() const { return 2 * (outer + inner); }
 };
 
-/// A product's loops, outermost first, are: passes of `pass` channel groups;
-/// data blocks; chunks of `chunk` channel groups, which leave for the operators
-/// that follow together; slices of the input channels; channel groups of
-/// `lanes` channels; runs of weight blocks.
-struct Loops {
-  int64_t pass = 1;
+/// The fields of an #npu.product_plan, which dialects/NpuBase.td explains.
+struct ProductLoops {
+  /// In channel groups.
+  int64_t slab = 1;
   int64_t chunk = 1;
-  /// Input channels loaded at a time, or 0 for all that the pass needs.
+  /// Input channels loaded at a time, or 0 for all that the slab needs.
   int64_t slice = 0;
-  /// Whether a pass's weights stay in the weight buffer for all data blocks.
   bool keepWeights = false;
 };
 
-struct Plan {
+/// A group's plan and scratch as the search changes them, with their cost.
+struct TilePlan {
   /// For a product, the rows and columns of a data block.
   Shape tile;
-  Loops loops = {};
+  ProductLoops loops = {};
   Frames frames = {};
   /// The interval of the neuron buffer in which the frames lie.
   std::array<int64_t, 2> scratch = {};
   /// What is minimised, which includes the charge for `busCycles`.
   double cycles = 0;
   double busCycles = 0;
+  /// On the unit that runs the head, as if it never waited for DRAM.
+  double computeCycles = 0;
   /// A low estimate.
   double instructions = 0;
-
-  mlir::DictionaryAttr toAttribute(mlir::MLIRContext *context) const;
-  static std::optional<Plan> fromAttribute(mlir::Attribute attribute);
 };
 
-/// A group's first and last tiles overlap only with other groups. Where those
-/// can start on rows that are done early, about this much of a tile is still
-/// exposed.
+/// The share of one tile's time that a group pays for starting and ending. Its
+/// first load and last store overlap only with the neighbouring groups, which
+/// hide most of them by starting on rows that are done early.
 inline constexpr double exposedShare = 1.0 / 3;
 
 /// The cycles that some instructions ask of each part of the machine.
-struct Demand {
+struct Workload {
   double load = 0, store = 0, matrix = 0, output = 0, vector = 0;
   /// Data and instruction words.
   double bus = 0;
@@ -65,31 +70,32 @@ struct Demand {
   double serial = 0;
   double instructions = 0;
 
-  static Demand of(const Emitter &emitter);
-  void add(const Demand &other, double times);
+  static Workload of(const Emitter &emitter);
+  void add(const Workload &other, double times);
   /// When the busiest part sets the pace.
   double overlapped() const;
 };
 
 /// The quickest plan whose frames fit in `scratch` bytes, given which tensors
 /// are on chip.
-std::optional<Plan> planGroup(const Graph &graph, const Group &group,
-                              int64_t scratch);
+std::optional<TilePlan> planGroup(const GroupedModel &model,
+                                  const FusedGroup &group, int64_t scratch);
 
 /// Gives a diagnostic, with the least size that would do, if some product has
 /// no room for any weights.
-mlir::LogicalResult checkWeightBuffer(const Graph &graph);
+mlir::LogicalResult checkWeightBuffer(const GroupedModel &model);
 
-/// Each gives a diagnostic: with the least size that would do, for a graph in
-/// which some group has no plan; and for the operator that passes the limit.
-mlir::LogicalResult reportNeuronBuffer(const Graph &graph);
+/// For a model in which some group has no plan: says which size would do.
+mlir::LogicalResult reportNeuronBuffer(const GroupedModel &model);
+/// Says that the program passes the limit on instructions at this operator.
 mlir::LogicalResult reportInstructions(mlir::Operation *op);
 
 /// Gives a diagnostic for plans and addresses that would change the results.
-mlir::LogicalResult verifyPlans(const Graph &graph, llvm::ArrayRef<Plan> plans);
+mlir::LogicalResult verifyPlans(const GroupedModel &model,
+                                llvm::ArrayRef<TilePlan> plans);
 
 /// Decides which tensors stay on chip, and gives a plan for each group; or a
 /// diagnostic with the least buffer size that would do.
-mlir::FailureOr<std::vector<Plan>> planModel(Graph &graph);
+mlir::FailureOr<std::vector<TilePlan>> planModel(GroupedModel &model);
 
 } // namespace npu::tile

@@ -1,7 +1,7 @@
 // Which memory each tensor lies in.
-#include "Graph.h"
+#include "GroupedModel.h"
 
-#include "Legalize.h"
+#include "npu/Transforms/Legalize.h"
 
 using namespace mlir;
 using namespace npu;
@@ -31,20 +31,23 @@ static LogicalResult verifyRunnable(Operation *op, const Target &target) {
   return success();
 }
 
-FailureOr<Graph> Graph::build(func::FuncOp model, Target target) {
-  if (legalize(model, target))
-    return model.emitError(
+LogicalResult tile::verifyTileable(func::FuncOp function,
+                                   const Target &target) {
+  if (Operation *op = findIllegal(function, target))
+    return op->emitOpError(
         "is not ready to be tiled; run --npu-legalize first");
-  for (Operation &op : model.front().without_terminator())
+  for (Operation &op : function.front().without_terminator())
     if (failed(verifyRunnable(&op, target)))
       return failure();
-  Graph graph;
-  graph.target = std::move(target);
-  graph.formGroups(model);
-  graph.placeTensors(model);
-  graph.findUsers();
-  graph.findOverwrites();
-  return graph;
+  return success();
+}
+
+GroupedModel::GroupedModel(func::FuncOp function,
+                           std::vector<FusedGroup> groups, Target target)
+    : function(function), groups(std::move(groups)), target(std::move(target)) {
+  placeTensors();
+  findUsers();
+  findOverwrites();
 }
 
 static OpOperand *concatUseOf(Value value) {
@@ -66,7 +69,7 @@ static View partOf(const View &whole, OpOperand &use) {
 
 /// Finds a tensor's place, given those of its operands. A concatenation gets
 /// its place along with its first part.
-View Graph::place(Value value) {
+View GroupedModel::place(Value value) {
   if (const View *known = placeOf(value))
     return *known;
   Operation *op = value.getDefiningOp();
@@ -90,56 +93,51 @@ View Graph::place(Value value) {
       view = place(whole);
     view = partOf(view, *use);
   } else {
-    view.buffer = roots.size();
-    roots.push_back({value, bytesOf(view.shape, view.format), deviceOf(value)});
+    view.buffer = storages.size();
+    storages.push_back(
+        {value, bytesOf(view.shape, view.format), deviceOf(value)});
   }
   if (!op || isa<ConstantOp, TransferOp>(op))
-    roots[view.buffer].needsDram = true;
+    storages[view.buffer].needsDram = true;
   return places[value] = view;
 }
 
-void Graph::placeTensors(func::FuncOp model) {
-  for (Value input : model.getArguments())
+void GroupedModel::placeTensors() {
+  for (Value input : function.getArguments())
     place(input);
-  for (Operation &op : model.front().without_terminator()) {
-    auto group = groupOf.find(&op);
-    bool isTemporary =
-        group != groupOf.end() &&
-        llvm::all_of(op.getUsers(), [&](Operation *user) {
-          return groupOf.lookup_or(user, groups.size()) == group->second;
-        });
-    if (!isTemporary)
+  DenseSet<Value> fused = findFusedTensors(groups);
+  for (Operation &op : function.front().without_terminator())
+    if (!fused.contains(op.getResult(0)))
       place(op.getResult(0));
-  }
-  for (Value output : model.front().getTerminator()->getOperands())
-    roots[place(output).buffer].needsDram = true;
+  for (Value output : function.front().getTerminator()->getOperands())
+    storages[place(output).buffer].needsDram = true;
 }
 
-void Graph::findUsers() {
+void GroupedModel::findUsers() {
   for (auto [index, group] : llvm::enumerate(groups))
     for (Operation *op : group.ops)
       for (Value value :
            llvm::concat<Value>(op->getOperands(), op->getResults()))
         if (const View *view = placeOf(value))
-          if (auto &users = roots[view->buffer].users;
+          if (auto &users = storages[view->buffer].users;
               users.empty() || users.back() != index)
             users.push_back(index);
 }
 
 /// The last result of a group may overwrite an operand that dies there, such as
 /// the skip branch of a residual sum.
-void Graph::findOverwrites() {
-  auto rootOf = [&](Value value) {
+void GroupedModel::findOverwrites() {
+  auto storageOf = [&](Value value) {
     const View *view = placeOf(value);
-    return view ? &roots[view->buffer] : nullptr;
+    return view ? &storages[view->buffer] : nullptr;
   };
   for (auto [index, group] : llvm::enumerate(groups)) {
-    Value result = group.ops.back()->getResult(0);
-    Root *late = rootOf(result);
+    Value result = group.lastResult();
+    Storage *late = storageOf(result);
     if (!isa<ElementwiseOp>(group.ops.back()) || late->value != result)
       continue;
     auto diesHere = [&](Value operand) {
-      const Root *early = rootOf(operand);
+      const Storage *early = storageOf(operand);
       if (!early || early->users.back() != index ||
           early->users.front() == index || early->bytes != late->bytes ||
           shapeOf(operand) != shapeOf(result) ||
@@ -148,7 +146,7 @@ void Graph::findOverwrites() {
       // Any other way of reading it would reach into other tiles.
       return llvm::all_of(group.ops, [&](Operation *op) {
         return llvm::all_of(op->getOperands(), [&](Value other) {
-          return rootOf(other) != early ||
+          return storageOf(other) != early ||
                  (other == operand && isa<ElementwiseOp, ReduceOp>(op));
         });
       });

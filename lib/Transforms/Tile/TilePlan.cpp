@@ -1,0 +1,82 @@
+#include "TilePlan.h"
+
+#include "TileWriter.h"
+#include "npu/Dialect/Npu/Visitor.h"
+#include "npu/Machine/Cost.h"
+#include "npu/Machine/Encoding.h"
+#include "npu/Transforms/Estimate.h"
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::tile;
+
+Lowering tile::loweringOf(const FusedGroup &group) {
+  return visitOperator<Lowering>(
+      group.head(), [](ProductOpInterface) { return Lowering::Product; },
+      [](OneOf<ElementwiseOp, TransposeOp> auto) {
+        return Lowering::Elementwise;
+      },
+      [&](ReduceOp) {
+        return group.wholeRows ? Lowering::Elementwise : Lowering::Segments;
+      },
+      [](SegmentReduceOp) { return Lowering::Segments; },
+      [](PoolOp) { return Lowering::Pool; },
+      [](GatherOp) { return Lowering::Gather; },
+      [](TransferOp) { return Lowering::Transfer; },
+      [](OneOf<ConstantOp, ReshapeOp, SliceOp, ConcatOp, PadOp, RequireOp> auto)
+          -> Lowering {
+        llvm_unreachable("in a legal model, no group starts with one of these");
+      });
+}
+
+Workload Workload::of(const Emitter &emitter) {
+  Workload workload;
+  auto bandwidth = static_cast<double>(emitter.target.dramBytesPerCycle);
+  // Sends and receives have no tiles to choose between.
+  std::array byUnit = {&workload.load, &workload.store, &workload.matrix,
+                       &workload.output, &workload.vector};
+  for (const EmittedInstruction &emitted : emitter.emitted) {
+    Cost cost = costOf(emitted.instruction, emitter.target);
+    int64_t bytes = cost.dramBytes + encodedSize(emitted.instruction.body);
+    *byUnit[static_cast<size_t>(cost.unit)] += static_cast<double>(cost.cycles);
+    workload.bus += static_cast<double>(bytes) / bandwidth;
+    // Tables are loaded for the first tile alone.
+    const auto *load = std::get_if<Load>(&emitted.instruction.body);
+    workload.instructions +=
+        load && load->result.memory == Memory::Table ? 0 : 1;
+    workload.serial += static_cast<double>(cost.cycles + cost.latency);
+  }
+  return workload;
+}
+
+void Workload::add(const Workload &other, double times) {
+  for (double Workload::*part :
+       {&Workload::load, &Workload::store, &Workload::matrix, &Workload::output,
+        &Workload::vector, &Workload::bus, &Workload::serial,
+        &Workload::instructions})
+    this->*part += other.*part * times;
+}
+
+double Workload::overlapped() const {
+  return std::max({load, store, matrix, output, vector, bus}) +
+         trafficCharge * bus;
+}
+
+std::optional<TilePlan> tile::planGroup(const GroupedModel &model,
+                                        const FusedGroup &group,
+                                        int64_t scratch) {
+  // A frame's bytes must fit an extent.
+  scratch = std::min<int64_t>(scratch, 1 << extentBits);
+  switch (loweringOf(group)) {
+  case Lowering::Transfer:
+    return TilePlan();
+  case Lowering::Product:
+    return planProduct(model, group, scratch);
+  case Lowering::Elementwise:
+  case Lowering::Pool:
+  case Lowering::Gather:
+  case Lowering::Segments:
+    break;
+  }
+  return planVectorGroup(model, group, scratch);
+}
