@@ -15,6 +15,11 @@ endforeach()
 npu_tablegen(NpuGroup.td Dialect/Npu/Group-op.h.inc --gen-op-decls)
 npu_tablegen(NpuGroup.td Dialect/Npu/Group-op.cpp.inc --gen-op-defs)
 
+foreach(part dialect attrdef)
+  npu_tablegen(CalibAttrs.td Dialect/Calib/Calib-${part}.h.inc --gen-${part}-decls)
+  npu_tablegen(CalibAttrs.td Dialect/Calib/Calib-${part}.cpp.inc --gen-${part}-defs)
+endforeach()
+
 # Passes/<Name>.td gives npu/Passes/<Name>.h.inc, with register<Name>Passes().
 file(GLOB passes CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} Passes/*.td)
 foreach(source IN LISTS passes)

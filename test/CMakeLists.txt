@@ -27,6 +27,8 @@ npu_unit_test(Numerics NpuNumerics)
 npu_unit_test(Emulator NpuEmulator)
 npu_unit_test(CApi shiftnpu NpuMachine)
 npu_unit_test(Differential NpuAgreement)
+npu_unit_test(Quantize NpuQuantize MLIRParser)
+target_include_directories(QuantizeTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Transforms/Quantize)
 npu_unit_test(Machine NpuMachine)
 target_compile_definitions(MachineTests PRIVATE NPU_TARGETS="${PROJECT_SOURCE_DIR}/targets")
 

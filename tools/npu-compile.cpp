@@ -27,10 +27,6 @@ struct Flags {
 
   cl::OptionCategory input{"The model and its data"};
   Text model{cl::Positional, cl::cat(input), cl::desc("MODEL")};
-  Text calib{
-      "calib", cl::cat(input), Value("DATA"),
-      cl::desc(
-          "Typical inputs: a .npz, a .npy, a folder of images, or `random`")};
   Text test{"test", cl::cat(input), Value("DATA"),
             cl::desc("Other samples, to compare the binary with float on")};
   Text labels{"labels", cl::cat(input), Value("FILE"),
@@ -42,36 +38,7 @@ struct Flags {
   ImageFlags images;
 
   cl::OptionCategory machine{"The machine"};
-  Text target{"target", cl::cat(machine), Value("NAME"),
-              cl::desc("micro, edge (default), server or a YAML file")};
-  Texts keys{"set", cl::cat(machine), Value("KEY=VALUE"),
-             cl::desc("Change one key of the target")};
-  cl::opt<unsigned> devices{"devices", cl::cat(machine), Value("N"),
-                            cl::desc("So many devices, fully linked")};
-  Text split{
-      "split", cl::cat(machine), Value("HOW"), cl::init("pipeline"),
-      cl::desc("Share work for throughput (pipeline, default) or for latency")};
-
   cl::OptionCategory formats{"Number formats (chosen for you, unless named)"};
-  Text weights{"weights", cl::cat(formats), Value("FORMAT"),
-               cl::desc("power3 to power8, fixed8 or fixed16")};
-  Text activations{"activations", cl::cat(formats), Value("FORMAT"),
-                   cl::desc("fixed8, fixed16, or power4 to power8")};
-  cl::opt<unsigned> terms{"terms", cl::cat(formats), Value("1..4"),
-                          cl::desc("Powers of two in each value")};
-  Text table{"table", cl::cat(formats), Value("NAME"),
-             cl::desc("The coding table: NAME[:offset=X,step=Y] or a file")};
-  Text rounding{
-      "rounding", cl::cat(formats), Value("MODE"),
-      cl::desc("Plain floor, ceil, round or nearest, with no compensation")};
-  cl::opt<double> minDb{
-      "min-db", cl::cat(formats), Value("X"),
-      cl::desc("The least ratio of signal to noise (default 25)")};
-  cl::opt<double> maxPasses{
-      "max-passes", cl::cat(formats), Value("X"),
-      cl::desc("The best accuracy within X passes a MAC")};
-  Texts layers{"layer", cl::cat(formats), Value("NAME:terms=3,..."),
-               cl::desc("Terms, weights or activations for one layer")};
 
   cl::OptionCategory results{"Results"};
   Text output{"o", cl::cat(results), Value("FILE"),
@@ -81,19 +48,22 @@ struct Flags {
   cl::opt<bool> printLayers{
       "print-layers", cl::cat(results),
       cl::desc("Print each layer's formats, error and cycles")};
-  Texts dumpedLayers{
-      "dump-layer", cl::cat(results), Value("NAME"),
-      cl::desc("Make this layer's result an output too; or `all`")};
   Text accuracy{"accuracy", cl::cat(results), Value("FILE.json"),
                 cl::desc("Write each layer's formats and error")};
   Text report{"report", cl::cat(results), Value("FILE.html"),
               cl::desc("Write a page of figures, layers and timelines")};
-};
 
-template <typename T>
-std::optional<T> ifGiven(const cl::opt<T> &flag) {
-  return flag.getNumOccurrences() ? std::optional<T>(flag) : std::nullopt;
-}
+  /// The values of each of the pipeline's own flags, by its name.
+  std::map<StringRef, Texts> pipeline;
+
+  Flags() {
+    std::array categories = {&input, &machine, &formats, &results};
+    for (const Flag &flag : PipelineOptions().flags())
+      pipeline.try_emplace(flag.name, StringRef(flag.name),
+                           cl::cat(*categories[flag.topic]),
+                           Value(flag.placeholder), cl::desc(flag.help));
+  }
+};
 
 std::vector<std::string> listOf(const Flags::Texts &flag) {
   return {flag.begin(), flag.end()};
@@ -115,9 +85,9 @@ auto progressBars() {
 }
 
 Error readOptions(const Flags &flags, CompileOptions &options) {
-  options.target = {flags.target, ifGiven(flags.devices), listOf(flags.keys)};
-  if (Error error = parseFlag("split", flags.split, options.split))
-    return error;
+  for (const Flag &flag : options.flags())
+    if (Error error = flag.setAll(listOf(flags.pipeline.at(flag.name))))
+      return error;
   options.emitMlir = !flags.emit.empty();
   if (options.emitMlir)
     if (Error error = parseFlag("emit", flags.emit, options.last))
@@ -129,7 +99,6 @@ Error readOptions(const Flags &flags, CompileOptions &options) {
   if (flags.test.empty() && !flags.labels.empty())
     return makeError("--labels needs samples to run; name them with --test");
 
-  options.dumpedLayers = listOf(flags.dumpedLayers);
   options.outputs = listOf(flags.outputs);
   for (StringRef shape : flags.shapes) {
     auto [name, sizes] = shape.rsplit('=');
@@ -139,16 +108,6 @@ Error readOptions(const Flags &flags, CompileOptions &options) {
     }
   }
 
-  QuantizeFlags formats{flags.weights,
-                        flags.activations,
-                        flags.table,
-                        flags.rounding,
-                        ifGiven(flags.terms),
-                        ifGiven(flags.minDb),
-                        ifGiven(flags.maxPasses),
-                        listOf(flags.layers)};
-  if (Error error = formats.parse().moveInto(options.quantize))
-    return error;
   options.quantize.progress = progressBars();
 
   Expected<ImageOptions> images = flags.images.get();
@@ -159,7 +118,7 @@ Error readOptions(const Flags &flags, CompileOptions &options) {
     if (Error error =
             openDataset(flags.test, *images).moveInto(options.test.samples))
       return error;
-  return options.openCalibration(flags.calib, *images);
+  return options.quantize.open(*images);
 }
 
 void print(const Flags &flags, const Compilation &result) {
@@ -202,9 +161,10 @@ Error run(const Flags &flags) {
                      "model.onnx --calib calib.npz -o model.npu");
   std::vector<std::string> outputs = {flags.output, flags.accuracy,
                                       flags.report};
-  if (Error error =
-          checkOutputs(outputs, {flags.model, flags.calib, flags.test,
-                                 flags.labels, flags.target, flags.table}))
+  std::vector<std::string> inputs = {flags.model, flags.test, flags.labels};
+  for (StringRef file : {"calib", "target", "table"})
+    append_range(inputs, flags.pipeline.at(file));
+  if (Error error = checkOutputs(outputs, inputs))
     return error;
   CompileOptions options;
   if (Error error = readOptions(flags, options))

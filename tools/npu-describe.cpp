@@ -1,14 +1,21 @@
-// Prints the files that are generated from the instruction table. It serves
-// those who change that table, and is not installed.
+// Prints the files that are generated from the tables of instructions and of
+// flags. It serves those who change a table, and is not installed.
+#include "npu/Driver/Pipeline.h"
 #include "npu/Report/Manual.h"
 #include "npu/Support/Output.h"
 #include "npu/Support/Tool.h"
 
+#include "llvm/ADT/StringSwitch.h"
+
 int main(int argc, char **argv) {
-  llvm::StringRef what = argc == 2 ? argv[1] : "";
-  if (what != "manual" && what != "header")
-    return npu::exitStatus(npu::makeError("usage: npu-describe manual|header"));
-  return npu::exitStatus(npu::writeFile("-", what == "manual"
-                                                 ? npu::writeInstructionManual
-                                                 : npu::writeEncodingHeader));
+  auto write = llvm::StringSwitch<void (*)(llvm::raw_ostream &)>(
+                   argc == 2 ? argv[1] : "")
+                   .Case("manual", npu::writeInstructionManual)
+                   .Case("header", npu::writeEncodingHeader)
+                   .Case("python", npu::writePythonOptions)
+                   .Default(nullptr);
+  if (!write)
+    return npu::exitStatus(
+        npu::makeError("usage: npu-describe manual|header|python"));
+  return npu::exitStatus(npu::writeFile("-", write));
 }

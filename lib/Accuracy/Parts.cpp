@@ -50,7 +50,8 @@ static std::string regionText(const Port &port, ArrayRef<uint8_t> region) {
 }
 
 /// Nothing for a group that has too few values besides zeros to be judged.
-static std::optional<Part> measurePart(const Group &group, bool isWhole) {
+static std::optional<Part> measurePart(const ElementGroup &group,
+                                       bool isWhole) {
   // Each element's mean and spread, by Welford's method.
   size_t elements = group.numbers.front().size();
   std::vector<double> means(elements), counts(elements);
@@ -84,9 +85,10 @@ static std::optional<Part> measurePart(const Group &group, bool isWhole) {
   return part;
 }
 
-class Parts::Finder {
+namespace {
+class PartFinder {
 public:
-  explicit Finder(const Observations &observations);
+  explicit PartFinder(const Observations &observations);
   Parts run();
 
 private:
@@ -105,9 +107,10 @@ private:
   /// Group 0 takes the elements that are in no part.
   std::vector<Description> groups = {{}};
 };
+} // namespace
 
-Parts::Finder::Finder(const Observations &observations)
-    : observations(observations), result(whole(observations.samples)) {
+PartFinder::PartFinder(const Observations &observations)
+    : observations(observations), result(Parts::whole(observations.samples)) {
   if (!observations.origins.empty())
     result.origins = observations.origins;
   else
@@ -119,7 +122,7 @@ Parts::Finder::Finder(const Observations &observations)
       group.region.push_back(origin == number ? 1 : 0);
 }
 
-void Parts::Finder::split(uint8_t from, const Rule &rule) {
+void PartFinder::split(uint8_t from, const Rule &rule) {
   uint8_t to = 0;
   Description picked = groups[from];
   if (const auto *equal = std::get_if<rule::EqualTo>(&rule)) {
@@ -144,7 +147,7 @@ void Parts::Finder::split(uint8_t from, const Rule &rule) {
     applyRule(rule, values, from, to, own);
 }
 
-Parts Parts::Finder::run() {
+Parts PartFinder::run() {
   // Enough for scales that span all of float32, and few enough to be quick.
   constexpr size_t mostSplits = 48;
   // In rounds, so that no group uses up all the splits.
@@ -162,35 +165,50 @@ Parts Parts::Finder::run() {
 
   result.partOfGroup.resize(groups.size());
   if (groups.size() == 2 && result.splits.empty())
-    return std::move(result);
+    return {result.list, {}, {}, {}};
   for (size_t number = 1; number < groups.size(); ++number)
     if (std::optional<Part> part =
             measurePart({observations, numbers, static_cast<uint8_t>(number)},
                         /*isWhole=*/false)) {
       part->description = regionText(observations.port, groups[number].region) +
                           groups[number].condition;
-      result.partOfGroup[number] = result.parts.size();
-      result.parts.push_back(std::move(*part));
+      result.partOfGroup[number] = result.list.size();
+      result.list.push_back(std::move(*part));
     }
   return std::move(result);
 }
 
 Parts Parts::find(const Observations &observations) {
-  return Finder(observations).run();
+  return PartFinder(observations).run();
 }
 
 Parts Parts::whole(ArrayRef<Floats> samples) {
   Observations observations{{}, samples};
   std::vector numbers(samples.size(), PartNumbers(samples.front().size()));
   Parts result;
-  result.parts.push_back(
+  result.list.push_back(
       measurePart({observations, numbers, 0}, /*isWhole=*/true)
           .value_or(Part()));
   return result;
 }
 
+bool Parts::suits(int64_t elements) const {
+  auto isGroup = [&](uint8_t number) { return number < partOfGroup.size(); };
+  auto isSound = [&](const Split &split) {
+    const auto *at = std::get_if<rule::AtIndices>(&split.rule);
+    const auto *louder = std::get_if<rule::LouderThan>(&split.rule);
+    return isGroup(split.to) &&
+           (!at || (at->stride > 0 && !at->isPicked.empty())) &&
+           (!louder || (louder->length > 0 && elements % louder->length == 0));
+  };
+  return list.size() == 1 ||
+         (!list.empty() && std::ssize(origins) == elements &&
+          llvm::all_of(origins, isGroup) && llvm::all_of(splits, isSound) &&
+          *llvm::max_element(partOfGroup) < list.size());
+}
+
 PartNumbers Parts::assign(ArrayRef<float> values) const {
-  if (parts.size() <= 1)
+  if (list.size() <= 1)
     return PartNumbers(values.size());
   PartNumbers numbers = origins;
   for (const auto &[rule, from, to] : splits)
@@ -202,7 +220,7 @@ PartNumbers Parts::assign(ArrayRef<float> values) const {
 
 void Parts::compare(ArrayRef<float> want, ArrayRef<float> got,
                     std::vector<Difference> &sums) const {
-  sums.resize(std::max<size_t>(parts.size(), 1));
+  sums.resize(std::max<size_t>(list.size(), 1));
   PartNumbers numbers = assign(want);
   // A fill in the wrong place is an error on the scale of the whole.
   for (const auto &[rule, from, to] : splits)

@@ -15,7 +15,7 @@ using llvm::ArrayRef;
 /// Two scales differ if their powers do by this ratio: 12 dB.
 static constexpr double ownScale = 16;
 
-float Group::neutral(size_t sample, size_t index) const {
+float ElementGroup::neutral(size_t sample, size_t index) const {
   if (observations.neutral.empty())
     return 0;
   float value = observations.neutral[sample][index];
@@ -75,7 +75,7 @@ void accuracy::applyRule(const Rule &rule, ArrayRef<float> values, uint8_t from,
   };
   if (const auto *at = std::get_if<rule::AtIndices>(&rule))
     return move([&](size_t n) {
-      return at->isPicked[n / at->stride % at->isPicked.size()];
+      return at->isPicked[n / at->stride % at->isPicked.size()] != 0;
     });
   if (const auto *equal = std::get_if<rule::EqualTo>(&rule))
     return move([&](size_t n) { return values[n] == equal->fill; });
@@ -87,6 +87,7 @@ void accuracy::applyRule(const Rule &rule, ArrayRef<float> values, uint8_t from,
 /// Quiet slices have a scale of their own if a gap parts them from the others,
 /// or if they are the majority. The tail of a smooth spread does not.
 static Threshold findThreshold(std::vector<Power> slices, double samples) {
+  // Neighbours in a smooth spread are seldom 10 dB apart.
   constexpr double clearGap = 10;
   llvm::erase_if(slices, std::mem_fn(&Power::isMostlyZero));
   std::ranges::sort(slices, {}, &Power::mean);
@@ -112,7 +113,7 @@ static Threshold findThreshold(std::vector<Power> slices, double samples) {
   return best;
 }
 
-static std::optional<Rule> findLoudIndices(const Group &group) {
+static std::optional<Rule> findLoudIndices(const ElementGroup &group) {
   const Port &port = group.observations.port;
   std::vector<Power> elements(elementCount(port.shape));
   group.forEach([&](size_t sample, size_t index, float value) {
@@ -145,7 +146,8 @@ static std::optional<Rule> findLoudIndices(const Group &group) {
 
 /// One value that is far more frequent than any other, as it is not among
 /// values that were merely rounded.
-static std::optional<Rule> findFill(const Group &group) {
+static std::optional<Rule> findFill(const ElementGroup &group) {
+  // A rarer fill hides others only if it is large, and is then found as loud.
   constexpr double leastShare = 0.002, standsOut = 4;
   // A prime, so that the values looked at come from every column.
   constexpr size_t enoughValues = 1 << 18, step = 101;
@@ -174,8 +176,8 @@ static std::optional<Rule> findFill(const Group &group) {
 
 /// Runs that lie a clear gap above the others, wherever they are in a sample.
 /// They must be the minority, or else all alike, as under an additive mask.
-static std::optional<Rule> findLoudRuns(const Group &group, int64_t length,
-                                        int gapOctaves) {
+static std::optional<Rule> findLoudRuns(const ElementGroup &group,
+                                        int64_t length, int gapOctaves) {
   // By the octave of their power.
   std::map<int, Power> octaves;
   Power loud, quiet;
@@ -212,7 +214,7 @@ static std::optional<Rule> findLoudRuns(const Group &group, int64_t length,
   return std::nullopt;
 }
 
-std::optional<Rule> accuracy::findRule(const Group &group) {
+std::optional<Rule> accuracy::findRule(const ElementGroup &group) {
   // The mean square of a long row varies less than one value's square does, so
   // a narrower gap tells.
   constexpr int valueGap = 4, rowGap = 2, shortestRow = 8;

@@ -11,7 +11,7 @@ inline constexpr double fewValues = 16;
 inline constexpr double mostlyZero = 0.75;
 
 /// Some of a tensor's elements, in each sample.
-struct Group {
+struct ElementGroup {
   const Observations &observations;
   llvm::ArrayRef<PartNumbers> numbers;
   uint8_t number;
@@ -34,6 +34,6 @@ void applyRule(const Rule &rule, llvm::ArrayRef<float> values, uint8_t from,
 
 /// A rule that picks the group's louder elements or its fill, if they would
 /// hide the others.
-std::optional<Rule> findRule(const Group &group);
+std::optional<Rule> findRule(const ElementGroup &group);
 
 } // namespace npu::accuracy

@@ -66,7 +66,7 @@ struct Tally {
     TestResult result{samples};
     for (auto [output, own] : llvm::zip(outputs, sums))
       for (auto [number, sum] : llvm::enumerate(own)) {
-        Part part = number == 0 ? Part() : output.parts.all()[number];
+        Part part = number == 0 ? Part() : output.parts.list[number];
         double db = decibels(std::max(sum.meanSignal(), part.leastSignal),
                              sum.meanNoise());
         if (db < result.db) {

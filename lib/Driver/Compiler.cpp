@@ -62,7 +62,7 @@ importModel(std::unique_ptr<llvm::MemoryBuffer> file,
     compilation.furtherInputs.push_back(data.str());
   };
   onnx.path = path;
-  const Dataset *data = options.calibration.get();
+  const Dataset *data = options.quantize.calibration.get();
   if (data)
     onnx.resolveShape = std::bind_front(&Dataset::resolveShape, data);
   if (data && !options.quantize.timingOnly) {
@@ -82,13 +82,11 @@ importModel(std::unique_ptr<llvm::MemoryBuffer> file,
   return module;
 }
 
-static FailureOr<PipelineResult> runOn(ModuleOp module,
-                                       const PipelineOptions &options) {
-  return runPipeline(module, options, [&](OpPassManager &passes) {
-    PassManager manager(module->getName());
-    static_cast<OpPassManager &>(manager) = std::move(passes);
-    return manager.run(module);
-  });
+static LogicalResult runPipeline(ModuleOp module,
+                                 const PipelineOptions &options) {
+  PassManager passes(module->getName());
+  return failure(failed(addPipeline(passes, module, options)) ||
+                 failed(passes.run(module)));
 }
 
 /// `source` is a copy of the model as it was imported.
@@ -96,7 +94,7 @@ static LogicalResult testBinary(ModuleOp source, const TestData &data,
                                 Compilation &compilation) {
   PipelineOptions inFloat;
   inFloat.last = Stage::Float;
-  if (failed(runOn(source, inFloat)))
+  if (failed(runPipeline(source, inFloat)))
     return failure();
   ArrayRef<OutputResult> outputs;
   if (compilation.accuracy)
@@ -121,10 +119,12 @@ static LogicalResult compileModule(ModuleOp module,
                               "and this one is quantized already");
     source = module.clone();
   }
-  FailureOr<PipelineResult> result = runOn(module, options);
-  if (failed(result))
+  PipelineOptions own = options;
+  own.quantize.onResult = [&](const QuantizeResult &result) {
+    compilation.accuracy = result;
+  };
+  if (failed(runPipeline(module, own)))
     return failure();
-  static_cast<PipelineResult &>(compilation) = std::move(*result);
 
   if (options.emitMlir) {
     // Locations let a later error point into the source model.
@@ -154,7 +154,7 @@ llvm::Expected<Compilation> compile(StringRef path,
   context.loadAllAvailableDialects();
 
   Compilation compilation;
-  for (const auto &data : {options.calibration, options.test.samples})
+  for (const auto &data : {options.quantize.calibration, options.test.samples})
     if (const ImageFolder *images = data ? data->images() : nullptr) {
       llvm::append_range(compilation.furtherInputs, images->paths());
       llvm::append_range(compilation.warnings, images->warnings);

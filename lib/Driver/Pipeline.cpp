@@ -1,124 +1,62 @@
-// The pipeline, from top to bottom, at the end of this file.
+// Every pass from a float model to instructions, in order.
 #include "npu/Driver/Pipeline.h"
-#include "npu/Dialect/Isa/Isa.h"
+#include "npu/Driver/Registration.h"
 #include "npu/Import/Tosa.h"
-#include "npu/Support/Error.h"
+#include "npu/Transforms/Backend.h"
 #include "npu/Transforms/Dump.h"
+#include "npu/Transforms/PassWithFlags.h"
 #include "npu/Transforms/Simplify.h"
-
-#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
 namespace npu {
 
-/// Timing does not depend on the data, so few samples do.
-constexpr size_t randomSamples = 2;
+#define GEN_PASS_DEF_PIPELINEPASS
+#include "npu/Passes/Driver.h.inc"
 
-llvm::Expected<Target> TargetChoice::applyTo(Target target) const {
-  if (!name.empty())
-    if (llvm::Error error = Target::load(name).moveInto(target))
-      return error;
-  if (devices) {
-    target.devices = *devices;
-    target.topology = Topology::Full;
-    target.links.clear();
-    target.dram = target.control = Sharing::Own;
-    if (llvm::Error error = target.verify())
-      return within("--devices", std::move(error));
-  }
-  std::string yaml;
-  for (StringRef setting : keys) {
-    auto [key, value] = setting.split('=');
-    if (value.empty())
-      return makeError("--set: expected KEY=VALUE, not '{0}'", setting);
-    yaml += (key + ": " + value + "\n").str();
-  }
-  return target.with(yaml, "--set");
-}
-
-llvm::Error PipelineOptions::openCalibration(StringRef name,
-                                             const ImageOptions &images) {
-  quantize.timingOnly = name == "random";
-  if (quantize.timingOnly)
-    calibration = randomDataset(randomSamples);
-  else if (!name.empty())
-    return openDataset(name, images).moveInto(calibration);
-  return llvm::Error::success();
-}
-
-/// For a fault in another file than the model, which the message names.
-static LogicalResult report(ModuleOp module, llvm::Error error) {
-  return emitError(UnknownLoc::get(module.getContext()),
-                   toString(std::move(error)));
-}
-
-Stage stageOf(ModuleOp module) {
-  auto isQuantized = [](Type type) {
-    return llvm::isa<FixedType, PowerType>(getElementTypeOrSelf(type));
+static void addPasses(OpPassManager &passes, Stage first,
+                      const PipelineOptions &options) {
+  auto passesThrough = [&](Stage from, Stage to) {
+    return first <= from && options.last >= to;
   };
-  Stage stage = isPlanned(module) ? Stage::Quantized : Stage::Float;
-  module.walk([&](Operation *op) {
-    if (isa_and_present<Isa::IsaDialect>(op->getDialect()))
-      stage = Stage::Isa;
-    else if (llvm::any_of(op->getOperandTypes(), isQuantized))
-      stage = std::max(stage, Stage::Quantized);
-  });
-  return stage;
+  auto verify = [&](Stage stage) {
+    passes.addPass(createVerifyStagePass({nameOf(stage).str()}));
+  };
+
+  passes.addPass(createSetTarget(options.target));
+  if (passesThrough(Stage::Float, Stage::Float)) {
+    passes.addPass(createConvertTosaToNpu());
+    addSimplifyPasses(passes);
+    verify(Stage::Float);
+  }
+  if (passesThrough(Stage::Float, Stage::Quantized)) {
+    passes.addPass(createCheckProgramSize());
+    addQuantizePasses(passes,
+                      std::make_shared<QuantizeOptions>(options.quantize));
+  }
+  if (passesThrough(Stage::Quantized, Stage::Quantized)) {
+    passes.addPass(createCheckOverflow());
+    passes.addPass(createDumpLayers(
+        {llvm::to_vector_of<std::string>(options.dumpedLayers)}));
+    verify(Stage::Quantized);
+  }
+  // Each of these leaves alone a module that is already past it.
+  if (passesThrough(Stage::Isa, Stage::Isa)) {
+    addPartitionPasses(passes, options.split);
+    addBackendPasses(passes);
+    verify(Stage::Isa);
+  }
 }
 
-static bool asksToQuantize(const PipelineOptions &options) {
-  const QuantizeOptions &asked = options.quantize;
-  return options.calibration || asked.formats.weights ||
+static bool asksToQuantize(const QuantizeOptions &asked) {
+  return asked.calibration || asked.formats.weights ||
          asked.formats.activations || asked.formats.terms ||
          !asked.layers.empty() || asked.rounding || asked.minDb ||
          asked.maxPasses;
 }
 
-static LogicalResult chooseTarget(ModuleOp module, const TargetChoice &choice) {
-  FailureOr<Target> recorded = getTarget(module);
-  if (failed(recorded))
-    return failure();
-  llvm::Expected<Target> target = choice.applyTo(*recorded);
-  if (!target)
-    return report(module, target.takeError());
-  setTarget(module, *target);
-  return success();
-}
-
-static LogicalResult calibrateAndQuantize(ModuleOp module,
-                                          const PipelineOptions &options,
-                                          PipelineResult &result) {
-  if (!options.calibration)
-    return module.emitError("quantizing needs samples of the model's inputs; "
-                            "give --calib DATA, or --calib random to study "
-                            "timing alone");
-  FailureOr<func::FuncOp> model = getModel(module);
-  if (failed(model))
-    return failure();
-  auto samples = Samples::bind(*options.calibration, getInputPorts(*model));
-  if (!samples)
-    return report(module, samples.takeError());
-  if (!options.quantize.timingOnly)
-    if (llvm::Error error = samples->checkForCalibration())
-      return report(module, std::move(error));
-  FailureOr<QuantizeResult> accuracy =
-      quantize(module, *samples, options.quantize);
-  if (failed(accuracy))
-    return failure();
-  if (!options.quantize.timingOnly)
-    result.accuracy = std::move(*accuracy);
-  return success();
-}
-
-FailureOr<PipelineResult> runPipeline(ModuleOp module,
-                                      const PipelineOptions &options,
-                                      PassRunner runPasses) {
-  auto run = [&](auto addPasses) {
-    OpPassManager passes(ModuleOp::getOperationName());
-    addPasses(passes);
-    return runPasses(passes);
-  };
+LogicalResult addPipeline(OpPassManager &passes, ModuleOp module,
+                          const PipelineOptions &options) {
   Stage first = stageOf(module);
   if (first > options.last)
     return module.emitError() << "cannot go back from " << nameOf(first)
@@ -127,54 +65,27 @@ FailureOr<PipelineResult> runPipeline(ModuleOp module,
       (first == Stage::Isa || options.last == Stage::Float))
     return module.emitError("--dump-layer acts on the quantized model, which "
                             "this compilation does not pass through");
-  if (first > Stage::Float && asksToQuantize(options))
+  if (first > Stage::Float && asksToQuantize(options.quantize))
     module.emitWarning("the model is quantized already, so --calib and the "
                        "choice of formats have no effect");
-  if (failed(chooseTarget(module, options.target)))
-    return failure();
-
-  PipelineResult result;
-  if (first == Stage::Float) {
-    if (failed(run([](OpPassManager &passes) {
-          passes.addPass(createConvertTosaToNpu());
-          addSimplifyPasses(passes);
-        })))
-      return failure();
-    if (options.last == Stage::Float)
-      return result;
-    if (failed(run([](OpPassManager &passes) {
-          passes.addPass(createCheckProgramSize());
-        })))
-      return failure();
-    if ((options.calibration || needsQuantizing(module)) &&
-        failed(calibrateAndQuantize(module, options, result)))
-      return failure();
-    if (!options.calibration &&
-        failed(withModel(module, [](func::FuncOp model, const Target &) {
-          return checkUnmeasuredNarrowing(model);
-        })))
-      return failure();
-  }
-  if (first <= Stage::Quantized) {
-    if (failed(checkOverflow(module)) || failed(run([&](OpPassManager &passes) {
-          passes.addPass(createDumpLayers(
-              {llvm::to_vector_of<std::string>(options.dumpedLayers)}));
-        })))
-      return failure();
-    if (options.last == Stage::Quantized)
-      return result;
-    if (failed(run([&](OpPassManager &passes) {
-          addPartitionPasses(passes, options.split);
-          addBackendPasses(passes);
-        })))
-      return failure();
-  }
-  if (first == Stage::Isa && failed(run([](OpPassManager &passes) {
-        passes.addPass(createAllocate());
-        passes.addPass(createSchedule());
-      })))
-    return failure();
-  return result;
+  addPasses(passes, first, options);
+  return success();
 }
+
+namespace {
+struct PipelinePass
+    : PassWithFlags<impl::PipelinePassBase<PipelinePass>, PipelineOptions> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registerDialects(registry);
+  }
+
+  void runOnOperation() override {
+    OpPassManager passes(ModuleOp::getOperationName());
+    if (failed(addPipeline(passes, getOperation(), *options)) ||
+        failed(runPipeline(passes, getOperation())))
+      signalPassFailure();
+  }
+};
+} // namespace
 
 } // namespace npu

@@ -46,7 +46,7 @@ static void printAccuracy(const QuantizeResult &accuracy,
   // A lone output that has no parts needs no naming.
   const OutputResult &first = accuracy.outputs.front();
   if (!accuracy.worst.empty() &&
-      (accuracy.outputs.size() > 1 || first.parts.all().size() > 1 ||
+      (accuracy.outputs.size() > 1 || first.parts.list.size() > 1 ||
        first.isStreamed))
     printLine("worst part", accuracy.worst, os);
 }

@@ -6,35 +6,23 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, Unpack
 
 from . import tools
 from ._native import Error
 from .files import Data, Model, StrPath, data_file, model_file, replacing
+from .pipeline_options import REPEATED_FLAGS, PipelineOptions
 
 
-class Options(TypedDict, total=False):
+class Options(PipelineOptions, total=False):
     """The flags of `npu-compile`, by the same names."""
 
-    target: StrPath
-    set: Mapping[str, int | str]
-    devices: int
-    split: Literal["pipeline", "latency"]
     shape: Mapping[str, Sequence[int]]
     outputs: Sequence[str]
-    weights: str
-    activations: str
-    terms: int
-    table: StrPath
-    rounding: Literal["floor", "ceil", "round", "nearest"]
-    min_db: float
-    max_passes: float
-    layer: Mapping[str, Mapping[str, int | str]]
     emit: Literal["float", "quantized", "isa"]
     report: StrPath
     test: Data
     labels: StrPath
-    dump_layer: str | Sequence[str]
     image_size: int | str | Sequence[int]
     image_crop: float
     image_range: float
@@ -44,7 +32,7 @@ class Options(TypedDict, total=False):
 
 
 #: The options that take several values. The tool would keep only the last value of any other.
-REPEATED = ("set", "shape", "outputs", "layer", "dump_layer", "image_mean", "image_std")
+REPEATED = (*REPEATED_FLAGS, "shape", "outputs", "image_mean", "image_std")
 
 
 @dataclass(frozen=True)

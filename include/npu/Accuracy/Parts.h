@@ -45,7 +45,7 @@ namespace rule {
 /// Those at some indices of an axis, whose neighbours are `stride` apart.
 struct AtIndices {
   int64_t stride;
-  std::vector<bool> isPicked;
+  std::vector<uint8_t> isPicked;
 };
 /// Those that have one value, as under a mask.
 struct EqualTo {
@@ -60,35 +60,31 @@ struct LouderThan {
 using Rule = std::variant<rule::AtIndices, rule::EqualTo, rule::LouderThan>;
 
 /// Part 0 is the whole tensor. An element is in at most one other part.
-class Parts {
-public:
-  Parts() = default;
-  static Parts find(const Observations &observations);
-  /// The whole alone, as for integers, whose size says nothing of their scale.
-  static Parts whole(llvm::ArrayRef<Floats> samples);
-
-  llvm::ArrayRef<Part> all() const { return parts; }
-
-  /// Each element's part in a sample of the float model, or 0 for none.
-  PartNumbers assign(llvm::ArrayRef<float> values) const;
-  /// Adds one sample to a sum for each part.
-  void compare(llvm::ArrayRef<float> want, llvm::ArrayRef<float> got,
-               std::vector<Difference> &sums) const;
-
-private:
-  class Finder;
+struct Parts {
   /// Moves the elements that a rule picks from one group to another.
   struct Split {
     Rule rule;
     uint8_t from, to;
   };
 
-  std::vector<Part> parts;
+  std::vector<Part> list;
   /// Elements start in the groups of their origins, and then take each split.
   PartNumbers origins;
   std::vector<Split> splits;
   /// For each group, its part, or 0 if it is not judged alone.
   std::vector<uint8_t> partOfGroup;
+
+  static Parts find(const Observations &observations);
+  /// The whole alone, as for integers, whose size says nothing of their scale.
+  static Parts whole(llvm::ArrayRef<Floats> samples);
+
+  /// Whether the members agree, for a tensor of so many elements.
+  bool suits(int64_t elements) const;
+  /// Each element's part in a sample of the float model, or 0 for none.
+  PartNumbers assign(llvm::ArrayRef<float> values) const;
+  /// Adds one sample to a sum for each part.
+  void compare(llvm::ArrayRef<float> want, llvm::ArrayRef<float> got,
+               std::vector<Difference> &sums) const;
 };
 
 } // namespace npu

@@ -19,7 +19,7 @@ struct CompileOptions : PipelineOptions {
   TestData test;
 };
 
-struct Compilation : PipelineResult {
+struct Compilation {
   struct Binary {
     Program program;
     Statistics statistics;
@@ -28,6 +28,9 @@ struct Compilation : PipelineResult {
   /// One or the other.
   std::optional<Binary> binary;
   std::string mlir;
+
+  /// If it quantized the model on real data.
+  std::optional<QuantizeResult> accuracy;
   std::optional<TestResult> test;
 
   /// Those to tell the user of, which the weights of old exporters are not.

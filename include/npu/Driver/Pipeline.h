@@ -1,7 +1,6 @@
 // The one way from a float model to instructions.
 #pragma once
 
-#include "npu/Transforms/Backend.h"
 #include "npu/Transforms/Partition.h"
 #include "npu/Transforms/Quantize.h"
 
@@ -25,6 +24,9 @@ struct TargetChoice {
   /// Each is `KEY=VALUE`.
   std::vector<std::string> keys;
 
+  std::vector<Flag> flags();
+  /// The file is read by applyTo().
+  llvm::Error open() { return llvm::Error::success(); }
   llvm::Expected<Target> applyTo(Target target) const;
 };
 
@@ -32,30 +34,25 @@ struct PipelineOptions {
   TargetChoice target;
   Split split = Split::Pipeline;
   QuantizeOptions quantize;
-  /// Needed only to quantize.
-  std::shared_ptr<const Dataset> calibration;
   /// Layers whose results become outputs, once the formats are chosen.
   std::vector<std::string> dumpedLayers;
   Stage last = Stage::Isa;
 
-  /// From a path, or `random`. Empty text gives none.
-  llvm::Error openCalibration(llvm::StringRef name, const ImageOptions &images);
+  /// Those of `npu-compile`, of `--npu-pipeline` and of `shiftnpu.compile`.
+  std::vector<Flag> flags();
+  llvm::Error open() { return quantize.open(); }
 };
 
-/// What the pipeline found on its way.
-struct PipelineResult {
-  /// If it quantized the model on real data.
-  std::optional<QuantizeResult> accuracy;
-};
+/// Writes the Python module that lists those flags.
+void writePythonOptions(llvm::raw_ostream &os);
 
-/// Runs passes on the module: in a pass manager of their own, or within a pass.
-using PassRunner =
-    llvm::function_ref<mlir::LogicalResult(mlir::OpPassManager &)>;
+/// Adds the passes that take `module` from the stage it is at to
+/// `options.last`; or gives a diagnostic if the options do not suit that stage.
+mlir::LogicalResult addPipeline(mlir::OpPassManager &passes,
+                                mlir::ModuleOp module,
+                                const PipelineOptions &options);
 
-/// Takes a module from whichever stage it is at to `options.last`.
-mlir::FailureOr<PipelineResult> runPipeline(mlir::ModuleOp module,
-                                            const PipelineOptions &options,
-                                            PassRunner runPasses);
+std::unique_ptr<mlir::Pass> createSetTarget(const TargetChoice &choice);
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION

@@ -5,8 +5,9 @@
 #include "npu/Accuracy/Parts.h"
 #include "npu/Data/Samples.h"
 #include "npu/Dialect/Npu/Model.h"
+#include "npu/Support/Flag.h"
 
-#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
 
 #include <functional>
 
@@ -53,6 +54,8 @@ struct TableChoice {
   static llvm::Expected<TableChoice> parse(llvm::StringRef text);
 };
 
+struct QuantizeResult;
+
 struct QuantizeOptions {
   FormatChoice formats;
   std::vector<LayerChoice> layers;
@@ -63,24 +66,21 @@ struct QuantizeOptions {
   std::optional<double> minDb;
   /// Asks for the best accuracy within this many passes a MAC.
   std::optional<double> maxPasses;
+  /// A path, `random`, or empty; and the data, once it is open.
+  std::string calibrationPath;
+  std::shared_ptr<const Dataset> calibration;
   /// The samples are random: skip the fitting, and mark the module with
   /// `npu.timing_only`.
   bool timingOnly = false;
   /// Called on the calling thread as each stage goes from 0 to `total` steps.
   std::function<void(llvm::StringRef stage, size_t done, size_t total)>
       progress;
-};
+  /// Called once the model is quantized, if that was on real data.
+  std::function<void(const QuantizeResult &)> onResult;
 
-/// The quantizer's flags as typed, from which tools and bindings make options.
-/// Empty text is a flag that was not given.
-struct QuantizeFlags {
-  std::string weights, activations, table, rounding;
-  std::optional<unsigned> terms;
-  std::optional<double> minDb, maxPasses;
-  std::vector<std::string> layers;
-
-  /// An error names the flag at fault.
-  llvm::Expected<QuantizeOptions> parse() const;
+  /// `--calib`, and the flags that choose formats.
+  std::vector<Flag> flags();
+  llvm::Error open(const ImageOptions &images = {});
 };
 
 /// One convolution or matrix product. Several may share a source layer's name.
@@ -134,26 +134,13 @@ struct QuantizeResult {
   void print(llvm::raw_ostream &os) const;
 };
 
-/// Whether any product still has float operands.
-bool needsQuantizing(mlir::ModuleOp module);
-
-/// Quantizes the module's model for its target. `samples` are bound to the
-/// model's input ports. A missed goal is an error or a warning on the module.
-mlir::FailureOr<QuantizeResult> quantize(mlir::ModuleOp module,
-                                         const Samples &samples,
-                                         const QuantizeOptions &options);
-
-/// Without samples: refuses a model that computes in float64 and takes a
-/// difference in which float32 may fall short.
-mlir::LogicalResult checkUnmeasuredNarrowing(mlir::func::FuncOp model);
-
-/// Proves that every product is quantized and that none can overflow the
-/// target's accumulators (N8), or else says which can.
-mlir::LogicalResult checkOverflow(mlir::ModuleOp module);
-
+/// From `--npu-split-sums` to `--npu-fit`. A missed goal is an error or a
+/// warning on the module.
+void addQuantizePasses(mlir::OpPassManager &passes,
+                       const std::shared_ptr<QuantizeOptions> &options);
 /// `--npu-check-overflow`.
 std::unique_ptr<mlir::Pass> createCheckOverflow();
-/// That pass, and `--npu-quantize`, whose options are `calib` and the flags.
+/// Those passes, and `--npu-quantize`, which runs them all.
 void registerQuantizePasses();
 
 } // namespace npu

@@ -1,8 +1,14 @@
-// The proof that no accumulator overflows (N8).
-#include "Overflow.h"
-#include "Tables.h"
+// --npu-check-overflow: the proof that no accumulator overflows (N8).
+#include "Common/Overflow.h"
+#include "Common/PowerFormats.h"
+#include "Passes.h"
 
 #include <cmath>
+
+namespace npu::quantizer {
+#define GEN_PASS_DEF_CHECKOVERFLOWPASS
+#include "npu/Passes/Quantize.h.inc"
+} // namespace npu::quantizer
 
 using namespace mlir;
 using namespace npu;
@@ -28,11 +34,24 @@ static LogicalResult checkProduct(ProductOpInterface op, const Target &target) {
                    "formats, or raise accumulator_bits";
 }
 
-LogicalResult npu::checkOverflow(ModuleOp module) {
-  return withModel(module, [](func::FuncOp model, const Target &target) {
-    for (auto op : model.front().getOps<ProductOpInterface>())
-      if (failed(checkProduct(op, target)))
-        return failure();
-    return success();
-  });
+namespace npu::quantizer {
+namespace {
+struct CheckOverflowPass : impl::CheckOverflowPassBase<CheckOverflowPass> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    FailureOr<Target> target = getTarget(module);
+    auto check = [&](ProductOpInterface op) {
+      return WalkResult(checkProduct(op, *target));
+    };
+    if (failed(target) || (!isPlanned(module) && failed(getModel(module))) ||
+        module.walk(check).wasInterrupted())
+      signalPassFailure();
+    markAllAnalysesPreserved();
+  }
+};
+} // namespace
+} // namespace npu::quantizer
+
+std::unique_ptr<Pass> npu::createCheckOverflow() {
+  return createCheckOverflowPass();
 }

@@ -35,17 +35,20 @@ Expected<FormatName> FormatName::parse(StringRef text) {
   return name;
 }
 
-static Error checkTerms(unsigned terms) {
-  if (terms < 1 || terms > maxTerms)
-    return makeError("expected 1 to {0} terms, got {1}", maxTerms, terms);
-  return Error::success();
-}
-
 template <typename T>
 static Error parseNumber(StringRef key, StringRef text, T &number) {
   if (text.getAsInteger(10, number))
     return makeError("expected a whole number for {0}, got '{1}'", key, text);
   return Error::success();
+}
+
+static Expected<unsigned> parseTerms(StringRef text) {
+  unsigned terms = 0;
+  if (Error error = parseNumber("terms", text, terms))
+    return error;
+  if (terms < 1 || terms > maxTerms)
+    return makeError("expected 1 to {0} terms, got {1}", maxTerms, terms);
+  return terms;
 }
 
 static Error parseSetting(StringRef setting, FormatChoice &choice) {
@@ -56,10 +59,7 @@ static Error parseSetting(StringRef setting, FormatChoice &choice) {
     return FormatName::parse(value).moveInto(choice.activations);
   if (key != "terms")
     return makeError("expected terms, weights or activations, got '{0}'", key);
-  unsigned &terms = choice.terms.emplace();
-  if (Error error = parseNumber(key, value, terms))
-    return error;
-  return checkTerms(terms);
+  return parseTerms(value).moveInto(choice.terms);
 }
 
 Expected<LayerChoice> LayerChoice::parse(StringRef text) {
@@ -138,36 +138,67 @@ static Expected<Rounding> parseRounding(StringRef text) {
                    text);
 }
 
-Expected<QuantizeOptions> QuantizeFlags::parse() const {
-  QuantizeOptions options;
-  options.formats.terms = terms;
-  options.minDb = minDb;
-  options.maxPasses = maxPasses;
+/// A number of at least `least`.
+static Expected<double> parseReal(StringRef text, double least) {
+  double number = 0;
+  if (!to_float(text, number) || std::isnan(number))
+    return makeError("expected a number, got '{0}'", text);
+  if (number < least)
+    return makeError("expected {0:f0} or more, got {1}", least, text);
+  return number;
+}
 
-  std::string fault;
-  auto check = [&](StringRef flag, Error error) {
-    if (error)
-      fault = formatv("--{0}: {1}", flag, toString(std::move(error)));
+std::vector<Flag> QuantizeOptions::flags() {
+  std::vector<Flag> all = {
+      {Flag::Data, "calib", "DATA",
+       "Typical inputs: a .npz, a .npy, a folder of images, or `random`", "",
+       keepIn(calibrationPath)}};
+  auto add = [&](StringLiteral name, StringLiteral placeholder,
+                 StringLiteral help, StringLiteral pythonType, auto parse) {
+    all.push_back({Flag::Formats, name, placeholder, help, pythonType,
+                   [=](StringRef text) -> Error {
+                     if (Error error = parse(text))
+                       return within("--" + name, std::move(error));
+                     return Error::success();
+                   }});
   };
-  auto read = [&](StringRef flag, StringRef text, auto parser, auto &into) {
-    if (!text.empty())
-      check(flag, parser(text).moveInto(into));
+  auto into = [](auto &member, auto parser) {
+    return [&member, parser](StringRef text) {
+      return parser(text).moveInto(member);
+    };
   };
-  read("weights", weights, FormatName::parse, options.formats.weights);
-  read("activations", activations, FormatName::parse,
-       options.formats.activations);
-  read("table", table, TableChoice::parse, options.table);
-  read("rounding", rounding, parseRounding, options.rounding);
-  for (const std::string &layer : layers)
-    check("layer",
-          LayerChoice::parse(layer).moveInto(options.layers.emplace_back()));
-  if (terms)
-    check("terms", checkTerms(*terms));
-  if (minDb && std::isnan(*minDb))
-    check("min-db", makeError("expected a number"));
-  if (maxPasses && !(*maxPasses >= 1))
-    check("max-passes", makeError("expected 1 or more, got {0}", *maxPasses));
-  if (!fault.empty())
-    return createStringError(fault);
-  return options;
+  add("weights", "FORMAT", "power3 to power8, fixed8 or fixed16", "str",
+      into(formats.weights, FormatName::parse));
+  add("activations", "FORMAT", "fixed8, fixed16, or power4 to power8", "str",
+      into(formats.activations, FormatName::parse));
+  add("terms", "1..4", "Powers of two in each value", "int",
+      into(formats.terms, parseTerms));
+  add("table", "NAME", "The coding table: NAME[:offset=X,step=Y] or a file",
+      "StrPath", into(table, TableChoice::parse));
+  add("rounding", "MODE",
+      "Plain floor, ceil, round or nearest, with no compensation",
+      R"(Literal["floor", "ceil", "round", "nearest"])",
+      into(rounding, parseRounding));
+  add("min-db", "X", "The least ratio of signal to noise (default 25)", "float",
+      into(minDb, [](StringRef text) { return parseReal(text, -INFINITY); }));
+  add("max-passes", "X", "The best accuracy within X passes a MAC", "float",
+      into(maxPasses, [](StringRef text) { return parseReal(text, 1); }));
+  add("layer", "NAME:terms=3,...",
+      "Terms, weights or activations for one layer",
+      "Mapping[str, Mapping[str, int | str]]", [this](StringRef text) {
+        return LayerChoice::parse(text).moveInto(layers.emplace_back());
+      });
+  all.back().repeats = true;
+  return all;
+}
+
+Error QuantizeOptions::open(const ImageOptions &images) {
+  // Timing does not depend on the data, so few samples do.
+  constexpr size_t randomSamples = 2;
+  timingOnly = calibrationPath == "random";
+  if (timingOnly)
+    calibration = randomDataset(randomSamples);
+  else if (!calibrationPath.empty())
+    return openDataset(calibrationPath, images).moveInto(calibration);
+  return Error::success();
 }

@@ -1,92 +1,67 @@
-// The quantizer and the overflow proof as registered passes.
-#include "npu/Transforms/Quantize.h"
+// The quantizer's passes, in order. Each has a folder or a file of its name.
+#include "Passes.h"
 
-#include "mlir/Pass/PassRegistry.h"
+#include "Common/Request.h"
+
+#include "mlir/Pass/PassManager.h"
 
 namespace npu::quantizer {
-#define GEN_PASS_DECL
-#include "npu/Passes/Quantize.h.inc"
-#define GEN_PASS_DEF_CHECKOVERFLOWPASS
 #define GEN_PASS_DEF_QUANTIZEPASS
 #include "npu/Passes/Quantize.h.inc"
 #define GEN_PASS_REGISTRATION
 #include "npu/Passes/Quantize.h.inc"
+} // namespace npu::quantizer
 
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+void npu::addQuantizePasses(OpPassManager &passes,
+                            const std::shared_ptr<QuantizeOptions> &options) {
+  passes.addPass(createSplitSums(options));
+  passes.addPass(createCalibrate(options));
+  passes.addPass(createEqualize(options));
+  passes.addPass(createReorder(options));
+  passes.addPass(createAssignFormats(options));
+  passes.addPass(createFit(options));
+}
+
+LogicalResult
+quantizer::withContext(ModuleOp module, const QuantizeOptions &options,
+                       SampleCache &samples,
+                       function_ref<LogicalResult(QuantizeContext &)> run) {
+  return withModel(module, [&](func::FuncOp model, const Target &target) {
+    QuantizeContext context{model, target, options, samples};
+    if (llvm::Error error = checkOptions(context))
+      return context.fail(std::move(error));
+    return run(context);
+  });
+}
+
+namespace npu::quantizer {
 namespace {
-struct CheckOverflowPass : impl::CheckOverflowPassBase<CheckOverflowPass> {
-  void runOnOperation() override {
-    if (mlir::failed(checkOverflow(getOperation())))
-      signalPassFailure();
-    markAllAnalysesPreserved();
-  }
-};
-
-struct QuantizePass : impl::QuantizePassBase<QuantizePass> {
-  using Base::Base;
+struct QuantizePass
+    : PassWithFlags<impl::QuantizePassBase<QuantizePass>, QuantizeOptions> {
+  QuantizePass() = default;
+  QuantizePass(const QuantizePass &other) : PassWithFlags(other) {}
 
   void runOnOperation() override {
-    mlir::FailureOr<QuantizeResult> result = run(getOperation());
-    if (mlir::failed(result))
-      return signalPassFailure();
     if (printLayers)
-      result->print(llvm::errs());
+      options->onResult = [](const QuantizeResult &result) {
+        result.print(llvm::errs());
+      };
+    OpPassManager passes(ModuleOp::getOperationName());
+    addQuantizePasses(passes, options);
+    passes.addPass(createCheckOverflow());
+    if (failed(runPipeline(passes, getOperation())))
+      signalPassFailure();
   }
 
-private:
-  llvm::Expected<QuantizeOptions> parseFlags() const {
-    auto given = [](const auto &option) {
-      return option.hasValue() ? std::optional(option.getValue())
-                               : std::nullopt;
-    };
-    return QuantizeFlags{weights,
-                         activations,
-                         table,
-                         rounding,
-                         given(terms),
-                         given(minDb),
-                         given(maxPasses),
-                         {layers.begin(), layers.end()}}
-        .parse();
-  }
-
-  llvm::Expected<Samples> openSamples(mlir::func::FuncOp model) const {
-    if (calib.empty())
-      return llvm::createStringError(
-          "--npu-quantize needs calib=DATA, or calib=random");
-    llvm::Expected<std::unique_ptr<Dataset>> dataset =
-        calib == "random" ? randomDataset(2) : openDataset(calib);
-    if (!dataset)
-      return dataset.takeError();
-    llvm::Expected<Samples> samples =
-        Samples::bind(**dataset, getInputPorts(model));
-    if (samples && calib != "random")
-      if (llvm::Error error = samples->checkForCalibration())
-        return error;
-    return samples;
-  }
-
-  mlir::FailureOr<QuantizeResult> run(mlir::ModuleOp module) const {
-    auto fail = [&](llvm::Error error) {
-      return mlir::emitError(module.getLoc(), toString(std::move(error)));
-    };
-    mlir::FailureOr<mlir::func::FuncOp> model = getModel(module);
-    if (mlir::failed(model))
-      return mlir::failure();
-    llvm::Expected<QuantizeOptions> options = parseFlags();
-    if (!options)
-      return fail(options.takeError());
-    options->timingOnly = calib == "random";
-    llvm::Expected<Samples> samples = openSamples(*model);
-    if (!samples)
-      return fail(samples.takeError());
-    return quantize(module, *samples, *options);
-  }
+  Option<bool> printLayers{
+      *this, "print-layers",
+      llvm::cl::desc("Print each layer's formats and error")};
 };
 } // namespace
 } // namespace npu::quantizer
-
-std::unique_ptr<mlir::Pass> npu::createCheckOverflow() {
-  return quantizer::createCheckOverflowPass();
-}
 
 void npu::registerQuantizePasses() { quantizer::registerQuantizePasses(); }

@@ -1,11 +1,18 @@
-// Finds the tensors that must share an order of channels, and sorts them.
-#include "Reorder.h"
-
+// --npu-reorder: finds the tensors that must share an order of channels, and
+// sorts them.
+#include "Calibrate/Record.h"
+#include "Passes.h"
 #include "npu/Dialect/Npu/Channels.h"
+#include "npu/Dialect/Npu/Visitor.h"
 #include "npu/Interpreter/Windows.h"
 #include "npu/Numerics/Permutation.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
+
+namespace npu::quantizer {
+#define GEN_PASS_DEF_REORDERPASS
+#include "npu/Passes/Quantize.h.inc"
+} // namespace npu::quantizer
 
 using namespace mlir;
 using namespace npu;
@@ -13,13 +20,22 @@ using namespace npu::quantizer;
 
 /// Whether each channel of the result comes from the same one of each operand.
 static bool keepsChannels(Operation *op) {
-  if (auto product = dyn_cast<ProductOpInterface>(op))
-    return hasFilters(product) && !isConstant(product.getInput()) &&
-           ProductShape(product).isDepthwise();
-  if (isa<ElementwiseOp, PoolOp>(op))
-    return true;
-  return isa<ReshapeOp>(op) && !isConstant(op->getOperand(0)) &&
-         channelsOf(op->getOperand(0)) == channelsOf(op->getResult(0));
+  return !isa<func::ReturnOp>(op) &&
+         visitOperator<bool>(
+             op,
+             [](ProductOpInterface product) {
+               return hasFilters(product) && !isConstant(product.getInput()) &&
+                      ProductShape(product).isDepthwise();
+             },
+             [](ElementwiseOp) { return true; }, [](PoolOp) { return true; },
+             [](ReshapeOp reshape) {
+               return !isConstant(reshape.getInput()) &&
+                      channelsOf(reshape.getInput()) == channelsOf(reshape);
+             },
+             [](DataMovementOpInterface) { return false; },
+             [](ReduceOp) { return false; },
+             [](SegmentReduceOp) { return false; },
+             [](ConstantOp) { return false; });
 }
 
 /// Whether any order on either side can be made up for in the weights.
@@ -92,9 +108,9 @@ static Shape byImportance(const Profile &profile, ArrayRef<Value> values) {
   return order;
 }
 
-void quantizer::reorderChannels(const Job &job, Profile &profile) {
-  llvm::EquivalenceClasses<Value> classes = sharedOrders(job.body());
-  int64_t block = std::min(job.target.units, job.target.lanes);
+static void reorderChannels(const QuantizeContext &context, Profile &profile) {
+  llvm::EquivalenceClasses<Value> classes = sharedOrders(context.body());
+  int64_t block = std::min(context.target.units, context.target.lanes);
   DenseMap<Value, Shape> orders;
   for (const auto *entry : classes) {
     if (!entry->isLeader() || classes.isEquivalent(entry->getData(), Value()) ||
@@ -117,7 +133,7 @@ void quantizer::reorderChannels(const Job &job, Profile &profile) {
       permute(tensor.sumSensitivity, order);
       permute(tensor.coherentSensitivity, order);
     }
-  for (Operation &op : job.body().without_terminator()) {
+  for (Operation &op : context.body().without_terminator()) {
     Shape order = orders.lookup(op.getResult(0));
     if (!llvm::is_sorted(order))
       op.setAttr(channelOrderAttrName,
@@ -133,4 +149,20 @@ void quantizer::reorderChannels(const Job &job, Profile &profile) {
     if (mixesChannels(&op))
       permuteConstant(weightsUse(product), orders.lookup(product.getInput()));
   }
+}
+
+namespace npu::quantizer {
+namespace {
+struct ReorderPass : QuantizerPass<impl::ReorderPassBase<ReorderPass>> {
+  using QuantizerPass::QuantizerPass;
+
+  LogicalResult run(QuantizeContext &context) override {
+    return rewriteChannels(context, reorderChannels);
+  }
+};
+} // namespace
+} // namespace npu::quantizer
+
+std::unique_ptr<Pass> quantizer::createReorder(SharedOptions options) {
+  return std::make_unique<ReorderPass>(std::move(options));
 }

@@ -13,17 +13,21 @@
 
 using namespace npu;
 
-static QuantizeFlags randomFormats(test::Random &random) {
-  QuantizeFlags flags;
-  flags.activations = random.pick({"fixed8", "fixed16", "power4", "power6"});
-  flags.weights = random.pick({"power3", "power4", "power4", "power5"});
-  if (flags.activations.starts_with("power") && random.oneIn(2))
-    flags.weights = random.pick({"fixed8", "fixed16"});
+static QuantizeOptions randomFormats(test::Random &random) {
+  auto pickFormat = [&](std::initializer_list<const char *> names) {
+    return cantFail(FormatName::parse(random.pick(names)));
+  };
+  QuantizeOptions options;
+  auto &[weights, activations, terms] = options.formats;
+  activations = pickFormat({"fixed8", "fixed16", "power4", "power6"});
+  weights = pickFormat({"power3", "power4", "power4", "power5"});
+  if (activations->kind == FormatKind::Power && random.oneIn(2))
+    weights = pickFormat({"fixed8", "fixed16"});
   if (random.oneIn(2))
-    flags.terms = random.between(1, maxTerms);
+    terms = random.between(1, maxTerms);
   if (random.oneIn(8))
-    flags.rounding = nameOf(random.pick<Rounding>());
-  return flags;
+    options.rounding = random.pick<Rounding>();
+  return options;
 }
 
 static llvm::Expected<Compilation> quantizeCase(const std::string &folder,
@@ -37,10 +41,11 @@ static llvm::Expected<Compilation> quantizeCase(const std::string &folder,
           writeFile(options.target.name,
                     [&](llvm::raw_ostream &os) { os << target.toYaml(); }))
     return error;
-  options.quantize = cantFail(randomFormats(random).parse());
+  options.quantize = randomFormats(random);
+  options.quantize.calibrationPath = folder + "/calib.npz";
   options.last = Stage::Quantized;
   options.emitMlir = true;
-  if (llvm::Error error = options.openCalibration(folder + "/calib.npz", {}))
+  if (llvm::Error error = options.open())
     return error;
   return compile(folder + "/model.onnx", options);
 }

@@ -1,0 +1,252 @@
+// Predictions choose each plan, and measurements correct the next one's budget
+// of noise.
+#include "AssignFormats/Search.h"
+
+#include "Common/Goal.h"
+
+#include "npu/Support/Error.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+namespace {
+/// A plan that has been tried.
+struct Attempt {
+  FormatPlan plan;
+  FittedModel model;
+
+  static Attempt make(const Evaluator &evaluator, const Planner &planner,
+                      const FormatPlan &plan) {
+    return {plan, FittedModel::fit(evaluator, planner.assignmentOf(plan))};
+  }
+};
+} // namespace
+
+/// Whether a miss is only a warning.
+static bool isLenient(const QuantizeOptions &options) {
+  const auto &[weights, activations, terms] = options.formats;
+  return !options.minDb && (weights || activations || terms ||
+                            !options.layers.empty() || options.maxPasses);
+}
+
+static double aimedMiss(const Attempt &attempt) {
+  return std::max(attempt.model.miss, attempt.model.pickMiss);
+}
+
+/// Keeping the best of several plans favours one that was lucky, the more so
+/// the fewer the held-out samples. So a plan must be that much inside the goal.
+static double cautiousMiss(const Attempt &attempt) {
+  const QuantizeResult &result = attempt.model.result;
+  double doubt = result.fittedSamples == 0
+                     ? 0
+                     : 1 / static_cast<double>(result.measuredSamples);
+  return aimedMiss(attempt) * (1 + doubt);
+}
+
+/// Of two that are safely inside the goal, the one planned noisier is cheaper.
+static bool isBetter(const Attempt &next, const Attempt &best) {
+  if (cautiousMiss(next) > 1 || cautiousMiss(best) > 1)
+    return aimedMiss(next) < aimedMiss(best);
+  return next.plan.noise > best.plan.noise;
+}
+
+namespace {
+/// The predicted noise to plan for, corrected by what plans turn out to have.
+class NoiseBudget {
+public:
+  /// Predictions add up all parts' noise, though only the worst counts.
+  explicit NoiseBudget(size_t parts) : noise(std::sqrt(parts) * inside) {}
+
+  double next() const { return noise; }
+
+  void correct(double predicted, double miss) {
+    // Predictions hold within about 17 dB downwards and 9 upwards. Each miss
+    // adds 1.5 dB to the next step.
+    constexpr double mostFall = 0.02, mostRise = 8, impatience = 1.4;
+    (miss <= 1 ? passed : failed) = predicted;
+    noise = predicted * std::clamp(inside / miss, mostFall, mostRise);
+    // Until a plan passes, each step is bolder. Later ones stay in the bracket.
+    if (passed == 0)
+      noise /= std::pow(impatience, corrections);
+    else if (noise <= passed || noise >= failed)
+      noise = std::sqrt(passed * failed);
+    ++corrections;
+  }
+
+private:
+  /// The miss to aim for: a little inside the goal.
+  static constexpr double inside = 0.8;
+
+  double noise;
+  /// The predictions of the last plans that met the goal and that missed it.
+  double passed = 0, failed = INFINITY;
+  int corrections = 0;
+};
+} // namespace
+
+/// The attempts after which one that meets the goal is kept.
+static size_t enoughAttempts(const Evaluator &evaluator) {
+  // About two seconds for each attempt.
+  constexpr double quickWork = 1e11;
+  double work =
+      evaluator.context.work() * static_cast<double>(evaluator.inputs.size());
+  return work < quickWork ? 5 : 2;
+}
+
+static Attempt reachGoal(const Evaluator &evaluator, const Planner &planner) {
+  // By then the budget has fallen by over 20 dB more than the misses asked.
+  constexpr size_t mostAttempts = 7;
+  // A plan within 3 dB of the goal is cheap enough.
+  constexpr double nearEnough = 0.5;
+  // Where named formats rule the goal out, the rest is widened only until it
+  // adds half a decibel to their noise.
+  constexpr double halfDecibel = 1.12;
+  bool lenient = isLenient(evaluator.context.options);
+  FormatPlan widest = planner.widest();
+  double floor = lenient ? halfDecibel * widest.noise : 0;
+
+  std::optional<Attempt> best;
+  std::vector<FormatPlan> tried;
+  NoiseBudget budget(countParts(evaluator.profile.criteria));
+  while (tried.size() < (best && aimedMiss(*best) <= 1
+                             ? enoughAttempts(evaluator)
+                             : mostAttempts)) {
+    FormatPlan plan = planner.withinNoise(std::max(budget.next(), floor));
+    if (llvm::is_contained(tried, plan))
+      break;
+    Attempt attempt =
+        Attempt::make(evaluator, planner, tried.emplace_back(std::move(plan)));
+    double miss = cautiousMiss(attempt), predicted = attempt.plan.noise;
+    if (!best || isBetter(attempt, *best))
+      best = std::move(attempt);
+    if (miss <= 1 && (miss >= nearEnough || predicted == 0))
+      break;
+    budget.correct(predicted, miss);
+  }
+  if (aimedMiss(*best) > 1 && !lenient && !llvm::is_contained(tried, widest))
+    if (Attempt last = Attempt::make(evaluator, planner, widest);
+        isBetter(last, *best))
+      return last;
+  return std::move(*best);
+}
+
+/// Blocks that round to zero leave the average, which may raise it.
+static Attempt spendPasses(const Evaluator &evaluator, const Planner &planner,
+                           double passes) {
+  FormatPlan plan = planner.withinPasses(passes);
+  for (double margin = 2;; margin *= 2) {
+    Attempt attempt = Attempt::make(evaluator, planner, plan);
+    double excess = attempt.model.result.passesPerMac - passes;
+    if (excess <= 0)
+      return attempt;
+    plan = planner.withinPasses(plan.passesPerMac - margin * excess);
+    if (plan == attempt.plan)
+      return attempt;
+  }
+}
+
+/// The layers that are predicted to add the most noise.
+static std::string worstLayers(ArrayRef<PlannedLayer> layers,
+                               const Planner &planner, const FormatPlan &plan) {
+  std::vector<std::pair<double, StringRef>> ranked;
+  for (auto [index, layer] : llvm::enumerate(layers))
+    ranked.emplace_back(-planner.noiseOf(plan, index), layerName(layer.op));
+  llvm::sort(ranked);
+  SmallVector<StringRef> names;
+  for (StringRef name : llvm::make_second_range(ranked))
+    if (names.size() < 3 && !llvm::is_contained(names, name))
+      names.push_back(name);
+  return "'" + llvm::join(names, "', '") + "'";
+}
+
+/// What the worst output reaches, and should.
+static std::string shortfall(const Attempt &attempt, const Goal &goal) {
+  const OutputResult &output =
+      attempt.model.result.outputs[attempt.model.worst];
+  if (output.agreement && *output.agreement < goal.agreement())
+    return llvm::formatv("{0} agrees with the float model {1:p1} of the time, "
+                         "short of {2:p1}",
+                         output.subject(), *output.agreement, goal.agreement());
+  if (!output.agreement && (output.db < goal.db || !output.gainDb))
+    return llvm::formatv("{0} reaches {1:f1} dB, short of {2:f1}",
+                         output.subject(), output.db, goal.db);
+  return llvm::formatv(
+      "{0} beats a constant answer by {1:f1} dB, short of {2:f1}",
+      output.subject(), output.gainDb.value_or(0), goal.gainDb());
+}
+
+/// Names the first infinity or NaN that the float model gives to a product.
+static llvm::Error refuseNonFinite(const Evaluator &evaluator) {
+  auto isBad = [&](Value value) {
+    auto found = evaluator.profile.tensors.find(value);
+    return found != evaluator.profile.tensors.end() && !found->second.isFinite;
+  };
+  auto badOperand = [&](Operation *op) {
+    auto found = llvm::find_if(op->getOperands(), isBad);
+    return found == op->getOperands().end() ? Value() : *found;
+  };
+  for (ProductOpInterface op : evaluator.context.products()) {
+    Value source = badOperand(op);
+    if (!source)
+      continue;
+    while (source.getDefiningOp() && badOperand(source.getDefiningOp()))
+      source = badOperand(source.getDefiningOp());
+    return makeError("{0} gives infinities or NaNs on {1}, and they reach "
+                     "layer '{2}', whose formats hold neither; check that the "
+                     "samples are what "
+                     "the model expects",
+                     evaluator.context.describe(source),
+                     evaluator.context.samples().origin(), layerName(op));
+  }
+  return llvm::Error::success();
+}
+
+FailureOr<FittedModel> quantizer::search(const Evaluator &evaluator,
+                                         ArrayRef<FormatGroup> groups,
+                                         ArrayRef<PlannedLayer> layers) {
+  const QuantizeContext &context = evaluator.context;
+  const QuantizeOptions &options = context.options;
+  Planner planner(context.target, groups, layers);
+  Location location = context.location();
+  if (double least = planner.cheapest().passesPerMac;
+      options.maxPasses && least > *options.maxPasses + 1e-9)
+    return emitError(location) << llvm::formatv(
+               "the formats that were named take {0:f2} passes a MAC; raise "
+               "--max-passes, or name narrower ones",
+               least);
+
+  Attempt attempt = options.maxPasses
+                        ? spendPasses(evaluator, planner, *options.maxPasses)
+                    : options.timingOnly
+                        ? Attempt::make(evaluator, planner, planner.cheapest())
+                        : reachGoal(evaluator, planner);
+  if (attempt.model.miss <= 1 || options.timingOnly)
+    return std::move(attempt.model);
+  // Only now, since a model may drop its NaNs again, as under a mask.
+  if (std::isinf(attempt.model.miss))
+    if (llvm::Error error = refuseNonFinite(evaluator))
+      return context.fail(std::move(error));
+
+  std::string message = shortfall(attempt, Goal(options)) +
+                        "; the most noise comes from " +
+                        worstLayers(layers, planner, attempt.plan);
+  if (isLenient(options)) {
+    emitWarning(location) << message << ", which --layer can widen";
+    return std::move(attempt.model);
+  }
+  double reached = INFINITY;
+  for (const OutputResult &output : attempt.model.result.outputs)
+    reached = std::min(reached, output.reachedDb);
+  InFlightDiagnostic error = emitError(location) << message;
+  if (!context.outliers.empty())
+    error << "; sample " << *llvm::min_element(context.outliers)
+          << " is far larger than most, and takes up the formats' range";
+  if (std::isfinite(reached))
+    error << llvm::formatv("; --min-db {0:f0} can be had", std::floor(reached));
+  return error;
+}

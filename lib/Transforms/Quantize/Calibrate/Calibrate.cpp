@@ -1,0 +1,73 @@
+// --npu-calibrate: measures the float model on the calibration samples.
+#include "Calibrate/Narrowing.h"
+#include "Calibrate/Record.h"
+#include "Calibrate/SampleUse.h"
+#include "Calibrate/Sensitivity.h"
+#include "Common/Attributes.h"
+#include "Common/Request.h"
+#include "Passes.h"
+
+namespace npu::quantizer {
+#define GEN_PASS_DEF_CALIBRATEPASS
+#include "npu/Passes/Quantize.h.inc"
+} // namespace npu::quantizer
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+static llvm::Error calibrate(QuantizeContext &context) {
+  if (llvm::Error error = checkLayers(context))
+    return error;
+  // A constant that is converted as a whole tensor takes its product's format,
+  // so each product needs a copy of its own.
+  for (ProductOpInterface op : context.products())
+    llvm::for_each(tensorOperands(op), unshareConstant);
+  if (llvm::Error error = divideSamples(context))
+    return error;
+
+  Interpreter interpreter(context.model, context.target.reducer());
+  llvm::Expected<ArrayRef<Inputs>> inputs = context.readHeld(interpreter);
+  if (!inputs)
+    return inputs.takeError();
+  llvm::Expected<Profile> profile =
+      measureProfile(context, interpreter, *inputs);
+  if (!profile)
+    return profile.takeError();
+  if (llvm::Error error = measureSensitivities(context, interpreter, *profile))
+    return error;
+  if (llvm::Error error = checkNarrowing(context, *profile))
+    return error;
+  if (!context.products().empty())
+    recordCalibration(context, *profile);
+  return llvm::Error::success();
+}
+
+namespace npu::quantizer {
+namespace {
+struct CalibratePass : QuantizerPass<impl::CalibratePassBase<CalibratePass>> {
+  using QuantizerPass::QuantizerPass;
+
+  LogicalResult run(QuantizeContext &context) override {
+    bool hasProducts = !context.products().empty();
+    if (!options->calibration && !hasProducts)
+      return checkUnmeasuredNarrowing(context);
+    if (failed(context.bindSamples()))
+      return failure();
+    if (!options->timingOnly)
+      if (llvm::Error error = context.samples().checkForCalibration())
+        return context.failInData(std::move(error));
+    if (!hasProducts && !context.narrowsFloat64())
+      return success();
+    removeCalibAttrs(context.model);
+    if (llvm::Error error = calibrate(context))
+      return context.fail(std::move(error));
+    return success();
+  }
+};
+} // namespace
+} // namespace npu::quantizer
+
+std::unique_ptr<Pass> quantizer::createCalibrate(SharedOptions options) {
+  return std::make_unique<CalibratePass>(std::move(options));
+}

@@ -1,0 +1,103 @@
+// Builds, measures and narrows power formats.
+#include "Common/PowerFormats.h"
+
+#include "npu/Support/Error.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+ArrayRef<Shifts> quantizer::shiftsFor(unsigned terms) {
+  static constexpr std::array<Shifts, 5> all = {
+      {{0, 0, 0, 0}, {0, 2, 4, 6}, {0, 2, 5, 8}, {0, 3, 6, 9}, {0, 4, 8, 12}}};
+  return ArrayRef(all).take_front(terms == 1 ? 1 : all.size());
+}
+
+llvm::Expected<CodingTable> quantizer::firstTable(const TableChoice &choice,
+                                                  const FormatName &name) {
+  unsigned codeBits = name.bits - 1;
+  if (!choice.own)
+    return CodingTable::named(choice.name, codeBits, choice.offset,
+                              choice.step);
+  if (choice.own->codeBits() != codeBits)
+    return makeError("its {0} codes make power{1}, not power{2}; name that "
+                     "format",
+                     choice.own->exponents.size(), choice.own->codeBits() + 1,
+                     name.bits);
+  return *choice.own;
+}
+
+static int highest(const CodingTable &table) {
+  return *llvm::max_element(table.exponents);
+}
+
+Format quantizer::unitFormat(const QuantizeContext &context,
+                             const FormatName &name, unsigned terms,
+                             const Shifts &shifts) {
+  if (name.kind == FormatKind::Fixed)
+    return Format::fixed(name.bits, true, 0);
+  CodingTable first = llvm::cantFail(firstTable(context.options.table, name));
+  SmallVector<CodingTable> tables(terms, first);
+  for (auto [table, shift] : llvm::zip(tables, shifts))
+    for (int8_t &exponent : table.exponents)
+      exponent = static_cast<int8_t>(
+          std::max<int>(exponent - shift, CodingTable::zero));
+  Format format =
+      Format::power(name.bits - 1 + name.signBits, tables,
+                    std::clamp(highest(first), minPoint, maxPoint),
+                    context.options.rounding.value_or(Rounding::Nearest));
+  return narrowed(format, std::ldexp(1.0, static_cast<int>(
+                                              context.target.accumulatorBits)));
+}
+
+float quantizer::topOf(const Format &format) {
+  if (format.isPower())
+    return std::ldexp(1.0F, highest(format.tables[0]) - format.point);
+  FixedPoint fixed(format);
+  return fixed.greatest * fixed.unit;
+}
+
+double quantizer::largestInteger(const Format &format) {
+  if (format.isFixed()) {
+    FixedPoint fixed(format);
+    return std::max(-fixed.least, fixed.greatest);
+  }
+  double sum = 0;
+  for (const CodingTable &table : format.tables)
+    if (highest(table) != CodingTable::zero)
+      sum += std::ldexp(1.0,
+                        highest(table) - format.point - format.unitExponent());
+  return sum;
+}
+
+bool quantizer::hasZeroCodes(const Format &format) {
+  return llvm::all_of(format.tables, [](const CodingTable &table) {
+    return llvm::is_contained(table.exponents, CodingTable::zero);
+  });
+}
+
+static bool dropLowestExponent(Format &format) {
+  auto lowest = static_cast<int8_t>(format.unitExponent() + format.point);
+  if (!format.isPower() || lowest == highest(format.tables[0]))
+    return false;
+  for (CodingTable &table : format.tables)
+    llvm::replace(table.exponents, lowest, CodingTable::zero);
+  return true;
+}
+
+Format quantizer::narrowed(Format format, double limit) {
+  while (largestInteger(format) > limit && dropLowestExponent(format)) {
+  }
+  return format;
+}
+
+std::vector<float> quantizer::roundTrip(const Codec &codec,
+                                        ArrayRef<float> values) {
+  std::vector<Word> words(values.size());
+  std::vector<float> result(values.size());
+  codec.encode(values, words);
+  codec.decode(words, result);
+  return result;
+}

@@ -1,0 +1,13 @@
+// Refuses what cannot be quantized, before any time is spent on it.
+#pragma once
+
+#include "Common/Context.h"
+
+namespace npu::quantizer {
+
+/// Checks the user's choices against the model's layers.
+llvm::Error checkOptions(const QuantizeContext &context);
+/// Checks that the layers themselves can be quantized.
+llvm::Error checkLayers(const QuantizeContext &context);
+
+} // namespace npu::quantizer

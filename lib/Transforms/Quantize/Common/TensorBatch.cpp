@@ -1,0 +1,63 @@
+// Keeps the live tensors of many samples.
+#include "Common/TensorBatch.h"
+
+using namespace mlir;
+using namespace npu;
+using namespace npu::quantizer;
+
+TensorBatch::TensorBatch(const QuantizeContext &context,
+                         const Interpreter &interpreter,
+                         ArrayRef<Inputs> inputs, Formats formats)
+    : context(context), interpreter(interpreter), count(inputs.size()),
+      formats(std::move(formats)) {
+  for (const Inputs &sample : inputs)
+    for (auto [argument, input] :
+         llvm::zip(context.body().getArguments(), sample))
+      live[argument].push_back(
+          holdsFloats(argument) ? convert(input, format(argument)) : input);
+  for (const auto &[value, own] : this->formats)
+    if (const Tensor *constant = interpreter.constant(value))
+      live[value].push_back(convert(*constant, own));
+}
+
+Format TensorBatch::format(Value value) const {
+  return formats.lookup_or(value, formatOf(value));
+}
+
+std::vector<const Tensor *> TensorBatch::of(Value value) const {
+  auto found = live.find(value);
+  std::vector<const Tensor *> tensors(count, interpreter.constant(value));
+  if (found != live.end())
+    for (size_t n = 0; n < count; ++n)
+      tensors[n] = &found->second[n % found->second.size()];
+  return tensors;
+}
+
+std::vector<Tensor> TensorBatch::copyOf(Value value) const {
+  std::vector<Tensor> tensors;
+  for (const Tensor *tensor : of(value))
+    tensors.push_back(*tensor);
+  return tensors;
+}
+
+void TensorBatch::run(Operation *op, ArrayRef<Tensor> constants) {
+  auto operands = llvm::map_to_vector(op->getOperands(),
+                                      [&](Value value) { return of(value); });
+  for (auto [operand, constant] :
+       llvm::zip(llvm::drop_begin(operands), constants))
+    llvm::fill(operand, &constant);
+  Format result = format(op->getResult(0));
+  std::vector<Tensor> results(count);
+  llvm::parallelFor(0, count, [&](size_t n) {
+    results[n] = evaluate(
+        op, llvm::map_to_vector(operands, [&](auto &all) { return all[n]; }),
+        context.target.reducer(), result);
+  });
+  live[op->getResult(0)] = std::move(results);
+}
+
+void TensorBatch::release(Operation *op, const llvm::SetVector<Value> &kept) {
+  for (Value value : interpreter.lastUses(op))
+    if (!kept.contains(value))
+      live.erase(value);
+}

@@ -1,0 +1,40 @@
+// Rounds filters to a format, making up for each error with the other weights.
+#pragma once
+
+#include "Fit/ErrorMetric.h"
+
+namespace npu::quantizer {
+
+/// Filters that lie in the same weight blocks.
+struct FilterRun {
+  /// [filters, depth], in the metric's order, as are `terms` and `words`.
+  MatrixView<const float> weights;
+  /// How many terms the weights at each place may have.
+  llvm::ArrayRef<uint8_t> terms;
+  MatrixView<Word> words;
+  llvm::MutableArrayRef<float> scales;
+};
+
+class Rounder {
+public:
+  /// `format` is a unitFormat(). Each filter tries `trials` scales in full.
+  Rounder(const Format &format, int64_t trials);
+
+  /// Finds words and scales whose error costs little. The terms that a weight
+  /// may not have are zero.
+  void round(const FilterRun &run, const ErrorMetric &metric) const;
+
+private:
+  class Columns;
+  std::vector<float> promisingScales(const FilterRun &run,
+                                     const ErrorMetric &metric,
+                                     int64_t count) const;
+
+  /// For the first term, the first two, and so on.
+  std::vector<Codec> codecs;
+  Word zero;
+  float top;
+  int64_t trials;
+};
+
+} // namespace npu::quantizer
