@@ -28,6 +28,7 @@ foreach(source IN LISTS passes)
 endforeach()
 
 # The reference of each dialect and each family of passes, in build/docs.
+# `ninja update-reference` copies it to docs/reference, and a test compares the two.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/docs)
 file(GLOB definitions CONFIGURE_DEPENDS *.td Passes/*.td)
 function(npu_reference source page)
@@ -39,6 +40,9 @@ function(npu_reference source page)
 endfunction()
 
 add_custom_target(reference ALL)
+add_custom_target(update-reference DEPENDS reference COMMAND ${CMAKE_COMMAND} -E
+  copy_directory ${PROJECT_BINARY_DIR}/docs ${PROJECT_SOURCE_DIR}/docs/reference)
+npu_reference(CalibAttrs.td calib-dialect --gen-dialect-doc --dialect=calib)
 npu_reference(NpuOps.td npu-dialect --gen-dialect-doc --dialect=npu)
 npu_reference(NpuGroup.td npu-group --gen-op-doc)
 npu_reference(IsaOps.td isa-dialect --gen-dialect-doc --dialect=isa)

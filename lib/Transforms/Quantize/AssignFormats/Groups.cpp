@@ -1,6 +1,8 @@
 // Decides which tensors are quantized, and which of them together.
 #include "AssignFormats/Groups.h"
 
+#include "npu/Dialect/Npu/Fusion.h"
+
 #include "llvm/ADT/EquivalenceClasses.h"
 
 using namespace mlir;
@@ -14,13 +16,13 @@ namespace {
 /// Where tensors lie among the layers.
 class Storage {
 public:
-  explicit Storage(Block &body);
+  explicit Storage(const QuantizeContext &context);
 
   /// Whether a tensor passes from layer to layer through memory, and is no part
   /// of a softmax or a normalisation.
   bool isStored(Value value) const {
     return sizeOf(value) >= leastStored && feedsLayer.contains(value) &&
-           !afterReduction.contains(value) && !isFused(value);
+           !afterReduction.contains(value) && !fused.contains(value);
   }
 
 private:
@@ -32,12 +34,8 @@ private:
     return reduce && reduce.getKind() == ReduceKind::Sum &&
            isMovement(reduce.getInput().getDefiningOp());
   }
-  /// Whether only the rest of its layer's chain reads it, while it is on chip.
-  bool isFused(Value value) const;
 
-  /// The layer in whose chain of elementwise operators a tensor is made.
-  DenseMap<Value, Operation *> heads;
-  DenseSet<Value> afterReduction, feedsLayer;
+  DenseSet<Value> fused, afterReduction, feedsLayer;
 };
 
 /// A use of a tensor by the matrix unit.
@@ -47,35 +45,20 @@ struct Demand {
 };
 } // namespace
 
-Storage::Storage(Block &body) {
-  for (Operation &op : body.without_terminator()) {
-    Value result = op.getResult(0);
-    Operation *head = isLayer(&op) ? &op : nullptr;
-    for (Value operand : op.getOperands()) {
-      Operation *other = heads.lookup(operand);
-      if (isa<ElementwiseOp>(op) && other &&
-          shapeOf(operand) == shapeOf(result) &&
-          (!head || head->isBeforeInBlock(other)))
-        head = other;
-      if (isa<ReduceOp, SegmentReduceOp>(op) ||
-          (!isLayer(&op) && afterReduction.contains(operand)))
-        afterReduction.insert(result);
-    }
-    heads[result] = head;
-  }
+Storage::Storage(const QuantizeContext &context)
+    : fused(findFusedTensors(findFusedGroups(context.model, context.target))) {
+  Block &body = context.body();
+  auto followsReduction = [&](Value value) {
+    return afterReduction.contains(value);
+  };
+  for (Operation &op : body.without_terminator())
+    if (isa<ReduceOp, SegmentReduceOp>(op) ||
+        (!isLayer(&op) && llvm::any_of(op.getOperands(), followsReduction)))
+      afterReduction.insert(op.getResult(0));
   for (Operation &op : llvm::reverse(body.without_terminator()))
     if (isLayer(&op) || isGlobalPool(&op) ||
         feedsLayer.contains(op.getResult(0)))
       feedsLayer.insert_range(op.getOperands());
-}
-
-bool Storage::isFused(Value value) const {
-  return isa_and_present<ClampedOpInterface>(value.getDefiningOp()) &&
-         llvm::all_of(value.getUsers(), [&](Operation *user) {
-           auto next = dyn_cast<ElementwiseOp>(user);
-           return next && shapeOf(next) == shapeOf(value) &&
-                  heads.lookup(next) == heads.lookup(value);
-         });
 }
 
 /// The float tensors, in sets that data movement joins. A constant that is
@@ -214,7 +197,7 @@ static void joinAcrossMaxPools(Block &body, std::vector<FormatGroup> &groups) {
 std::vector<FormatGroup> quantizer::formGroups(const QuantizeContext &context,
                                                Profile &profile) {
   std::vector<SmallVector<Value>> sets = movementSets(context.body());
-  Storage storage(context.body());
+  Storage storage(context);
   DenseSet<Value> carried = carriedValues(profile.states);
   std::vector<FormatGroup> groups;
   for (const SmallVector<Value> &values : sets) {
