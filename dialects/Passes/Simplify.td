@@ -24,19 +24,20 @@ def CancelTransposes : Pass<"npu-cancel-transposes", "::mlir::ModuleOp"> {
   let summary = "Reorders the axes of whole regions, so that transposes vanish";
   let description = [{
     Elementwise operators, slices, concatenations and pads work in any order of
-    axes, and the host reorders inputs and outputs for nothing (I6). Each region
-    of such operators takes the order that leaves the fewest elements to
-    transpose at its edge.
+    axes, and the host reorders inputs and outputs at no cost to the device (I6).
+    Each connected region of such operators takes the order that leaves the fewest
+    elements to transpose on the way in and out. A transpose that moves only axes
+    of size 1 becomes a reshape.
 
     ```mlir
-    func.func @f(%x: tensor<3x8xf32> {npu.port = #npu.port<"x", float32, [3, 8], [0, 1]>})
-      %0 = npu.elementwise abs %x
-      %1 = npu.transpose %0 [1, 0]
+    %0 = npu.transpose %x [1, 0]
+    %1 = npu.elementwise add %0, %y
+    %2 = npu.transpose %1 [1, 0]
     ```
     becomes
     ```mlir
-    func.func @f(%x: tensor<8x3xf32> {npu.port = #npu.port<"x", float32, [3, 8], [1, 0]>})
-      %1 = npu.elementwise abs %x
+    %0 = npu.transpose %y [1, 0]
+    %2 = npu.elementwise add %x, %0
     ```
   }];
 }
@@ -44,8 +45,22 @@ def CancelTransposes : Pass<"npu-cancel-transposes", "::mlir::ModuleOp"> {
 def SinkReshapes : Pass<"npu-sink-reshapes", "::mlir::ModuleOp"> {
   let summary = "Computes elementwise operators in their producer's shape";
   let description = [{
-    Operators fuse only where no reshape lies between them, so
-    `abs(reshape(x))` becomes `reshape(abs(x))`.
+    Operators fuse only where no reshape lies between them, so reshapes move below
+    elementwise operators and reductions.
+
+    ```mlir
+    %c = npu.constant dense<[[[1.0, 2.0]]]>
+    %0 = npu.reshape %x : (tensor<3x4xf32>) -> tensor<3x2x2xf32>
+    %1 = npu.elementwise add %0, %c
+    %2 = npu.elementwise abs %1
+    ```
+    becomes
+    ```mlir
+    %c = npu.constant dense<[[1.0, 2.0, 1.0, 2.0]]>
+    %0 = npu.elementwise add %x, %c
+    %1 = npu.elementwise abs %0
+    %2 = npu.reshape %1 : (tensor<3x4xf32>) -> tensor<3x2x2xf32>
+    ```
   }];
 }
 
@@ -56,20 +71,46 @@ def CombineElementwise : Pass<"npu-combine-elementwise", "::mlir::ModuleOp"> {
     constant factors and terms merge, division by a constant becomes
     multiplication, and `add(mul(a, b), c)` becomes `mul_add(a, b, c)`.
 
-    Whatever may change a last bit is left undone before a rounding, a comparison
-    or a conversion to integers, where that bit could decide a whole step.
+    A pattern that may change a last bit does not apply to what feeds a rounding,
+    a comparison or a conversion to integers, where that bit could decide a whole step.
 
     SiLU's sigmoid becomes a `tanh`, which is quicker but loses tiny values, only
     where a product lies between it and every output, logarithm and division.
+
+    ```mlir
+    %0 = npu.elementwise sub %x, %three
+    %1 = npu.elementwise div %0, %four
+    %2 = npu.elementwise mul %1, %two
+    ```
+    becomes
+    ```mlir
+    %a = npu.constant dense<0.5>
+    %b = npu.constant dense<-1.5>
+    %2 = npu.elementwise mul_add %x, %a, %b
+    ```
   }];
 }
 
 def FoldIntoProducts : Pass<"npu-fold-into-products", "::mlir::ModuleOp"> {
-  let summary = "Gives the output stage the work that it does for nothing";
+  let summary = "Folds scales, biases, clamps and padding into convolutions and matrix products";
   let description = [{
     A factor or term for each channel after a convolution or matrix product, such
     as a batch normalisation, joins its scale and bias, and so does one factor
     for a whole operand. Zero padding joins a convolution's own. The weights do
     not change, so any that are powers of two stay so.
+
+    ```mlir
+    %c = npu.constant dense<[[[[2.0, -4.0]]]]>
+    %0 = npu.elementwise mul %x, %half
+    %1 = npu.pad %0 low [0, 1, 0, 0] high [0, 0, 0, 0] value 0.0
+    %2 = npu.conv %1, %w, %ones, %ones ... pads [0, 0, 0, 0]
+    %3 = npu.elementwise mul_add %2, %c, %c clamp [0.0, 6.0]
+    ```
+    becomes
+    ```mlir
+    %scale = npu.constant dense<[1.0, -2.0]>
+    %bias = npu.constant dense<[4.0, -8.0]>
+    %3 = npu.conv %x, %w, %scale, %bias ... pads [1, 0, 0, 0] clamp [0.0, 6.0]
+    ```
   }];
 }

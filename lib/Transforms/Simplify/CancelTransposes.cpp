@@ -1,5 +1,8 @@
-// Chooses the order of axes for each region that works in any order.
+// Cancels transposes by choosing one order of axes for each connected region of
+// operators that work in any order. The choice weighs a whole region, so it is
+// an analysis and not a local pattern.
 #include "Rewriting.h"
+#include "npu/Interpreter/Interpreter.h"
 #include "npu/Numerics/Permutation.h"
 #include "npu/Transforms/Simplify.h"
 
@@ -39,7 +42,8 @@ static TransposeOp transpose(OpBuilder &builder, Value value,
 }
 
 namespace {
-/// The computed tensors that such operators connect, which have one rank.
+/// A set of computed tensors that are connected by operators which work in any
+/// order of axes. They all have one rank, and are reordered together.
 class TensorRegion {
 public:
   TensorRegion(func::FuncOp model, Value seed);
@@ -104,7 +108,8 @@ PortAttr TensorRegion::portOf(OpOperand &use) const {
       use.get());
 }
 
-/// What the region's edge would transpose, if its axes were in this order.
+/// How many elements would be transposed on entering and leaving the region, if
+/// its axes were in this order.
 int64_t TensorRegion::elementsMoved(ArrayRef<int64_t> order) const {
   int64_t total = 0;
   for (Value value : values) {
@@ -130,14 +135,17 @@ int64_t TensorRegion::elementsMoved(ArrayRef<int64_t> order) const {
 static void reorderOperator(Operation *op, ArrayRef<int64_t> order) {
   OpBuilder builder(op);
   for (OpOperand &operand : op->getOpOperands())
-    if (isConstant(operand.get()))
-      operand.set(
-          Constants(op).evaluated(transpose(builder, operand.get(), order)));
+    if (isConstant(operand.get())) {
+      TransposeOp moved = transpose(builder, operand.get(), order);
+      Tensor before = tensorOf(operand.get());
+      operand.set(makeConstant(builder, op, evaluate(moved, &before, {})));
+      moved.erase();
+    }
   cast<AnyAxisOrderOpInterface>(op).permuteAxes(order);
 }
 
-/// Makes what defines the value give it in the new order. Its type follows
-/// later, and until then it stands for the tensor in the old order.
+/// Makes a value's producer give it in the new order, and returns the value
+/// that has that order. Its type is still the old one, until `reorderUses`.
 Value TensorRegion::reorderSource(Value value, ArrayRef<int64_t> order) {
   if (auto source = value.getDefiningOp<TransposeOp>()) {
     source.setPermutation(permuted(source.getPermutation(), order));
@@ -187,7 +195,7 @@ void TensorRegion::takeBestOrder() {
   }
   Shape best = identityOrder(shapeOf(values[0]).size());
   int64_t least = elementsMoved(best);
-  // Each costs a walk of the region. These are all the orders of four axes.
+  // Each candidate costs a walk of the region. 24 covers every order of 4 axes.
   constexpr size_t mostCandidates = 24;
   for (const Shape &order : candidates | std::views::take(mostCandidates))
     if (int64_t moved = elementsMoved(order); moved < least) {
@@ -199,7 +207,7 @@ void TensorRegion::takeBestOrder() {
       reorderUses(reorderSource(value, best), best);
 }
 
-static void cancelTransposes(func::FuncOp model) {
+static void reorderRegions(func::FuncOp model) {
   DenseSet<Value> seen;
   for (TransposeOp op : llvm::to_vector(model.getOps<TransposeOp>()))
     for (Value seed : {Value(op.getInput()), Value(op.getResult())})
@@ -211,21 +219,27 @@ static void cancelTransposes(func::FuncOp model) {
   model.setType(
       FunctionType::get(model.getContext(), model.front().getArgumentTypes(),
                         model.front().getTerminator()->getOperandTypes()));
+}
 
-  IRRewriter rewriter(model.getContext());
-  for (TransposeOp op : llvm::make_early_inc_range(model.getOps<TransposeOp>()))
-    if (isReshape(shapeOf(op.getInput()), op.getPermutation())) {
-      rewriter.setInsertionPoint(op);
-      rewriter.replaceOp(op, Origin(op).create<ReshapeOp>(
-                                 rewriter, op.getType(), op.getInput()));
-    }
+static LogicalResult transposeToReshape(TransposeOp op,
+                                        PatternRewriter &rewriter) {
+  if (!isReshape(shapeOf(op.getInput()), op.getPermutation()))
+    return failure();
+  rewriter.replaceOp(
+      op, Origin(op).create<ReshapeOp>(rewriter, op.getType(), op.getInput()));
+  return success();
 }
 
 namespace {
 struct CancelTransposes : npu::impl::CancelTransposesBase<CancelTransposes> {
   void runOnOperation() override {
-    if (failed(rewriteModel(getOperation(), cancelTransposes)))
-      signalPassFailure();
+    FailureOr<func::FuncOp> model = getModel(getOperation());
+    if (failed(model))
+      return signalPassFailure();
+    reorderRegions(*model);
+    RewritePatternSet patterns(&getContext());
+    patterns.add(transposeToReshape);
+    applyOnceEach(*model, std::move(patterns));
   }
 };
 } // namespace

@@ -2,6 +2,8 @@
 #include "Rewriting.h"
 #include "npu/Transforms/Simplify.h"
 
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
 #include <cmath>
 
 namespace npu {
@@ -13,7 +15,8 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::simplify;
 
-/// A finite value for each channel, unless the constant varies otherwise.
+/// A constant's value for each channel, or `absent` for each if it is null.
+/// Nothing if it varies along another axis, or is not finite.
 static std::optional<std::vector<float>>
 perChannel(Value constant, int64_t channels, float absent) {
   std::optional<float> splat = constant ? splatOf(constant) : absent;
@@ -31,102 +34,120 @@ static bool canMerge(float a, float b) {
   return a == 0 || b == 0 || std::isnormal(a * b);
 }
 
-namespace {
-/// A product's scale and bias, while they are being changed.
-struct OutputStage {
-  ProductOpInterface op;
-  std::vector<float> scale = floatsOf(op.getScale());
-  std::vector<float> bias = floatsOf(op.getBias());
+/// Whether a product is in floats, with a constant scale and bias.
+static bool isFoldable(ProductOpInterface op) {
+  return isFloat(op.getInput()) && isConstant(op.getScale()) &&
+         isConstant(op.getBias());
+}
 
-  bool foldOperandFactor(OpOperand &operand);
-  bool foldUser();
-  void store();
+static void setOutputStage(PatternRewriter &rewriter, ProductOpInterface op,
+                           ArrayRef<float> scale, ArrayRef<float> bias,
+                           Clamp clamp) {
+  auto constant = [&](ArrayRef<float> values) {
+    return makeConstant(rewriter, op,
+                        Tensor::fromFloats(std::ssize(values), values));
+  };
+  rewriter.modifyOpInPlace(op, [&] {
+    op->setOperands(
+        {op.getInput(), op.getWeights(), constant(scale), constant(bias)});
+    op.setClamp(clamp);
+  });
+}
+
+/// Moves one factor for a whole operand into the product's scale.
+static LogicalResult foldFactor(PatternRewriter &rewriter,
+                                ProductOpInterface op, Value operand) {
+  while (operand.hasOneUse() &&
+         isa_and_present<ReshapeOp, TransposeOp>(operand.getDefiningOp()))
+    operand = operand.getDefiningOp()->getOperand(0);
+  std::optional<Affine> affine = Affine::matchInner(operand);
+  std::optional<float> factor = affine ? affine->factor() : std::nullopt;
+  if (!factor || !std::isnormal(*factor))
+    return failure();
+  std::vector<float> scale = floatsOf(op.getScale());
+  if (!llvm::all_of(scale, std::bind_front(canMerge, *factor)))
+    return failure();
+  for (float &channel : scale)
+    channel *= *factor;
+  rewriter.replaceOp(affine->op, affine->input);
+  setOutputStage(rewriter, op, scale, floatsOf(op.getBias()), op.getClamp());
+  return success();
+}
+
+namespace {
+/// `product(x * c, w)` and `product(x, w * c)`.
+struct FoldOperandFactor : OpInterfaceRewritePattern<ProductOpInterface> {
+  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
+
+  LogicalResult matchAndRewrite(ProductOpInterface op,
+                                PatternRewriter &rewriter) const override {
+    return success(isFoldable(op) &&
+                   (succeeded(foldFactor(rewriter, op, op.getInput())) ||
+                    succeeded(foldFactor(rewriter, op, op.getWeights()))));
+  }
+};
+
+/// `clamp(product(x, w) * a + b)`, with an `a` and a `b` for each channel.
+struct FoldAffineUser : OpInterfaceRewritePattern<ProductOpInterface> {
+  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
+
+  LogicalResult matchAndRewrite(ProductOpInterface op,
+                                PatternRewriter &rewriter) const override {
+    if (!isFoldable(op) || !op->hasOneUse() || op.getClamp() != Clamp())
+      return failure();
+    auto user = dyn_cast<ElementwiseOp>(*op->user_begin());
+    std::optional<Affine> affine = user ? Affine::match(user) : std::nullopt;
+    if (!affine)
+      return failure();
+    std::vector<float> scale = floatsOf(op.getScale());
+    std::vector<float> bias = floatsOf(op.getBias());
+    auto factors = perChannel(affine->scale, std::ssize(scale), 1);
+    auto terms = perChannel(affine->offset, std::ssize(scale), 0);
+    if (!factors || !terms || !llvm::equal(scale, *factors, canMerge))
+      return failure();
+    for (auto [own, added, factor, term] :
+         llvm::zip(scale, bias, *factors, *terms)) {
+      own *= factor;
+      added = std::fma(added, factor, term);
+    }
+    Clamp clamp = user.getClamp();
+    rewriter.replaceOp(user, op);
+    setOutputStage(rewriter, op, scale, bias, clamp);
+    return success();
+  }
 };
 } // namespace
 
-bool OutputStage::foldOperandFactor(OpOperand &operand) {
-  OpOperand *use = &operand;
-  while (use->get().hasOneUse() &&
-         isa_and_present<ReshapeOp, TransposeOp>(use->get().getDefiningOp()))
-    use = &use->get().getDefiningOp()->getOpOperand(0);
-  std::optional<Affine> affine = Affine::matchInner(use->get());
-  std::optional<float> factor = affine ? affine->factor() : std::nullopt;
-  if (!factor || !std::isnormal(*factor) ||
-      !llvm::all_of(scale, std::bind_front(canMerge, *factor)))
-    return false;
-  for (float &channel : scale)
-    channel *= *factor;
-  use->set(affine->input);
-  eraseIfDead(affine->op);
-  return true;
-}
-
-bool OutputStage::foldUser() {
-  if (!op->hasOneUse() || op.getClamp() != Clamp())
-    return false;
-  auto user = dyn_cast<ElementwiseOp>(*op->user_begin());
-  std::optional<Affine> affine = user ? Affine::match(user) : std::nullopt;
-  if (!affine)
-    return false;
-  auto factors = perChannel(affine->scale, std::ssize(scale), 1);
-  auto terms = perChannel(affine->offset, std::ssize(scale), 0);
-  if (!factors || !terms || !llvm::equal(scale, *factors, canMerge))
-    return false;
-  for (auto [own, added, factor, term] :
-       llvm::zip(scale, bias, *factors, *terms)) {
-    own *= factor;
-    added = std::fma(added, factor, term);
-  }
-  op.setClamp(user.getClamp());
-  user->replaceAllUsesWith(op);
-  user.erase();
-  return true;
-}
-
-void OutputStage::store() {
-  auto constant = [&](ArrayRef<float> values) {
-    return Constants(op).of(Tensor::fromFloats(std::ssize(values), values));
-  };
-  op->setOperands(
-      {op.getInput(), op.getWeights(), constant(scale), constant(bias)});
-}
-
-static void foldPadding(ConvOp op) {
+/// `conv(pad(x))`, where the padding is zeros around the image.
+static LogicalResult foldPadding(ConvOp op, PatternRewriter &rewriter) {
   auto pad = op.getInput().getDefiningOp<PadOp>();
-  if (!pad || !pad.getValue().isZero())
-    return;
+  if (!isFoldable(op) || !pad || !pad.getValue().isZero())
+    return failure();
   ArrayRef<int64_t> low = pad.getLow(), high = pad.getHigh(),
                     own = op.getPads();
   if (low[0] + high[0] + low[3] + high[3] != 0)
-    return;
-  op.setPads(
-      {own[0] + low[1], own[1] + low[2], own[2] + high[1], own[3] + high[2]});
-  op.getInputMutable().assign(pad.getInput());
-  eraseIfDead(pad);
-}
-
-static void foldIntoProducts(func::FuncOp model) {
-  for (auto op : llvm::to_vector(model.getOps<ProductOpInterface>())) {
-    if (!isFloat(op.getInput()) || !isConstant(op.getScale()) ||
-        !isConstant(op.getBias()))
-      continue;
-    if (auto conv = dyn_cast<ConvOp>(*op))
-      foldPadding(conv);
-    OutputStage stage{op};
-    bool changed = false;
-    while (stage.foldOperandFactor(op->getOpOperand(0)) ||
-           stage.foldOperandFactor(op->getOpOperand(1)) || stage.foldUser())
-      changed = true;
-    if (changed)
-      stage.store();
-  }
+    return failure();
+  rewriter.modifyOpInPlace(op, [&] {
+    op.setPads(
+        {own[0] + low[1], own[1] + low[2], own[2] + high[1], own[3] + high[2]});
+    op.getInputMutable().assign(pad.getInput());
+  });
+  return success();
 }
 
 namespace {
 struct FoldIntoProducts : npu::impl::FoldIntoProductsBase<FoldIntoProducts> {
   void runOnOperation() override {
-    if (failed(rewriteModel(getOperation(), foldIntoProducts)))
-      signalPassFailure();
+    FailureOr<func::FuncOp> model = getModel(getOperation());
+    if (failed(model))
+      return signalPassFailure();
+    // Padding goes first, since it may hide a factor of the input.
+    RewritePatternSet padding(&getContext()), scaling(&getContext());
+    padding.add(foldPadding);
+    walkAndApplyPatterns(*model, std::move(padding));
+    scaling.add<FoldOperandFactor>(&getContext(), /*benefit=*/2);
+    scaling.add<FoldAffineUser>(&getContext());
+    applyTopDown(*model, std::move(scaling));
   }
 };
 } // namespace

@@ -19,14 +19,6 @@ static std::pair<Value, float> asMultiple(Value value) {
   return {value, 1};
 }
 
-/// A new operator before `user`, with its type.
-static Value emitBefore(ElementwiseOp user, Origin at, VectorOp kind,
-                        ValueRange operands) {
-  OpBuilder builder(user);
-  return at.create<ElementwiseOp>(builder, user.getType(), kind, operands,
-                                  DenseF32ArrayAttr());
-}
-
 /// The `u` of `1 / (exp(u) + 1)`, if nothing else reads a step of that.
 static Value exponentOfSigmoid(Value value) {
   auto step = [](Value result, VectorOp kind) {
@@ -42,9 +34,9 @@ static Value exponentOfSigmoid(Value value) {
   return power ? power.getOperand(0) : Value();
 }
 
-bool gateByTanh(ElementwiseOp op) {
+LogicalResult gateByTanh(ElementwiseOp op, PatternRewriter &rewriter) {
   if (op.getKind() != Mul || !isFloat(op))
-    return false;
+    return failure();
   for (unsigned side : {0, 1}) {
     Value u = exponentOfSigmoid(op.getOperand(side));
     if (!u || u.getType() != op.getType())
@@ -53,19 +45,24 @@ bool gateByTanh(ElementwiseOp op) {
     auto [x, c] = asMultiple(u);
     if (x != gated && x != asMultiple(gated).first)
       continue;
-    Origin at = op.getOperand(side);
-    Constants make(op);
-    Value slope = emitBefore(op, at, Mul, {x, make.scalar(-c / 2)});
-    Value curve = emitBefore(op, at, Tanh, slope), half = make.scalar(0.5);
-    return become(op, Mul,
-                  {gated, emitBefore(op, at, MulAdd, {curve, half, half})});
+    Origin sigmoid(op.getOperand(side));
+    auto emit = [&](VectorOp kind, ValueRange operands) -> Value {
+      return sigmoid.create<ElementwiseOp>(rewriter, op.getType(), kind,
+                                           operands, nullptr);
+    };
+    Value slope =
+        emit(Mul, {x, makeConstant(rewriter, op, scalarFor(op, -c / 2))});
+    Value curve = emit(Tanh, slope);
+    Value half = makeConstant(rewriter, op, scalarFor(op, 0.5));
+    return replaceWith(rewriter, op, Mul,
+                       {gated, emit(MulAdd, {curve, half, half})});
   }
-  return false;
+  return failure();
 }
 
-bool shortenGate(ElementwiseOp op) {
+LogicalResult shortenGate(ElementwiseOp op, PatternRewriter &rewriter) {
   if (op.getKind() != Mul || !isFloat(op))
-    return false;
+    return failure();
   for (unsigned side : {0, 1}) {
     std::optional<Affine> gate = Affine::matchInner(op.getOperand(side));
     if (!gate || !gate->offset)
@@ -80,10 +77,12 @@ bool shortenGate(ElementwiseOp op) {
     auto [gated, b] = asMultiple(op.getOperand(1 - side));
     if (x != gated || u.getType() != op.getType() || !std::isnormal(*a * b / c))
       continue;
-    Value shortened = emitBefore(op, op, MulAdd, {u, function, u});
-    return become(op, Mul, {shortened, Constants(op).scalar(*a * b / c)});
+    Value shortened = Origin(op).create<ElementwiseOp>(
+        rewriter, op.getType(), MulAdd, ValueRange{u, function, u}, nullptr);
+    Value factor = makeConstant(rewriter, op, scalarFor(op, *a * b / c));
+    return replaceWith(rewriter, op, Mul, {shortened, factor});
   }
-  return false;
+  return failure();
 }
 
 } // namespace npu::simplify

@@ -18,18 +18,20 @@ namespace {
 struct MergeDuplicates : npu::impl::MergeDuplicatesBase<MergeDuplicates> {
   /// MLIR's CSE compares every attribute, so the names are off while it runs.
   void runOnOperation() override {
-    DenseMap<Operation *, Attribute> layers;
-    auto key = StringAttr::get(&getContext(), layerAttrName);
+    DenseMap<Operation *, DictionaryAttr> original;
     getOperation().walk([&](Operation *op) {
-      if (Attribute layer = op->removeDiscardableAttr(key))
-        layers[op] = layer;
+      NamedAttrList others(op->getRawDictionaryAttrs());
+      if (!others.erase(layerAttrName))
+        return;
+      original[op] = op->getRawDictionaryAttrs();
+      op->setDiscardableAttrs(others.getDictionary(&getContext()));
     });
     IRRewriter rewriter(&getContext());
     eliminateCommonSubExpressions(rewriter, getAnalysis<DominanceInfo>(),
                                   getOperation());
     getOperation().walk([&](Operation *op) {
-      if (Attribute layer = layers.lookup(op))
-        op->setDiscardableAttr(key, layer);
+      if (DictionaryAttr attributes = original.lookup(op))
+        op->setDiscardableAttrs(attributes);
     });
   }
 };

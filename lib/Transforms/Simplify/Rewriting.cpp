@@ -1,10 +1,9 @@
-// Constants and small patterns for the simplifying passes.
+// Rewrite drivers, constants and matchers for the simplifying passes.
 #include "Rewriting.h"
-
-#include "npu/Interpreter/Interpreter.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 #include <cmath>
 
@@ -12,41 +11,41 @@ using namespace mlir;
 
 namespace npu::simplify {
 
-LogicalResult rewriteModel(ModuleOp module,
-                           function_ref<void(func::FuncOp)> rewrite) {
-  FailureOr<func::FuncOp> model = getModel(module);
-  if (failed(model))
-    return failure();
-  rewrite(*model);
-  return applyPatternsGreedily(*model, FrozenRewritePatternSet(),
-                               GreedyRewriteConfig().enableConstantCSE(false));
+/// Constants stay beside their users; --npu-cse merges the equal ones.
+static GreedyRewriteConfig leavingConstants() {
+  return GreedyRewriteConfig().enableConstantCSE(false);
 }
 
-void eraseIfDead(Value value) {
-  llvm::SmallSetVector<Value, 4> pending;
-  pending.insert(value);
-  while (!pending.empty()) {
-    Operation *op = pending.pop_back_val().getDefiningOp();
-    if (op && op->use_empty()) {
-      pending.insert_range(op->getOperands());
-      op->erase();
-    }
-  }
+void applyTopDown(func::FuncOp model, RewritePatternSet patterns,
+                  RewriterBase::Listener *listener) {
+  // A failure says only that no second sweep has confirmed a fixed point.
+  std::ignore = applyPatternsGreedily(model, std::move(patterns),
+                                      leavingConstants()
+                                          .setUseTopDownTraversal()
+                                          .setMaxIterations(1)
+                                          .setListener(listener));
 }
 
-void setOperands(Operation *op, ArrayRef<Value> operands) {
-  // The old operands move to a stand-in, whose erasure then frees each once.
-  auto builder = OpBuilder(op);
-  auto old = UnrealizedConversionCastOp::create(
-      builder, op->getLoc(), op->getResultTypes(), op->getOperands());
-  op->setOperands(operands);
-  eraseIfDead(old.getResult(0));
+void applyOnceEach(func::FuncOp model, RewritePatternSet patterns) {
+  walkAndApplyPatterns(model, std::move(patterns));
+  // Going up from the bottom finds all dead code, with no separate sweep for
+  // it.
+  std::ignore =
+      applyPatternsGreedily(model, {},
+                            leavingConstants().setRegionSimplificationLevel(
+                                GreedySimplifyRegionLevel::Disabled));
 }
 
-bool become(ElementwiseOp op, VectorOp kind, ArrayRef<Value> operands) {
-  op.setKind(kind);
-  setOperands(op, operands);
-  return true;
+LogicalResult replaceWith(PatternRewriter &rewriter, ElementwiseOp op,
+                          VectorOp kind, ValueRange operands,
+                          std::optional<Clamp> newClamp) {
+  auto replacement = ElementwiseOp::create(rewriter, op.getLoc(), op.getType(),
+                                           kind, operands, op.getBoundsAttr());
+  replacement->setDiscardableAttrs(op->getRawDictionaryAttrs());
+  if (newClamp)
+    replacement.setClamp(*newClamp);
+  rewriter.replaceOp(op, replacement);
+  return success();
 }
 
 ElementwiseOp unclamped(Value value, VectorOp kind) {
@@ -58,8 +57,12 @@ bool isFloat(Value value) { return getElementTypeOrSelf(value).isF32(); }
 
 bool isConstant(Value value) { return value.getDefiningOp<ConstantOp>(); }
 
+Tensor tensorOf(Value constant) {
+  return constant.getDefiningOp<ConstantOp>().getTensor();
+}
+
 std::vector<float> floatsOf(Value constant) {
-  return constant.getDefiningOp<ConstantOp>().getTensor().toFloats();
+  return tensorOf(constant).toFloats();
 }
 
 std::optional<float> splatOf(Value value) {
@@ -72,37 +75,19 @@ std::optional<float> splatOf(Value value) {
   return splat.getSplatValue<float>();
 }
 
-Value Constants::of(const Tensor &tensor) const {
-  OpBuilder builder(user);
-  return Origin(user).create<ConstantOp>(builder, tensor);
+Value makeConstant(OpBuilder &builder, Origin user, const Tensor &tensor) {
+  return user.create<ConstantOp>(builder, tensor);
 }
 
-Value Constants::scalar(float value) const {
-  return of(
-      Tensor::fromFloats(Shape(shapeOf(user->getResult(0)).size(), 1), value));
+Tensor scalarFor(ElementwiseOp op, float value) {
+  return Tensor::fromFloats(Shape(op.getType().getRank(), 1), value);
 }
 
-Value Constants::evaluated(Operation *op) const {
-  SmallVector<Tensor> tensors;
-  for (Value operand : op->getOperands())
-    tensors.push_back(operand.getDefiningOp<ConstantOp>().getTensor());
-  Value result = of(evaluate(
-      op, llvm::to_vector_of<const Tensor *>(llvm::make_pointer_range(tensors)),
-      ReducerShape()));
-  op->erase();
-  return result;
-}
-
-Value Constants::fold(VectorOp op, ArrayRef<Value> operands,
-                      ArrayRef<int64_t> shape) const {
-  Shape result(shape.empty() ? shapeOf(operands[0]) : shape);
-  for (Value operand : operands)
-    for (auto [size, other] : llvm::zip(result, shapeOf(operand)))
-      size = std::max(size, other);
-  OpBuilder builder(user);
-  return evaluated(Origin(user).create<ElementwiseOp>(
-      builder, cast<RankedTensorType>(operands[0].getType()).clone(result), op,
-      operands, DenseF32ArrayAttr()));
+Tensor calculate(VectorOp kind, const Tensor &a, const Tensor &b) {
+  Shape shape = a.shape;
+  for (auto [size, other] : llvm::zip(shape, b.shape))
+    size = std::max(size, other);
+  return Tensor::elementwise(kind, {&a, &b}, shape, a.format);
 }
 
 std::optional<Affine> Affine::match(Value value) {
@@ -113,7 +98,8 @@ std::optional<Affine> Affine::match(Value value) {
       }))
     return std::nullopt;
   OperandRange inputs = op.getInputs();
-  // Adding so large a number is a way to round, which merging would undo.
+  // Floats from 2^22 on have at most one bit of fraction, so models add such a
+  // number in order to round. Merging it with another would undo that.
   if (llvm::is_contained({VectorOp::Add, VectorOp::MulAdd}, op.getKind()) &&
       std::abs(splatOf(inputs.back()).value_or(0)) >= 0x1p22F)
     return std::nullopt;
@@ -139,8 +125,8 @@ std::optional<Affine> Affine::matchInner(Value value) {
 }
 
 std::optional<float> Affine::factor() const {
-  return scale && !offset && !op->hasAttr("bounds") ? splatOf(scale)
-                                                    : std::nullopt;
+  return scale && !offset && !ElementwiseOp(op).getBounds() ? splatOf(scale)
+                                                            : std::nullopt;
 }
 
 } // namespace npu::simplify

@@ -1,55 +1,55 @@
-// What the simplifying passes share: constants, and `x * scale + offset`.
+// What the simplifying passes share: how patterns are applied, constants, and
+// the matching of `x * scale + offset`.
 #pragma once
 
 #include "npu/Dialect/Npu/Model.h"
 
+#include "mlir/IR/PatternMatch.h"
+
 namespace npu::simplify {
 
-/// Runs `rewrite` on the model, then folds data movement and erases dead code.
-mlir::LogicalResult
-rewriteModel(mlir::ModuleOp module,
-             llvm::function_ref<void(mlir::func::FuncOp)> rewrite);
+/// Applies patterns and folders from the top of the model down, and erases dead
+/// code as it goes. A rewritten operator is tried again before the next one, so
+/// a pattern finds its producers simplified, and one sweep is enough.
+void applyTopDown(mlir::func::FuncOp model, mlir::RewritePatternSet patterns,
+                  mlir::RewriterBase::Listener *listener = nullptr);
+/// Applies at most one pattern to each operator, in order, and then the
+/// folders.
+void applyOnceEach(mlir::func::FuncOp model, mlir::RewritePatternSet patterns);
 
-/// Erases an unused value's operator, and those that only it used.
-void eraseIfDead(mlir::Value value);
-/// Replaces an operator's operands, and erases what that leaves unused.
-void setOperands(mlir::Operation *op, llvm::ArrayRef<mlir::Value> operands);
-/// Changes an operator in place. It gives true, for a rule to return.
-bool become(ElementwiseOp op, VectorOp kind,
-            llvm::ArrayRef<mlir::Value> operands);
+/// Replaces an operator by one of another kind, on other operands, with the
+/// same type and attributes. It always succeeds, so that a pattern can return
+/// it.
+mlir::LogicalResult replaceWith(mlir::PatternRewriter &rewriter,
+                                ElementwiseOp op, VectorOp kind,
+                                mlir::ValueRange operands,
+                                std::optional<Clamp> newClamp = std::nullopt);
 /// The operator of this kind that defines a value, if it has no clamp.
 ElementwiseOp unclamped(mlir::Value value, VectorOp kind);
 
 bool isFloat(mlir::Value value);
 bool isConstant(mlir::Value value);
 
+Tensor tensorOf(mlir::Value constant);
 std::vector<float> floatsOf(mlir::Value constant);
 /// The value of a constant whose elements are all equal.
 std::optional<float> splatOf(mlir::Value value);
 
-/// A rule makes no larger constant, since the context keeps every one for good.
+/// No pattern makes a larger constant than this, which is 64 KiB of floats. The
+/// context never frees one, and a chain of operators makes one at each link.
 inline constexpr int64_t mostNewElements = 16384;
 
-/// Makes constants just before an operator, with its location.
-class Constants {
-public:
-  explicit Constants(mlir::Operation *user) : user(user) {}
+/// A new constant in the layer of the operator that will read it.
+mlir::Value makeConstant(mlir::OpBuilder &builder, Origin user,
+                         const Tensor &tensor);
+/// One float, with the rank of the operator's result.
+Tensor scalarFor(ElementwiseOp op, float value);
+/// An operation on two tensors of floats, which broadcast to each other.
+Tensor calculate(VectorOp kind, const Tensor &a, const Tensor &b);
 
-  mlir::Value of(const Tensor &tensor) const;
-  /// One float, with the rank of the operator's result.
-  mlir::Value scalar(float value) const;
-  /// Evaluates an operation on constants, broadcast to at least `shape`.
-  mlir::Value fold(VectorOp op, llvm::ArrayRef<mlir::Value> operands,
-                   llvm::ArrayRef<int64_t> shape = {}) const;
-  /// Evaluates a new operator on constants, and erases it.
-  mlir::Value evaluated(mlir::Operation *op) const;
-
-private:
-  mlir::Operation *user;
-};
-
-/// An operator on floats that neither broadcasts its input nor converts it. The
-/// scale and offset are constants, or null. Its clamp is no part of this.
+/// An operator that computes `input * scale + offset` in floats, and neither
+/// broadcasts nor converts its input. The scale and offset are constants, or
+/// null if it has none. It may also clamp.
 struct Affine {
   ElementwiseOp op;
   mlir::Value input, scale, offset;

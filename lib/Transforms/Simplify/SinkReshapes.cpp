@@ -12,10 +12,12 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::simplify;
 
-/// The shape in which an operand that broadcasts to `from` does the same to
-/// `to`. There is none if an axis of `to` is only partly broadcast.
-static std::optional<Shape>
-refit(ArrayRef<int64_t> operand, ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
+/// An operator's shape changes from `from` to `to`. This is the new shape of an
+/// operand that it broadcasts. There is none if an axis of `to` would merge
+/// axes that the operand has with axes that it lacks.
+static std::optional<Shape> reshapedOperand(ArrayRef<int64_t> operand,
+                                            ArrayRef<int64_t> from,
+                                            ArrayRef<int64_t> to) {
   struct Run {
     int64_t size;
     bool isBroadcast;
@@ -43,12 +45,13 @@ refit(ArrayRef<int64_t> operand, ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
   return result;
 }
 
-/// The operand's shape, widened until it refits if it is a small constant. This
-/// is how a bias for each channel reaches a sub-pixel convolution.
+/// The operand's shape, if `reshapedOperand` accepts it. A small constant may
+/// be broadcast along its last axes until it does, which is how a bias for each
+/// channel reaches a sub-pixel convolution.
 static std::optional<Shape> fittingShape(Value operand, ArrayRef<int64_t> from,
                                          ArrayRef<int64_t> to) {
   Shape shape(shapeOf(operand));
-  for (size_t axis = shape.size(); !refit(shape, from, to);) {
+  for (size_t axis = shape.size(); !reshapedOperand(shape, from, to);) {
     --axis;
     shape[axis] = from[axis];
     if (!isConstant(operand) || elementCount(shape) > mostNewElements ||
@@ -64,89 +67,109 @@ static Value beforeReshapes(Value value) {
   return value;
 }
 
-static Value reshaped(Value value, ArrayRef<int64_t> shape, Operation *user) {
-  if (auto constant = value.getDefiningOp<ConstantOp>()) {
-    Tensor tensor = constant.getTensor();
+/// An operand of `user`, broadcast to `widened` and then reshaped.
+static Value reshaped(OpBuilder &builder, Origin user, Value value,
+                      ArrayRef<int64_t> widened, ArrayRef<int64_t> shape) {
+  if (isConstant(value)) {
+    Tensor tensor = tensorOf(value);
+    if (shapeOf(value) != widened)
+      tensor =
+          Tensor::elementwise(VectorOp::Copy, &tensor, widened, tensor.format);
     tensor.shape.assign(shape);
-    return Constants(user).of(tensor);
+    return makeConstant(builder, user, tensor);
   }
   Value source = beforeReshapes(value);
   if (shapeOf(source) == shape)
     return source;
-  OpBuilder builder(user);
-  return Origin(user).create<ReshapeOp>(
+  return user.create<ReshapeOp>(
       builder, cast<RankedTensorType>(value.getType()).clone(shape), source);
 }
 
-/// Its users get a reshape back to the shape that it had.
-static void setShape(Value result, ArrayRef<int64_t> shape) {
+/// Makes an operator compute in another shape, and reshapes its result back.
+static void computeInShape(PatternRewriter &rewriter, Operation *op,
+                           ValueRange operands, ArrayRef<int64_t> shape) {
+  Value result = op->getResult(0);
   auto type = cast<RankedTensorType>(result.getType());
-  result.setType(type.clone(shape));
-  OpBuilder builder(result.getDefiningOp()->getNextNode());
-  auto back = Origin(result).create<ReshapeOp>(builder, type, result);
-  result.replaceAllUsesExcept(back, back);
+  rewriter.modifyOpInPlace(op, [&] {
+    op->setOperands(operands);
+    result.setType(type.clone(shape));
+  });
+  rewriter.setInsertionPointAfter(op);
+  auto back = Origin(op).create<ReshapeOp>(rewriter, type, result);
+  rewriter.replaceAllUsesExcept(result, back, back);
 }
 
-static void computeInShape(ElementwiseOp op, ArrayRef<int64_t> shape) {
-  RankedTensorType type = op.getType();
-  SmallVector<Shape> widened;
-  for (Value input : op.getInputs()) {
-    std::optional<Shape> fitting = fittingShape(input, type.getShape(), shape);
-    if (!fitting || formatOf(input).isPower() || formatOf(type).isPower())
-      return;
-    widened.push_back(*fitting);
-  }
-  for (auto [operand, own] : llvm::zip(op->getOpOperands(), widened)) {
-    Value value = operand.get();
-    if (shapeOf(value) != ArrayRef(own))
-      value = Constants(op).fold(VectorOp::Copy, value, own);
-    operand.set(reshaped(value, *refit(own, type.getShape(), shape), op));
-  }
-  setShape(op.getResult(), shape);
-}
-
-/// Only a reshape that keeps the rows as they are.
-static void reduceBeforeReshapes(ReduceOp op) {
+/// `reduce(reshape(x))`, if the reshape keeps the last axis.
+static LogicalResult sinkBelowReduction(ReduceOp op,
+                                        PatternRewriter &rewriter) {
   Value source = beforeReshapes(op.getInput());
   if (source == op.getInput() ||
       shapeOf(source).take_back() != shapeOf(op.getInput()).take_back())
-    return;
-  op.getInputMutable().assign(source);
+    return failure();
   Shape shape(shapeOf(source));
   shape.back() = 1;
-  setShape(op.getResult(), shape);
+  computeInShape(rewriter, op, source, shape);
+  return success();
 }
 
-static void sinkReshapes(func::FuncOp model) {
-  // An operator can fuse only with the last of its producers.
-  DenseMap<Operation *, int64_t> positions;
-  for (auto [position, op] : llvm::enumerate(model.front()))
-    positions[&op] = position;
-  auto positionOf = [&](Value value) {
-    return positions.lookup_or(value.getDefiningOp(), -1);
-  };
-  for (Operation &any : model.front()) {
-    if (auto reduction = dyn_cast<ReduceOp>(any))
-      reduceBeforeReshapes(reduction);
-    auto op = dyn_cast<ElementwiseOp>(any);
-    if (!op)
-      continue;
+namespace {
+/// Gives an elementwise operator the shape of the last of its full-sized
+/// producers, which is the only one that it can fuse with.
+struct SinkBelowElementwise : OpRewritePattern<ElementwiseOp> {
+  explicit SinkBelowElementwise(func::FuncOp model)
+      : OpRewritePattern(model.getContext()) {
+    for (auto [position, op] : llvm::enumerate(model.front()))
+      positions[&op] = position;
+  }
+
+  Value lastProducer(ElementwiseOp op) const {
+    auto positionOf = [&](Value value) {
+      return positions.lookup_or(value.getDefiningOp(), -1);
+    };
     Value last;
     for (Value source : llvm::map_range(op.getInputs(), beforeReshapes))
       if (!isConstant(source) &&
           elementCount(shapeOf(source)) == op.getType().getNumElements() &&
           (!last || positionOf(source) > positionOf(last)))
         last = source;
-    if (last && shapeOf(last) != op.getType().getShape())
-      computeInShape(op, shapeOf(last));
+    return last;
   }
-}
+
+  LogicalResult matchAndRewrite(ElementwiseOp op,
+                                PatternRewriter &rewriter) const override {
+    Value last = lastProducer(op);
+    if (!last || shapeOf(last) == shapeOf(op) || formatOf(op).isPower())
+      return failure();
+    ArrayRef<int64_t> from = shapeOf(op), to = shapeOf(last);
+    SmallVector<Shape> widened;
+    for (Value input : op.getInputs()) {
+      std::optional<Shape> fitting = fittingShape(input, from, to);
+      if (!fitting || formatOf(input).isPower())
+        return failure();
+      widened.push_back(*fitting);
+    }
+    SmallVector<Value> operands;
+    for (auto [input, own] : llvm::zip(op.getInputs(), widened))
+      operands.push_back(
+          reshaped(rewriter, op, input, own, *reshapedOperand(own, from, to)));
+    computeInShape(rewriter, op, operands, to);
+    return success();
+  }
+
+  /// `isBeforeInBlock` would renumber the block again and again as it grows.
+  DenseMap<Operation *, int64_t> positions;
+};
+} // namespace
 
 namespace {
 struct SinkReshapes : npu::impl::SinkReshapesBase<SinkReshapes> {
   void runOnOperation() override {
-    if (failed(rewriteModel(getOperation(), sinkReshapes)))
-      signalPassFailure();
+    FailureOr<func::FuncOp> model = getModel(getOperation());
+    if (failed(model))
+      return signalPassFailure();
+    RewritePatternSet patterns(&getContext());
+    patterns.add<SinkBelowElementwise>(*model).add(sinkBelowReduction);
+    applyOnceEach(*model, std::move(patterns));
   }
 };
 } // namespace

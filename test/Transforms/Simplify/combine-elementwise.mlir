@@ -106,3 +106,25 @@ func.func @zero_point(%x: !t) -> !t {
   %5 = npu.elementwise sub %4, %zero : (!t, !c) -> !t
   return %5 : !t
 }
+
+// -----
+
+// The addition replaces the subtraction, and must still not fuse before the rounding.
+// Dividing by a power of two is exact, so that does become a product.
+// CHECK-LABEL: @rewritten_before_rounding
+// CHECK-NEXT: %[[QUARTER:.*]] = npu.constant {npu.layer = "scale"} dense<2.500000e-01>
+// CHECK-NEXT: %[[SCALED:.*]] = npu.elementwise mul %arg0, %[[QUARTER]] {npu.layer = "scale"}
+// CHECK-NEXT: %[[TERM:.*]] = npu.constant {npu.layer = "shift"} dense<-4.000000e+00>
+// CHECK-NEXT: npu.elementwise add %[[SCALED]], %[[TERM]] {npu.layer = "shift"}
+// CHECK-NEXT: npu.elementwise floor
+// CHECK-NEXT: return
+!t = tensor<4xf32>
+!c = tensor<1xf32>
+func.func @rewritten_before_rounding(%x: !t) -> !t {
+  %c = npu.constant dense<4.0> : !c
+  %0 = npu.elementwise div %x, %c {npu.layer = "scale"} : (!t, !c) -> !t
+  %1 = npu.elementwise copy %0 : (!t) -> !t
+  %2 = npu.elementwise sub %1, %c {npu.layer = "shift"} : (!t, !c) -> !t
+  %3 = npu.elementwise floor %2 : (!t) -> !t
+  return %3 : !t
+}

@@ -24,3 +24,14 @@ func.func @broadcast_within_an_axis(%x: tensor<12xf32>, %y: tensor<3x1xf32>) -> 
   %1 = npu.elementwise add %0, %y : (tensor<3x4xf32>, tensor<3x1xf32>) -> tensor<3x4xf32>
   return %1 : tensor<3x4xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @rows
+// CHECK-NEXT: %[[SUMS:.*]] = npu.reduce sum %arg0 {npu.layer = "sums"} {{.*}} -> tensor<6x1xf32>
+// CHECK-NEXT: npu.reshape %[[SUMS]] {npu.layer = "sums"} {{.*}} -> tensor<2x3x1xf32>
+func.func @rows(%x: tensor<6x4xf32>) -> tensor<2x3x1xf32> {
+  %0 = npu.reshape %x : (tensor<6x4xf32>) -> tensor<2x3x4xf32>
+  %1 = npu.reduce sum %0 {npu.layer = "sums"} : (tensor<2x3x4xf32>) -> tensor<2x3x1xf32>
+  return %1 : tensor<2x3x1xf32>
+}
