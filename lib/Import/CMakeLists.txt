@@ -16,4 +16,4 @@ target_link_libraries(NpuOnnxSchema PUBLIC protobuf::libprotobuf-lite)
 
 npu_library(NpuImport . MLIR LINK NpuInterpreter MLIRPass MLIRTranslateLib)
 target_include_directories(NpuImport PRIVATE .)
-target_link_libraries(NpuImport PRIVATE NpuOnnxSchema MLIRTosaDialect)
+target_link_libraries(NpuImport PRIVATE NpuOnnxSchema MLIRTosaDialect MLIRTransformUtils)

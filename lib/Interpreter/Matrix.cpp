@@ -9,6 +9,8 @@
 
 using namespace npu;
 
+/// Six rows of two vectors take 12 of AVX2's 16 registers, which leaves enough
+/// for the operands.
 static constexpr int64_t tileRows = 6;
 /// A panel of the right operand stays in the second-level cache.
 static constexpr int64_t panelDepth = 256, panelColumns = 256;
@@ -32,7 +34,7 @@ struct Kernel {
       if (right.columnStride == 1 && count == width)
         for (int64_t k = 0; k < right.rows; ++k)
           std::memcpy(&strip[k], &right(k, first), sizeof(Row));
-      else
+      else // Transposes 16 rows at a time, which is a cache line of floats.
         for (int64_t top = 0; top < right.rows; top += 16)
           for (int64_t n = 0; n < count; ++n)
             for (int64_t k = top; k < std::min(top + 16, right.rows); ++k)

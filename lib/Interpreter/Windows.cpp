@@ -8,7 +8,8 @@
 using namespace mlir;
 using namespace npu;
 
-/// The positions of one task.
+/// The output positions of one parallel task. They are 64 tiles of the matrix
+/// product, which all share one packing of the weights.
 static constexpr int64_t taskPositions = 384;
 
 ProductShape::ProductShape(ProductOpInterface op)

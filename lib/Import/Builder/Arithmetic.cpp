@@ -17,7 +17,8 @@ Shape broadcastShapes(ArrayRef<int64_t> a, ArrayRef<int64_t> b) {
   return result;
 }
 
-/// The operand whose storage the others follow: the largest computed one.
+/// The leader is the operand whose order in storage the others adopt. It is the
+/// largest computed one, so that the least data is transposed.
 static const Expr &leaderOf(ArrayRef<Expr> operands) {
   auto weight = [](const Expr &x) {
     return std::tuple(!x.isConstant(), x.count(), !x.layout().isPlain());
@@ -27,7 +28,8 @@ static const Expr &leaderOf(ArrayRef<Expr> operands) {
   });
 }
 
-/// `shape` with each axis cut into the factors that the leader stores apart.
+/// `shape`, with an axis split wherever the leader does not store it in one
+/// piece.
 static Shape refined(ArrayRef<int64_t> shape, const Expr &leader) {
   if (leader.layout().isPlain())
     return Shape(shape);
@@ -72,13 +74,16 @@ static Expr uniformChoice(ArrayRef<Expr> operands) {
   return operands[condition.low != 0 ? 1 : 2];
 }
 
-Expr map(VectorOp op, ArrayRef<Operand> operands) {
-  auto isTensor = [](const Operand &x) { return static_cast<bool>(x.tensor); };
+Expr map(VectorOp op, ArrayRef<ExprOrNumber> operands) {
+  auto isTensor = [](const ExprOrNumber &x) {
+    return static_cast<bool>(x.tensor);
+  };
   GraphBuilder &graph = llvm::find_if(operands, isTensor)->tensor.graph();
-  ArrayRef<Operand> typed = operands.drop_front(op == VectorOp::Select ? 1 : 0);
-  const Operand *first = llvm::find_if(typed, isTensor);
+  ArrayRef<ExprOrNumber> typed =
+      operands.drop_front(op == VectorOp::Select ? 1 : 0);
+  const ExprOrNumber *first = llvm::find_if(typed, isTensor);
   Scalar type = first == typed.end() ? float32 : first->tensor.type();
-  for (const Operand &operand : typed)
+  for (const ExprOrNumber &operand : typed)
     if (operand.tensor && operand.tensor.type().isFloat() != type.isFloat())
       refuse("the operands' types, {0} and {1}, differ", type.str(),
              operand.tensor.type().str());
@@ -87,7 +92,7 @@ Expr map(VectorOp op, ArrayRef<Operand> operands) {
 
   SmallVector<Expr> inputs;
   Shape shape;
-  for (const Operand &x : operands) {
+  for (const ExprOrNumber &x : operands) {
     inputs.push_back(x.tensor ? x.tensor : graph.full({}, x.number, type));
     shape = broadcastShapes(shape, inputs.back().shape());
   }

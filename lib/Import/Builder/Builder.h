@@ -1,4 +1,4 @@
-// The vocabulary that front ends decompose operators into. It follows NumPy:
+// The functions that front ends decompose operators into. They follow NumPy:
 // operands broadcast, and negative axes count from the end. Each function
 // refuses operands that do not fit.
 #pragma once
@@ -14,17 +14,17 @@ inline constexpr double infinity = std::numeric_limits<double>::infinity();
 // Arithmetic.cpp: one operator each.
 
 /// A tensor, or a number that takes the type of the tensor beside it.
-struct Operand {
-  Operand(Expr tensor) : tensor(std::move(tensor)) {}
-  Operand(double number) : number(number) {}
+struct ExprOrNumber {
+  ExprOrNumber(Expr tensor) : tensor(std::move(tensor)) {}
+  ExprOrNumber(double number) : number(number) {}
   Expr tensor;
   double number = 0;
 };
 
 Shape broadcastShapes(ArrayRef<int64_t> a, ArrayRef<int64_t> b);
-/// Narrow integers are left unwrapped; see `wrapped`. It is an error for a wide
-/// one to pass 32 bits, and for any to be divided by zero.
-Expr map(VectorOp op, ArrayRef<Operand> operands);
+/// Integers of under 32 bits do not wrap; `wrapped` does that. Run-time checks
+/// catch a wider integer that overflows i32, and a division by zero.
+Expr map(VectorOp op, ArrayRef<ExprOrNumber> operands);
 Expr broadcast(const Expr &x, ArrayRef<int64_t> shape);
 /// Between f32 and i32, as the device does it: truncating, and saturating.
 Expr reformat(const Expr &x, Scalar type);
@@ -33,7 +33,7 @@ Expr reduce(ReduceKind kind, const Expr &x, ArrayRef<int64_t> axes);
 /// The same tensor, stored so that reductions of these axes need no copy.
 Expr storedForReducing(const Expr &x, ArrayRef<int64_t> axes);
 
-using In = const Operand &;
+using In = const ExprOrNumber &;
 inline Expr operator+(In a, In b) { return map(VectorOp::Add, {a, b}); }
 inline Expr operator-(In a, In b) { return map(VectorOp::Sub, {a, b}); }
 inline Expr operator*(In a, In b) { return map(VectorOp::Mul, {a, b}); }
@@ -77,14 +77,15 @@ inline Expr sum(const Expr &x, ArrayRef<int64_t> axes) {
 Expr convert(const Expr &x, Scalar type);
 /// An integer, modulo the range of its type.
 Expr wrapped(const Expr &x);
-/// Does the rounding that a cast to a float of 16 bits left owing. Arithmetic
-/// on such floats is in f32 and need not ask for it, which keeps it out of
-/// half-precision models; what converts, rounds or compares them must.
-Expr settled(const Expr &x);
+/// A cast to a 16-bit float does not round at once; this does that rounding.
+/// Arithmetic reads the unrounded f32, so half-precision models pay nothing. An
+/// operator that converts, rounds or compares must call this first.
+Expr roundedToType(const Expr &x);
 
 // Integers.cpp
 
-/// Integers that it is an error to have outside a range. `what` is a plural.
+/// Returns the integers, with a check that they lie in a range. `what` names
+/// them in the error, as in "indices".
 Expr requireWithin(const Expr &x, IntRange allowed, StringRef what);
 
 // Functions.cpp: formulas that several operators share.

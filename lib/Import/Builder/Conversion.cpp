@@ -25,8 +25,8 @@ static Expr keepBits(const Expr &x, int bits) {
   return (spread - (spread - scaled)) / scale;
 }
 
-Expr settled(const Expr &x) {
-  if (!x.owesRounding())
+Expr roundedToType(const Expr &x) {
+  if (!x.hasPendingRounding())
     return x;
   using llvm::APFloat;
   const llvm::fltSemantics &format =
@@ -55,7 +55,7 @@ Expr convert(const Expr &x, Scalar type) {
   Scalar from = x.type();
   if (from == type)
     return x;
-  Expr source = settled(x);
+  Expr source = roundedToType(x);
   if (type == boolean)
     return equal(source, 0) ^ 1;
   if (x.isSaturated() && !type.isWide())
@@ -63,7 +63,7 @@ Expr convert(const Expr &x, Scalar type) {
            from.str());
   if (type.isFloat()) {
     Expr real = from.isFloat() ? source.retyped(type) : reformat(source, type);
-    return type.bits == 16 ? real.owingRounding() : real;
+    return type.bits == 16 ? real.withPendingRounding() : real;
   }
   Expr whole =
       from.isFloat() ? truncated(source, type) : source.within(from.range());

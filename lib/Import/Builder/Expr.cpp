@@ -16,7 +16,7 @@ Shape Expr::order() const {
 }
 
 std::vector<double> Expr::values() const {
-  owner->spend(count());
+  owner->chargeFolding(count());
   Expr plain = packed();
   std::vector<double> result;
   result.reserve(count());
@@ -105,7 +105,7 @@ Expr Expr::within(IntRange range) const {
   return result;
 }
 
-Expr Expr::owingRounding() const {
+Expr Expr::withPendingRounding() const {
   Expr result = *this;
   result.unrounded = true;
   return result;
@@ -116,7 +116,8 @@ Expr Expr::takenFrom(ArrayRef<Expr> sources) const {
   for (const Expr &source : sources)
     range = range.unitedWith(source.range());
   Expr result = within(range);
-  result.unrounded = llvm::any_of(sources, std::mem_fn(&Expr::owesRounding));
+  result.unrounded =
+      llvm::any_of(sources, std::mem_fn(&Expr::hasPendingRounding));
   return result;
 }
 

@@ -3,11 +3,13 @@
 
 namespace npu::frontend {
 
-// The form with tanh is quicker, but loses small results. Simplifying changes
-// to it where that cannot show.
+// The form with tanh is quicker, but loses small results. --npu-simplify
+// switches to it where no output would show the loss.
 Expr sigmoid(const Expr &x) { return 1 / (exp(-x) + 1); }
 
-// Near zero, adding or taking 1 would lose digits, so these use a series there.
+// Near zero, adding or taking 1 would lose digits, so these use a series of
+// four terms there. Within this range its relative error is about 2^-22 or
+// less.
 static constexpr double seriesRange = 0x1p-5;
 
 Expr log1p(const Expr &x) {
@@ -42,6 +44,7 @@ static Expr anyPower(const Expr &x, const Expr &y) {
 }
 
 Expr pow(const Expr &x, In exponent) {
+  // Repeated squaring takes at most 18 multiplications up to this exponent.
   constexpr double mostByMultiplying = 1024;
   Expr y =
       exponent.tensor ? exponent.tensor : x.graph().full({}, exponent.number);

@@ -51,7 +51,7 @@ Expr GraphBuilder::stored(ArrayRef<int64_t> shape, Scalar type,
       shape, type);
 }
 
-void GraphBuilder::spend(int64_t elements) {
+void GraphBuilder::chargeFolding(int64_t elements) {
   budget -= elements;
   if (budget < 0)
     refuse("the constants that the model computes are past the limit of {0} "
@@ -61,7 +61,7 @@ void GraphBuilder::spend(int64_t elements) {
 
 Expr GraphBuilder::tabulate(ArrayRef<int64_t> shape, Scalar type,
                             function_ref<double(int64_t)> element) {
-  spend(checkedCount(shape));
+  chargeFolding(checkedCount(shape));
   Tensor tensor{Shape(shape), type.format(),
                 std::vector<Word>(elementCount(shape))};
   for (auto [index, word] : llvm::enumerate(tensor.words))
@@ -86,6 +86,8 @@ Expr GraphBuilder::iota(int64_t size, int64_t axis, int64_t rank, Scalar type) {
 
 /// The steps of evaluating an operator, in elements or their equivalent.
 static int64_t workOf(Operation *op) {
+  // Products are vectorised, so many MACs take as long as one element
+  // elsewhere.
   constexpr int64_t macsPerElement = 64;
   int64_t count = elementCount(shapeOf(op->getResult(0)));
   if (auto product = dyn_cast<ProductOpInterface>(op))
@@ -117,7 +119,7 @@ Tensor GraphBuilder::fold(ArrayRef<Expr> operands, Type type, Create create) {
   detached.setInsertionPointToEnd(&scratch);
   Operation *op =
       create(detached, origin.location, type, scratch.getArguments());
-  spend(workOf(op));
+  chargeFolding(workOf(op));
   // Any reducer's order of additions is as right as another here.
   return evaluate(op, inputs, {.lanes = 32, .stages = 8});
 }
@@ -174,7 +176,7 @@ Value GraphBuilder::valueOf(const Expr &tensor) {
     return value;
   if (constant) {
     if (value)
-      spend(tensor.count());
+      chargeFolding(tensor.count());
     constant->shape = tensor.shape();
     return value = origin.create<ConstantOp>(builder, *constant);
   }

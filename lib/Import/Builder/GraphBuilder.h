@@ -37,13 +37,14 @@ public:
   bool isConstant() const { return storage->constant.has_value(); }
   /// A constant's elements, in row-major order.
   std::vector<double> values() const;
-  /// Whether a constant has an element that may be larger than it was held.
+  /// Whether a constant may have had an element beyond i32, which is held as
+  /// the nearest i32.
   bool isSaturated() const;
   /// Bounds on an integer's elements, which spare most checks at run time.
   IntRange range() const { return known; }
   /// Whether it was cast to a float of 16 bits, and is not yet rounded to that.
-  /// See `settled`.
-  bool owesRounding() const { return unrounded && scalar.bits == 16; }
+  /// See `roundedToType`.
+  bool hasPendingRounding() const { return unrounded && scalar.bits == 16; }
   /// The value that holds a computed tensor, in whatever layout.
   mlir::Value source() const { return storage->value; }
 
@@ -52,12 +53,14 @@ public:
   Expr transpose(ArrayRef<int64_t> permutation) const;
   /// The same tensor, stored in row-major order.
   Expr packed() const;
-  /// The same words as another type of the same format.
+  /// The same bits, seen as another source type that has the same device
+  /// format.
   Expr retyped(Scalar type) const;
   /// The same tensor, whose elements the caller knows to lie in a range.
   Expr within(IntRange range) const;
-  Expr owingRounding() const;
-  /// The same tensor, whose elements are all taken from the sources.
+  Expr withPendingRounding() const;
+  /// The same tensor, with the range that follows from all its elements being
+  /// copies of the sources' elements.
   Expr takenFrom(ArrayRef<Expr> sources) const;
 
 private:
@@ -114,7 +117,7 @@ public:
   Expr iota(int64_t size, int64_t axis, int64_t rank, Scalar type = int32);
   /// Counts elements against the limit on folding, before they are made or
   /// read.
-  void spend(int64_t elements);
+  void chargeFolding(int64_t elements);
 
   using Create = llvm::function_ref<mlir::Operation *(
       mlir::OpBuilder &, mlir::Location, mlir::Type, mlir::ValueRange)>;

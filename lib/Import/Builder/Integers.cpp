@@ -1,4 +1,5 @@
-// Ranges of integer results, and checks where a range proves too little.
+// Ranges of integer results, and run-time checks where the range does not rule
+// out an error.
 #include "Builder/Integers.h"
 
 #include "Builder/Builder.h"
@@ -25,9 +26,9 @@ Expr requireWithin(const Expr &x, IntRange allowed, StringRef what) {
   return x.graph().require(x, isInside, rule).within(allowed);
 }
 
-/// Lets a saturated constant act as the i32 that holds it, in an operation that
-/// then gives the same result.
-static void admitSaturated(VectorOp op, Expr &constant, Expr &other) {
+/// A constant beyond i32 is held as the nearest i32. This accepts that value
+/// for the operations in which it gives the same result.
+static void useSaturatedAsInt32(VectorOp op, Expr &constant, Expr &other) {
   if (!constant.isSaturated() || other.isSaturated())
     return;
   bool isTooLow = constant.range().low == INT32_MIN;
@@ -44,8 +45,8 @@ static void admitSaturated(VectorOp op, Expr &constant, Expr &other) {
 void checkOperands(VectorOp op, llvm::MutableArrayRef<Expr> operands,
                    Scalar type) {
   if (operands.size() == 2) {
-    admitSaturated(op, operands[0], operands[1]);
-    admitSaturated(op, operands[1], operands[0]);
+    useSaturatedAsInt32(op, operands[0], operands[1]);
+    useSaturatedAsInt32(op, operands[1], operands[0]);
   }
   auto saturated = llvm::count_if(operands, std::mem_fn(&Expr::isSaturated));
   bool onlyOrders = op == Select || op == Min || op == Max;
@@ -156,7 +157,7 @@ Expr checkedResult(VectorOp op, ArrayRef<Expr> operands, const Expr &result) {
   if (!llvm::is_contained({Abs, Add, Sub, Mul, Div}, op))
     return result.within(exact);
   return checked(result, exact, [&] {
-    SmallVector<Operand> floats;
+    SmallVector<ExprOrNumber> floats;
     for (const Expr &operand : operands)
       floats.push_back(reformat(operand, float32));
     return isNear(result, map(op, floats));

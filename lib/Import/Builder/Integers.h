@@ -10,16 +10,17 @@ inline bool isComparison(VectorOp op) {
   return op >= VectorOp::Equal && op <= VectorOp::LessEqual;
 }
 
-/// Refuses a constant that was too large to hold, where its value matters, and
-/// makes a divisor of zero an error.
+/// Refuses a constant that did not fit i32, if its exact value matters, and
+/// adds a check for a divisor of zero.
 void checkOperands(VectorOp op, llvm::MutableArrayRef<Expr> operands,
                    Scalar type);
 
-/// The result, with its range. It is an error for a wide one to have wrapped.
+/// The result with its range, and a check for overflow if its type is wider
+/// than i32.
 Expr checkedResult(VectorOp op, ArrayRef<Expr> operands, const Expr &result);
 Expr checkedSum(const Expr &x, ArrayRef<int64_t> axes, const Expr &result);
 
-/// A wide integer that is an error wherever it does not fit.
+/// An integer of a type wider than i32, with a check that it fits.
 Expr requireFit(const Expr &x, const Expr &fits);
 
 } // namespace npu::frontend

@@ -100,7 +100,8 @@ Expr pool(ReduceKind kind, const Expr &x, ArrayRef<Sliding> window,
   if (window.size() == 2 && !isWorthSeparating(window[0], window[1]))
     return emitPool(kind, x, window[0], window[1], scale);
 
-  // The later axes first, with the first in the batch; then that one.
+  // Pools the later axes with the first one merged into the batch, and then
+  // pools the first.
   Expr planes = moveAxis(x, 2, 1).reshape(
       join({-1, x.size(1), ArrayRef(x.shape()).drop_front(3)}));
   Expr layers = pool(kind, planes, window.drop_front())

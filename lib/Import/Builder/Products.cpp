@@ -73,7 +73,8 @@ Expr matmul(const Expr &a, const Expr &b) {
   return contract(a, moveAxis(b, -1, -2));
 }
 
-/// Computed weights are the matrix product's alone, so the windows are copied.
+/// Only npu.matmul takes computed weights, so this copies the windows into a
+/// matrix (im2col).
 static Expr convByPatches(const Expr &x, const Expr &weights,
                           ArrayRef<Sliding> window, int64_t groups) {
   Shape shape = windowedShape(x, window);
@@ -90,7 +91,8 @@ static Expr convolve(const Expr &x, const Expr &weights,
                      ArrayRef<Sliding> window, int64_t groups,
                      std::optional<int64_t> macs);
 
-/// The first spatial axis joins the batch, and its taps join the channels.
+/// Removes the first spatial axis, by merging its positions into the batch and
+/// its taps into the channels.
 static Expr convByDepth(const Expr &x, const Expr &weights,
                         ArrayRef<Sliding> window, int64_t groups,
                         std::optional<int64_t> macs) {

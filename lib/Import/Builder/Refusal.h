@@ -8,8 +8,9 @@
 
 namespace npu::frontend {
 
-/// Thrown, so that decompositions read as formulas. Each front end catches it
-/// at its entry and turns it into a diagnostic.
+/// Why a model cannot be imported. It is an exception, so that decompositions
+/// read as formulas. MLIR is built without exceptions, so it is caught before
+/// it could unwind through MLIR: in `importOnnx`, and inside each TOSA pattern.
 struct Refusal {
   std::string message;
 };
@@ -22,7 +23,8 @@ template <typename... Args>
 /// For a message, so a long list is cut short.
 std::string str(llvm::ArrayRef<int64_t> shape);
 
-/// docs/limits.md states these.
+/// These bound the time and memory that a small file can demand through loops,
+/// functions and broadcasts. docs/limits.md states them.
 namespace limits {
 inline constexpr int64_t elements = maxTensorElements;
 inline constexpr int64_t rank = 12;

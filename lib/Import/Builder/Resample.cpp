@@ -3,14 +3,14 @@
 
 namespace npu::frontend {
 
-/// The taps of each position, without those that weigh nothing.
+/// The taps of each position, without those of weight zero.
 static std::vector<Taps> tableOf(GraphBuilder &graph, const Resampling &axis) {
   constexpr int64_t wordsPerEntry = sizeof(Taps) / sizeof(Word);
-  graph.spend(checkedCount(axis.size) * wordsPerEntry);
+  graph.chargeFolding(checkedCount(axis.size) * wordsPerEntry);
   std::vector<Taps> table;
   for (int64_t position = 0; position < axis.size; ++position) {
     Taps &taps = table.emplace_back(axis.taps(position));
-    graph.spend(std::ssize(taps) * sizeof(Tap) / sizeof(Word));
+    graph.chargeFolding(std::ssize(taps) * sizeof(Tap) / sizeof(Word));
     llvm::erase_if(taps, [](Tap tap) { return tap.weight == 0; });
   }
   return table;
@@ -34,7 +34,8 @@ static Expr weightedSum(const Expr &x, int64_t axis, ArrayRef<Taps> table) {
   GraphBuilder &graph = x.graph();
   Expr total;
   for (size_t n = 0; n < width; ++n) {
-    // A missing tap gathers zero, so that no infinity is weighed by zero.
+    // A missing tap gathers a zero, since an infinite pixel times a weight of
+    // zero would give NaN.
     auto tap = [&](int64_t position) {
       return n < table[position].size() ? table[position][n] : Tap{-1, 1};
     };

@@ -13,7 +13,7 @@ public:
   /// Whether storage is in row-major order.
   bool isPlain() const { return digits.size() <= 1; }
 
-  /// Nothing if a digit straddles two axes, here and below.
+  /// This and `factors` give nothing if one digit spans parts of two axes.
   std::optional<StorageOrder>
   transposed(llvm::ArrayRef<int64_t> shape,
              llvm::ArrayRef<int64_t> permutation) const;

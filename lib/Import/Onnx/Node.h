@@ -31,8 +31,8 @@ public:
   /// Null if it was left out.
   Expr optional(size_t input);
   Exprs inputsFrom(size_t first);
-  /// An input that decides a shape or a branch. If a model's input decides it
-  /// in turn, that is frozen. The four after it do the same.
+  /// An input that decides a shape or a branch. If it depends on an input of
+  /// the model, that input is frozen. The next four methods do the same.
   Expr constant(size_t input);
   std::vector<double> floats(size_t input);
   double scalar(size_t input);

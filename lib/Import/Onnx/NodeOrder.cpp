@@ -50,9 +50,9 @@ stepsOf(const Repeated<onnx::NodeProto> &nodes) {
 
 namespace {
 /// A depth-first search for producers, with its own stack as graphs are deep.
-class Search {
+class ProducerSearch {
 public:
-  explicit Search(ArrayRef<OrderedNode> steps) : steps(steps) {
+  explicit ProducerSearch(ArrayRef<OrderedNode> steps) : steps(steps) {
     for (const OrderedNode &step : steps)
       for (const std::string &output : step.node->output())
         if (!output.empty() && !producers.try_emplace(output, &step).second)
@@ -96,13 +96,14 @@ NodeOrder::NodeOrder(const Repeated<onnx::NodeProto> &nodes,
                      ArrayRef<StringRef> outputs)
     : outputs(outputs) {
   std::vector<OrderedNode> all = stepsOf(nodes);
-  Search search(all);
+  ProducerSearch search(all);
   std::vector<const OrderedNode *> needed = search.postOrder(outputs);
   llvm::sort(needed);
   SmallVector<StringRef> inFileOrder;
   for (const OrderedNode *step : needed)
     append_range(inFileOrder, step->node->output());
   for (const OrderedNode *step : search.postOrder(inFileOrder)) {
+    // More than an ordinary node has, so that such a node counts just once.
     constexpr int64_t partsPerNode = 32;
     steps.push_back(*step);
     weight += 1 + (std::ssize(step->reads) + step->node->output_size() +

@@ -21,6 +21,7 @@ struct OrderedNode {
   SmallVector<StringRef> reads;
 };
 
+/// The nodes that the outputs need, each after those that it reads.
 struct NodeOrder {
   /// Keeps the file's order where that is topological. Refuses a cycle.
   NodeOrder(const Repeated<onnx::NodeProto> &nodes,

@@ -55,8 +55,8 @@ Expr importGemm(Node &node, Expr a, Expr b);
 /// an error.
 Expr gather(const Expr &x, int64_t axis, const Expr &indices);
 Expr leakyRelu(Node &node, const Expr &x);
-/// What Softmax and its kin normalise: before opset 13, all axes from `axis`
-/// on.
+/// The axes that Softmax, LogSoftmax and Hardmax work on: before opset 13, all
+/// axes from `axis` on.
 Shape softmaxAxes(const Expr &x, int64_t axis, int64_t opset);
 /// Adds `values` into zeros at constant row-major positions; -1 is nowhere.
 Expr scatterAdd(ArrayRef<int64_t> shape, const Expr &positions,

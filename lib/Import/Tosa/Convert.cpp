@@ -1,10 +1,10 @@
-// The pass that replaces a function of TOSA by one of the npu dialect.
-#include "Builder/Model.h"
-#include "Tosa/Operator.h"
+// The dialect conversion from TOSA. Its patterns build a new function of the
+// npu dialect, which replaces the source once every operator has been
+// converted.
+#include "Tosa/Patterns.h"
 #include "npu/Import/Tosa.h"
 
 #include "mlir/Dialect/Quant/IR/Quant.h"
-#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <set>
@@ -43,87 +43,126 @@ static Shape inputShape(Type type) {
   return shape;
 }
 
-static void checkSupported(func::FuncOp function) {
+static bool ignoresNans(Operation &op) {
+  return llvm::any_of(op.getAttrs(), [](NamedAttribute attribute) {
+    auto mode = dyn_cast<tosa::NanPropagationModeAttr>(attribute.getValue());
+    return mode && mode.getValue() == tosa::NanPropagationMode::IGNORE;
+  });
+}
+
+/// Names all the operators that have no pattern. The conversion itself would
+/// stop at the first.
+static LogicalResult checkSupported(func::FuncOp function,
+                                    RewritePatternSet &patterns) {
+  DenseSet<OperationName> known;
+  for (const auto &pattern : patterns.getNativePatterns())
+    if (std::optional<OperationName> root = pattern->getRootKind())
+      known.insert(*root);
   std::set<std::string> missing;
-  for (Operation &op : function.front().without_terminator())
-    if (!findTosaHandler(&op))
+  for (Operation &op : function.front())
+    if (ignoresNans(op) || !known.contains(op.getName()))
       missing.insert(op.getName().getStringRef().str() +
-                     (op.hasAttr("nan_mode") ? " with nan_mode = IGNORE" : ""));
-  if (!missing.empty())
-    refuse("unsupported operator{0}: {1}", missing.size() > 1 ? "s" : "",
-           llvm::join(missing, ", "));
+                     (ignoresNans(op) ? " with nan_mode = IGNORE" : ""));
+  if (missing.empty())
+    return success();
+  return emitError(function.getLoc())
+         << "unsupported operator" << (missing.size() > 1 ? "s: " : ": ")
+         << llvm::join(missing, ", ");
 }
 
-static Expr convertOperator(Operation *op, GraphBuilder &graph,
-                            const DenseMap<Value, Expr> &values) {
-  TosaOperator view{op, graph, {}};
-  for (Value operand : op->getOperands())
-    view.operands.push_back(values.at(operand));
-  Expr result = findTosaHandler(op)(view);
-  auto declared = dyn_cast<RankedTensorType>(op->getResult(0).getType());
-  if (declared &&
-      failed(verifyCompatibleShape(declared.getShape(), result.shape())))
-    refuse("its operands give the shape {0}, not that of {1}",
-           str(result.shape()), Type(declared));
-  return result;
+static LogicalResult convertInputs(func::FuncOp function,
+                                   TosaConversion &conversion) {
+  return conversion.guard(function.getLoc(), [&] {
+    for (auto [n, argument] : llvm::enumerate(function.getArguments()))
+      conversion.values.define(
+          argument,
+          conversion.model.addInput(
+              portName(function.getArgAttrDict(n), "input" + Twine(n)),
+              scalarOf(argument), inputShape(argument.getType())));
+  });
 }
 
-/// `at` follows the work, so that a refusal has a location.
-static OwningOpRef<ModuleOp> convertFunction(func::FuncOp function,
-                                             Location &at) {
-  if (!function.getBody().hasOneBlock())
-    refuse("expected a function of one block");
-  checkSupported(function);
-  ModelBuilder builder(function.getContext());
-  DenseMap<Value, Expr> values;
-  for (auto [n, argument] : llvm::enumerate(function.getArguments()))
-    values[argument] = builder.addInput(
-        portName(function.getArgAttrDict(n), "input" + Twine(n)),
-        scalarOf(argument.getType()), inputShape(argument.getType()));
-  for (auto [n, op] : llvm::enumerate(function.front().without_terminator())) {
-    at = op.getLoc();
-    if (!at->findInstanceOf<NameLoc>())
-      at = NameLoc::get(
-          StringAttr::get(op.getContext(),
-                          op.getName().stripDialect() + "_" + Twine(n)),
-          at);
-    builder.graph().setOrigin(Origin(at));
-    Expr result = convertOperator(&op, builder.graph(), values);
-    values[op.getResult(0)] = result;
+namespace {
+/// Makes the returned values the model's outputs.
+struct ReturnPattern : OpConversionPattern<func::ReturnOp> {
+  ReturnPattern(MLIRContext *context, TosaConversion &conversion)
+      : OpConversionPattern(context), conversion(conversion) {}
+
+  LogicalResult
+  matchAndRewrite(func::ReturnOp op, OpAdaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    func::FuncOp function = op.getParentOp();
+    auto addOutputs = [&] {
+      for (auto [n, value] : llvm::enumerate(op.getOperands()))
+        conversion.model.addOutput(
+            portName(function.getResultAttrDict(n), "output" + Twine(n)),
+            conversion.values[value]);
+    };
+    if (failed(conversion.guard(function.getLoc(), addOutputs)))
+      return failure();
+    rewriter.eraseOp(op);
+    return success();
   }
-  at = function.getLoc();
-  for (auto [n, value] :
-       llvm::enumerate(function.front().getTerminator()->getOperands()))
-    builder.addOutput(
-        portName(function.getResultAttrDict(n), "output" + Twine(n)),
-        inType(values.at(value), scalarOf(value.getType())));
-  return builder.finish();
+
+  TosaConversion &conversion;
+};
+} // namespace
+
+static LogicalResult convertFunction(func::FuncOp function,
+                                     TosaConversion &conversion) {
+  MLIRContext *context = function.getContext();
+  if (!function.getBody().hasOneBlock())
+    return emitError(function.getLoc(), "expected a function of one block");
+  RewritePatternSet patterns(context);
+  populateTosaArithmetic({patterns, conversion});
+  populateTosaMovement({patterns, conversion});
+  populateTosaWindows({patterns, conversion});
+  patterns.add<ReturnPattern>(context, conversion);
+  if (failed(checkSupported(function, patterns)) ||
+      failed(convertInputs(function, conversion)))
+    return failure();
+
+  ConversionTarget target(*context);
+  target.addIllegalDialect<tosa::TosaDialect>();
+  target.addLegalOp<func::FuncOp>();
+  // TOSA's folders would bypass the patterns, which define each value.
+  ConversionConfig config{.foldingMode = DialectConversionFoldingMode::Never};
+  // A refusal says more than the driver's "failed to legalize".
+  ScopedDiagnosticHandler quiet(context, [&](Diagnostic &) {
+    return success(conversion.refusal.has_value());
+  });
+  return applyFullConversion(function, target, std::move(patterns), config);
+}
+
+static bool hasTosa(ModuleOp module) {
+  auto findTosa = [](Operation *op) {
+    return isa_and_present<tosa::TosaDialect>(op->getDialect())
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return module.walk(findTosa).wasInterrupted();
 }
 
 namespace {
 struct ConvertTosaToNpu : npu::impl::ConvertTosaToNpuBase<ConvertTosaToNpu> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    auto findTosa = [](Operation *op) {
-      return isa_and_present<tosa::TosaDialect>(op->getDialect())
-                 ? WalkResult::interrupt()
-                 : WalkResult::advance();
-    };
-    if (!module.walk(findTosa).wasInterrupted())
+    if (!hasTosa(module))
       return;
-    Location at = module.getLoc();
-    try {
-      if (!llvm::hasSingleElement(*module.getBody()) ||
-          !isa<func::FuncOp>(module.getBody()->front()))
-        refuse("expected a module of one function and nothing else");
-      auto function = cast<func::FuncOp>(module.getBody()->front());
-      at = function.getLoc();
-      module.getBodyRegion().takeBody(
-          convertFunction(function, at)->getBodyRegion());
-    } catch (const Refusal &refusal) {
-      emitError(at, refusal.message);
+    auto function = dyn_cast<func::FuncOp>(module.getBody()->front());
+    if (!function || !llvm::hasSingleElement(*module.getBody())) {
+      emitError(module.getLoc(),
+                "expected a module of one function and nothing else");
       return signalPassFailure();
     }
+    TosaConversion conversion(&getContext());
+    if (failed(convertFunction(function, conversion))) {
+      if (conversion.refusal)
+        emitError(conversion.refusal->first,
+                  conversion.refusal->second.message);
+      return signalPassFailure();
+    }
+    module.getBodyRegion().takeBody(conversion.model.finish()->getBodyRegion());
     for (NamedAttribute attribute :
          llvm::to_vector(module->getDiscardableAttrs()))
       if (!attribute.getName().strref().starts_with("npu."))

@@ -1,28 +1,26 @@
-// Constants and data movement, which leave floats that stand for integers so.
-#include "Tosa/Operator.h"
+// Constants and data movement. Integers that are held as floats stay floats.
+#include "Tosa/Patterns.h"
 
 using namespace mlir;
 
 namespace npu::frontend {
 
-using T = const TosaOperator &;
-
-static Expr constant(T t) {
-  return readConstant(t.graph, t.get<ElementsAttr>("values"));
-}
-
-static Expr concatenate(T t) {
-  bool anyReal = llvm::any_of(t.operands,
-                              [](const Expr &x) { return x.type().isFloat(); });
+static Expr concatenate(tosa::ConcatOp op, const TosaValues &values) {
+  bool anyReal = llvm::any_of(op.getInput1(), [&](Value part) {
+    return values.held(part).type().isFloat();
+  });
+  // Floats hold integers of up to 16 bits exactly.
+  bool inFloats = anyReal && scalarOf(op.getOutput()).bits <= 16;
   SmallVector<Expr> parts;
-  for (size_t n = 0; n < t.operands.size(); ++n)
-    parts.push_back(anyReal && t.resultType().bits <= 16 ? t.real(n) : t[n]);
-  return concat(parts, t.getInt("axis"));
+  for (Value part : op.getInput1())
+    parts.push_back(inFloats ? values.real(part) : values[part]);
+  return concat(parts, op.getAxisAttr().getInt());
 }
 
-static Expr padTo(T t) {
-  Expr x = t.operands[0], value = t[2].reshape({});
-  Shape pads = t.ints(1, 2 * x.rank()), low, high;
+static Expr padTo(tosa::PadOp op, const TosaValues &values) {
+  Expr x = values.held(op.getInput1()),
+       value = values[op.getPadConst()].reshape({});
+  Shape pads = values.ints(op.getPaddingMutable(), 2 * x.rank()), low, high;
   if (!value.isConstant())
     refuse("expected a constant to pad with");
   for (auto [n, amount] : llvm::enumerate(pads))
@@ -30,46 +28,55 @@ static Expr padTo(T t) {
   return pad(x, low, high, value.values()[0]);
 }
 
-static Expr sliceBox(T t) {
-  Expr x = t.operands[0];
+static Expr sliceBox(tosa::SliceOp op, const TosaValues &values) {
+  Expr x = values.held(op.getInput1());
   SmallVector<Span> spans;
   for (auto [whole, first, size] :
-       llvm::zip(x.shape(), t.ints(1, x.rank()), t.ints(2, x.rank())))
+       llvm::zip(x.shape(), values.ints(op.getStartMutable(), x.rank()),
+                 values.ints(op.getSizeMutable(), x.rank())))
     spans.push_back({first, size < 0 ? whole - first : size});
   return slice(x, spans);
 }
 
-static Expr transposeAxes(T t) {
-  return t.operands[0].transpose(llvm::to_vector_of<int64_t>(
-      t.get<DenseI32ArrayAttr>("perms").asArrayRef()));
+static Expr transposeAxes(tosa::TransposeOp op, const TosaValues &values) {
+  return values.held(op.getInput1())
+      .transpose(llvm::to_vector_of<int64_t>(op.getPerms()));
 }
 
-static Expr gatherRows(T t) {
-  Expr x = t.operands[0];
-  return take(x.reshape({-1, x.size(2)}), 0,
-              requireWithin(t[1], {0, x.size(1) - 1}, "indices") +
-                  t.graph.iota(x.size(0), 0, 2) * x.size(1));
+static Expr gatherRows(tosa::GatherOp op, const TosaValues &values) {
+  Expr x = values.held(op.getValues());
+  return take(
+      x.reshape({-1, x.size(2)}), 0,
+      requireWithin(values[op.getIndices()], {0, x.size(1) - 1}, "indices") +
+          values.graph.iota(x.size(0), 0, 2) * x.size(1));
 }
 
-TosaFamily tosaMovement() {
-  return {
-      {"concat", concatenate},
-      {"const", constant},
-      {"const_shape", constant},
-      {"gather", gatherRows},
-      {"identity", [](T t) { return t.operands[0]; }},
-      {"pad", padTo},
-      {"reshape",
-       [](T t) {
-         return t.operands[0].reshape(t.ints(1, t.operands[1].count()));
-       }},
-      {"reverse", [](T t) { return reverse(t.operands[0], t.getInt("axis")); }},
-      {"slice", sliceBox},
-      {"tile",
-       [](T t) {
-         return tile(t.operands[0], t.ints(1, t.operands[0].rank()));
-       }},
-      {"transpose", transposeAxes}};
+void populateTosaMovement(TosaPatterns patterns) {
+  patterns.add<tosa::ConcatOp>(concatenate);
+  patterns.add<tosa::GatherOp>(gatherRows);
+  patterns.add<tosa::PadOp>(padTo);
+  patterns.add<tosa::SliceOp>(sliceBox);
+  patterns.add<tosa::TransposeOp>(transposeAxes);
+
+  patterns.add<tosa::ConstOp, tosa::ConstShapeOp>(
+      [](auto op, const TosaValues &values) {
+        return readConstant(values.graph, op.getValues());
+      });
+  patterns.add<tosa::IdentityOp>([](auto op, const TosaValues &values) {
+    return values.held(op.getInput1());
+  });
+  patterns.add<tosa::ReshapeOp>([](auto op, const TosaValues &values) {
+    return values.held(op.getInput1())
+        .reshape(values.ints(op.getShapeMutable(),
+                             values.held(op.getShape()).count()));
+  });
+  patterns.add<tosa::ReverseOp>([](auto op, const TosaValues &values) {
+    return reverse(values.held(op.getInput1()), op.getAxisAttr().getInt());
+  });
+  patterns.add<tosa::TileOp>([](auto op, const TosaValues &values) {
+    const Expr &x = values.held(op.getInput1());
+    return tile(x, values.ints(op.getMultiplesMutable(), x.rank()));
+  });
 }
 
 } // namespace npu::frontend

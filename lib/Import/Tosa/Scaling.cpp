@@ -1,19 +1,20 @@
-// Three ways to the same bits: a plain product, floats, and pairs of words.
+// TOSA's 64-bit scaling on a 32-bit device. It is done in floats where they are
+// exact, by one product where the factor is whole, and else on pairs of words.
 #include "Tosa/Scaling.h"
 
-#include "Tosa/Operator.h"
+#include "Tosa/Values.h"
 
 namespace npu::frontend {
 
 namespace {
 /// An integer of 64 bits, as two of int32. The low word's bits are unsigned.
-struct Pair {
+struct WordPair {
   Expr high, low;
 };
 } // namespace
 
 /// Long multiplication in digits of 16 bits, none of whose sums overflows.
-static Pair product(const Expr &a, const Expr &b) {
+static WordPair product(const Expr &a, const Expr &b) {
   constexpr double digit = 0xffff;
   Expr aHigh = a >> 16, aLow = a & digit, bHigh = b >> 16, bLow = b & digit;
   Expr first = mulAdd(aHigh, bLow, ((aLow * bLow) >> 16) & digit);
@@ -21,7 +22,7 @@ static Pair product(const Expr &a, const Expr &b) {
   return {mulAdd(aHigh, bHigh, first >> 16) + (second >> 16), a * b};
 }
 
-static Pair add(const Pair &a, const Pair &b) {
+static WordPair add(const WordPair &a, const WordPair &b) {
   Expr low = a.low + b.low;
   // Flipping the sign bits makes the comparison unsigned.
   Expr carry = (low ^ INT32_MIN) < (b.low ^ INT32_MIN);
@@ -30,20 +31,21 @@ static Pair add(const Pair &a, const Pair &b) {
 
 /// The low word of `x >> count`. A device's shift by a count outside 0 to 31
 /// shifts every bit out, here and in `roundingTerm`.
-static Expr shiftDown(const Pair &x, const Expr &count) {
+static Expr shiftDown(const WordPair &x, const Expr &count) {
   Expr fromLow = (x.low >> count) & ((-1 << (32 - count)) ^ -1);
   return where(count < 32, (x.high << (32 - count)) | fromLow,
                x.high >> (count - 32));
 }
 
 /// What is added to the product before the shift.
-static Pair roundingTerm(const Scaling &scaling, const Expr &x,
-                         const Expr &shift) {
-  Pair half{1 << (shift - 33), 1 << (shift - 1)};
+static WordPair roundingTerm(const Scaling &scaling, const Expr &x,
+                             const Expr &shift) {
+  WordPair half{1 << (shift - 33), 1 << (shift - 1)};
   if (!scaling.roundsTwice || shift.range().high <= 31)
     return half;
   Expr more = (shift > 31).retyped(int32) << 30, less = -more;
-  Pair up = add(half, {more >> 31, more}), down = add(half, {less >> 31, less});
+  WordPair up = add(half, {more >> 31, more}),
+           down = add(half, {less >> 31, less});
   Expr isNegative = x < 0;
   return {where(isNegative, down.high, up.high),
           where(isNegative, down.low, up.low)};

@@ -1,23 +1,28 @@
 // Products, pooling and resizing. TOSA's images are channels-last.
-#include "Tosa/Operator.h"
+#include "Tosa/Patterns.h"
 #include "Tosa/Scaling.h"
-
-#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
 using namespace mlir;
 
 namespace npu::frontend {
 
-using T = const TosaOperator &;
-
 static Expr channelsFirst(const Expr &x) { return moveAxis(x, -1, 1); }
 static Expr channelsLast(const Expr &x) { return moveAxis(x, 1, -1); }
 
-static SmallVector<Sliding> windowOf(T t, ArrayRef<int64_t> kernel,
+/// Saturates to 32 bits, so that arithmetic on an attribute cannot overflow.
+static Shape bounded(ArrayRef<int64_t> sizes) {
+  return llvm::map_to_vector<4>(sizes, [](int64_t size) {
+    return std::clamp<int64_t>(size, INT32_MIN, INT32_MAX);
+  });
+}
+
+/// The pads come in a pair for each axis.
+template <typename Op>
+static SmallVector<Sliding> windowOf(Op op, ArrayRef<int64_t> kernel,
                                      ArrayRef<int64_t> pads) {
-  Shape strides = t.getInts("stride");
-  Shape dilations = t.op->getInherentAttr("dilation") ? t.getInts("dilation")
-                                                      : Shape(kernel.size(), 1);
+  Shape strides = bounded(op.getStride()), dilations(kernel.size(), 1);
+  if constexpr (requires { op.getDilation(); })
+    dilations = bounded(op.getDilation());
   if (strides.size() != kernel.size() || *llvm::min_element(strides) < 1)
     refuse("the strides {0} do not fit the kernel {1}", str(strides),
            str(kernel));
@@ -28,40 +33,52 @@ static SmallVector<Sliding> windowOf(T t, ArrayRef<int64_t> kernel,
   return window;
 }
 
-static Expr convolution(T t, const Expr &weights, int64_t groups) {
-  auto window =
-      windowOf(t, ArrayRef(weights.shape()).drop_front(2), t.getInts("pad"));
-  Expr y = conv(channelsFirst(t.centred(0, 3)), weights, window, groups);
-  return channelsLast(y + along(t.real(2), y, 1));
+template <typename Op>
+static Expr convolution(Op op, const TosaValues &values, const Expr &weights,
+                        int64_t groups) {
+  auto window = windowOf(op, ArrayRef(weights.shape()).drop_front(2),
+                         bounded(op.getPad()));
+  Expr x = values.centred(op.getInput(), op.getInputZp());
+  Expr y = conv(channelsFirst(x), weights, window, groups);
+  return channelsLast(y + along(values.real(op.getBias()), y, 1));
 }
 
-static Expr denseConvolution(T t) {
-  return convolution(t, channelsFirst(t.centred(1, 4)), 1);
+template <typename Op>
+static Expr denseConvolution(Op op, const TosaValues &values) {
+  Expr weights = values.centred(op.getWeight(), op.getWeightZp());
+  return convolution(op, values, channelsFirst(weights), 1);
 }
 
-static Expr depthwiseConvolution(T t) {
-  Expr weights = t.centred(1, 4);
+static Expr depthwiseConvolution(tosa::DepthwiseConv2DOp op,
+                                 const TosaValues &values) {
+  Expr weights = values.centred(op.getWeight(), op.getWeightZp());
   Expr filters = weights.reshape({weights.size(0), weights.size(1), -1, 1});
-  return convolution(t, filters.transpose({2, 3, 0, 1}), weights.size(2));
+  return convolution(op, values, filters.transpose({2, 3, 0, 1}),
+                     weights.size(2));
 }
 
-static Expr transposedConvolution(T t) {
-  Expr weights = t.centred(1, 4).transpose({3, 0, 1, 2});
-  Shape cuts = llvm::map_to_vector<4>(t.getInts("out_pad"), std::negate());
+static Expr transposedConvolution(tosa::TransposeConv2DOp op,
+                                  const TosaValues &values) {
+  Expr weights =
+      values.centred(op.getWeight(), op.getWeightZp()).transpose({3, 0, 1, 2});
+  Shape cuts = llvm::map_to_vector<4>(bounded(op.getOutPad()), std::negate());
   return channelsLast(convTranspose(
-      channelsFirst(t.centred(0, 3)), weights, t.real(2),
-      windowOf(t, ArrayRef(weights.shape()).drop_front(2), cuts), 1));
+      channelsFirst(values.centred(op.getInput(), op.getInputZp())), weights,
+      values.real(op.getBias()),
+      windowOf(op, ArrayRef(weights.shape()).drop_front(2), cuts), 1));
 }
 
-static Expr batchedMatMul(T t) {
-  Expr a = t.centred(0, 2), b = t.centred(1, 3);
+static Expr batchedMatMul(tosa::MatMulOp op, const TosaValues &values) {
+  Expr a = values.centred(op.getA(), op.getAZp()),
+       b = values.centred(op.getB(), op.getBZp());
   if (a.size(0) != b.size(0))
     refuse("the batches of {0} and {1} differ", str(a.shape()), str(b.shape()));
   return matmul(a, b);
 }
 
-static SmallVector<Sliding> poolWindow(T t) {
-  return windowOf(t, t.getInts("kernel"), t.getInts("pad"));
+template <typename Op>
+static SmallVector<Sliding> poolWindow(Op op) {
+  return windowOf(op, bounded(op.getKernel()), bounded(op.getPad()));
 }
 
 /// The specification divides integers by multiplying with a reciprocal that is
@@ -84,31 +101,36 @@ static Expr averageOfIntegers(const Expr &x, Scalar type,
   return reciprocal.apply(pool(ReduceKind::Sum, terms, window), type);
 }
 
-static Expr averagePooling(T t) {
-  Expr x = channelsFirst(t.centred(0, 1));
-  Scalar type = t.resultType();
+static Expr averagePooling(tosa::AvgPool2dOp op, const TosaValues &values) {
+  Expr x = channelsFirst(values.centred(op.getInput(), op.getInputZp()));
+  Scalar type = scalarOf(op.getOutput());
   if (type.isFloat())
-    return channelsLast(averagePool(x, poolWindow(t), {{}, {}}));
-  Expr y = channelsLast(averageOfIntegers(x, type, poolWindow(t)));
-  return saturate(y + convert(t[2], y.type()).reshape({}), type);
+    return channelsLast(averagePool(x, poolWindow(op), {{}, {}}));
+  Expr y = channelsLast(averageOfIntegers(x, type, poolWindow(op)));
+  return saturate(y + convert(values[op.getOutputZp()], y.type()).reshape({}),
+                  type);
 }
 
-static Expr maxPooling(T t) {
-  return channelsLast(
-      pool(ReduceKind::Max, channelsFirst(t.real(0)), poolWindow(t)));
+static Expr maxPooling(tosa::MaxPool2dOp op, const TosaValues &values) {
+  return channelsLast(pool(ReduceKind::Max,
+                           channelsFirst(values.real(op.getInput())),
+                           poolWindow(op)));
 }
 
-static Expr resize(T t) {
-  Shape scales = t.ints(1, 4), offsets = t.ints(2, 2), borders = t.ints(3, 2);
+static Expr resize(tosa::ResizeOp op, const TosaValues &values) {
+  Shape scales = values.ints(op.getScaleMutable(), 4),
+        offsets = values.ints(op.getOffsetMutable(), 2),
+        borders = values.ints(op.getBorderMutable(), 2);
   if (*llvm::min_element(scales) < 1)
     refuse("expected positive scales, got {0}", str(scales));
-  bool isNearest = cast<tosa::ResizeOp>(t.op).getMode() ==
-                   tosa::ResizeMode::NEAREST_NEIGHBOR;
-  // Integers are interpolated without the division, and in floats only where
-  // those are exact.
-  bool divides = t.resultType().isFloat();
+  bool isNearest = op.getMode() == tosa::ResizeMode::NEAREST_NEIGHBOR;
+  // TOSA interpolates integers without dividing by the scales. They are held as
+  // floats only if a byte, of 256 values, times both scales is exact in one.
+  bool divides = scalarOf(op.getOutput()).isFloat();
   bool fitsFloats = scales[0] * scales[2] <= Scaling::mostInFloats / 256;
-  Expr x = isNearest || divides || fitsFloats ? t.real(0) : t[0].retyped(int32);
+  Expr x = isNearest || divides || fitsFloats
+               ? values.real(op.getInput())
+               : values[op.getInput()].retyped(int32);
   SmallVector<Resampling> axes;
   for (int64_t n : {0, 1}) {
     int64_t unit = scales[2 * n], step = scales[2 * n + 1], offset = offsets[n];
@@ -131,15 +153,15 @@ static Expr resize(T t) {
   return resample(x, axes);
 }
 
-TosaFamily tosaWindows() {
-  return {{"avg_pool2d", averagePooling},
-          {"conv2d", denseConvolution},
-          {"conv3d", denseConvolution},
-          {"depthwise_conv2d", depthwiseConvolution},
-          {"matmul", batchedMatMul},
-          {"max_pool2d", maxPooling},
-          {"resize", resize},
-          {"transpose_conv2d", transposedConvolution}};
+void populateTosaWindows(TosaPatterns patterns) {
+  patterns.add<tosa::AvgPool2dOp>(averagePooling);
+  patterns.add<tosa::Conv2DOp>(denseConvolution<tosa::Conv2DOp>);
+  patterns.add<tosa::Conv3DOp>(denseConvolution<tosa::Conv3DOp>);
+  patterns.add<tosa::DepthwiseConv2DOp>(depthwiseConvolution);
+  patterns.add<tosa::MatMulOp>(batchedMatMul);
+  patterns.add<tosa::MaxPool2dOp>(maxPooling);
+  patterns.add<tosa::ResizeOp>(resize);
+  patterns.add<tosa::TransposeConv2DOp>(transposedConvolution);
 }
 
 } // namespace npu::frontend

@@ -53,3 +53,11 @@ func.func @free_size(%x: tensor<1x?xf32>) -> tensor<1x?xf32> {
   %0 = tosa.abs %x : (tensor<1x?xf32>) -> tensor<1x?xf32>
   return %0 : tensor<1x?xf32>
 }
+
+// -----
+
+// expected-error@below {{the output 'output0' is empty}}
+func.func @empty_output(%x: tensor<2xf32>, %none: tensor<0xf32>) -> tensor<0xf32> {
+  %0 = tosa.abs %x : (tensor<2xf32>) -> tensor<2xf32>
+  return %none : tensor<0xf32>
+}

@@ -6,13 +6,13 @@ namespace npu::frontend {
 
 template <VectorOp op>
 static Expr rounding(Node &n) {
-  return map(op, {settled(n[0])});
+  return map(op, {roundedToType(n[0])});
 }
 
 /// Compares input `first` with the other one.
 template <VectorOp op, size_t first = 0>
 static Expr comparison(Node &n) {
-  return map(op, {settled(n[first]), settled(n[1 - first])});
+  return map(op, {roundedToType(n[first]), roundedToType(n[1 - first])});
 }
 
 template <VectorOp op>
@@ -51,7 +51,8 @@ static Expr floatRemainder(const Expr &x, const Expr &y) {
 static Expr mod(Node &n) {
   // No remainder passes 32 bits, so the steps of a wide one need no checks.
   Scalar type = n[0].type(), inner = type.isFloat() ? type : int32;
-  Expr x = convert(settled(n[0]), inner), y = convert(settled(n[1]), inner);
+  Expr x = convert(roundedToType(n[0]), inner),
+       y = convert(roundedToType(n[1]), inner);
   Expr rest = type.isFloat() ? floatRemainder(x, y) : x - x / y * y;
   if (!n.getFlag("fmod"))
     rest =
@@ -63,20 +64,20 @@ static Expr mod(Node &n) {
 static Expr isInf(Node &n) {
   bool negative = n.getFlag("detect_negative", true);
   bool positive = n.getFlag("detect_positive", true);
-  Expr x = settled(n[0]);
+  Expr x = roundedToType(n[0]);
   if (negative && positive)
     return equal(abs(x), infinity);
   return equal(x, positive ? infinity : negative ? -infinity : std::nan(""));
 }
 
 namespace {
-enum class Direction : uint8_t { Left, Right };
-constexpr auto enumNames(Direction) { return std::array{"LEFT", "RIGHT"}; }
+enum class ShiftDirection : uint8_t { Left, Right };
+constexpr auto enumNames(ShiftDirection) { return std::array{"LEFT", "RIGHT"}; }
 } // namespace
 
 static Expr bitShift(Node &n) {
   Expr x = n[0], count = n[1];
-  if (n.getEnum<Direction>("direction") == Direction::Right)
+  if (n.getEnum<ShiftDirection>("direction") == ShiftDirection::Right)
     return x >> count;
   return wrapped(where(count < x.type().bits, x, 0) << count);
 }

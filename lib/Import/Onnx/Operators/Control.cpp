@@ -8,7 +8,8 @@ static Exprs branch(Node &n) {
   return n.run(n.scalar(0) != 0 ? "then_branch" : "else_branch", {});
 }
 
-/// Takes the carried states from a body's results, and files the rest.
+/// Takes the carried states from a body's results, and appends the other
+/// results to their sequences.
 static void carry(Node &n, ArrayRef<Expr> results, Exprs &states,
                   std::vector<Exprs> &sequences) {
   if (results.size() < states.size() || results.size() < n.outputCount())

@@ -18,23 +18,23 @@ static Expr atan(const Expr &x) {
 }
 
 /// From here on, asinh and acosh are log(2x), and the square of x may overflow.
-static constexpr double farOut = 1e9;
+static constexpr double largeArgument = 1e9;
 
 static Expr asinh(const Expr &x) {
   Expr size = abs(x), square = size * size;
   Expr moderate = log1p(size + square / (sqrt(square + 1) + 1));
   return withSignOf(
-      x, where(size > farOut, log(size) + std::numbers::ln2, moderate));
+      x, where(size > largeArgument, log(size) + std::numbers::ln2, moderate));
 }
 
 static Expr acosh(const Expr &x) {
   Expr excess = x - 1;
   Expr moderate = log1p(excess + sqrt(excess) * sqrt(x + 1));
-  return where(x > farOut, log(x) + std::numbers::ln2, moderate);
+  return where(x > largeArgument, log(x) + std::numbers::ln2, moderate);
 }
 
 static Expr cosh(const Expr &x) {
-  // Half of exp(|x|) is finite a little further than the whole.
+  // exp(|x|) / 2 is still finite for some x where exp(|x|) overflows.
   Expr root = exp(abs(x) * 0.5), half = root * 0.5 * root;
   return half + 0.25 / half;
 }

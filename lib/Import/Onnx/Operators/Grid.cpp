@@ -38,6 +38,7 @@ Expr GridAxis::inside(const Expr &coordinate) const {
 
 std::vector<std::pair<Expr, Expr>>
 GridAxis::taps(const Expr &normalized) const {
+  // The filter's coefficient, which ONNX fixes for GridSample.
   constexpr double a = -0.75;
   Expr x = alignCorners ? (normalized + 1) * ((size - 1) / 2.0)
                         : ((normalized + 1) * size - 1) * 0.5;

@@ -42,8 +42,8 @@ static Expr gatherElements(const Expr &x, int64_t axis, const Expr &indices) {
 
 namespace {
 /// What GatherND reads: rows of `x`, once its indexed axes are one.
-struct Rows {
-  Rows(const Expr &x, const Expr &indices, int64_t batchAxes) {
+struct GatheredRows {
+  GatheredRows(const Expr &x, const Expr &indices, int64_t batchAxes) {
     int64_t end = batchAxes + indices.size(-1);
     ArrayRef<int64_t> batch = ArrayRef(x.shape()).take_front(batchAxes);
     if (batchAxes < 0 || batchAxes >= indices.rank() || end > x.rank() ||
@@ -72,7 +72,7 @@ constexpr auto enumNames(CacheMode) { return std::array{"linear", "circular"}; }
 } // namespace
 
 static Expr gatherNd(Node &n) {
-  Rows rows(n[0], n[1], n.getInt("batch_dims", 0));
+  GatheredRows rows(n[0], n[1], n.getInt("batch_dims", 0));
   return take(rows.table, 0, rows.index);
 }
 
@@ -84,7 +84,7 @@ static Expr scatter(Expr table, const Expr &targets, const Expr &values,
   int64_t rows = table.size(0);
   Expr updates = values.reshape(
       join({targets.count(), ArrayRef(table.shape()).drop_front()}));
-  graph.spend(2 * rows);
+  graph.chargeFolding(2 * rows);
   SmallVector<Shape> rounds;
   std::vector<int32_t> taken(rows, 0);
   for (auto [update, target] : llvm::enumerate(targets.values())) {
@@ -93,7 +93,7 @@ static Expr scatter(Expr table, const Expr &targets, const Expr &values,
     auto row = static_cast<int64_t>(target);
     size_t round = combine == Combine::None ? 0 : taken[row]++;
     if (round == rounds.size()) {
-      graph.spend(2 * rows);
+      graph.chargeFolding(2 * rows);
       rounds.emplace_back(rows, -1);
     }
     rounds[round][row] = update;
@@ -126,7 +126,7 @@ static Expr scatterElements(Node &n) {
 }
 
 static Expr scatterNd(Node &n) {
-  Rows rows(n[0], n.constant(1), 0);
+  GatheredRows rows(n[0], n.constant(1), 0);
   return scatter(rows.table, rows.index, n[2], n.getEnum<Combine>("reduction"))
       .reshape(n[0].shape());
 }

@@ -12,8 +12,8 @@ static double epsilonOf(Node &n) {
 namespace {
 /// The variance comes from centred values, since the mean of the squares less
 /// the square of the mean cancels badly.
-struct Moments {
-  Moments(const Expr &x, ArrayRef<int64_t> axes) {
+struct MeanAndVariance {
+  MeanAndVariance(const Expr &x, ArrayRef<int64_t> axes) {
     Expr rows = storedForReducing(x, axes);
     average = mean(rows, axes);
     centred = rows - average;
@@ -40,7 +40,7 @@ static Exprs batchNormalization(Node &n) {
   if (n.getFlag("training_mode")) {
     Shape axes = identityOrder(x.rank());
     llvm::erase(axes, x.axis(1));
-    Moments batch(x, axes);
+    MeanAndVariance batch(x, axes);
     auto update = [&](const Expr &running, const Expr &now) {
       return (running * momentum + now * (1 - momentum)).reshape(-1);
     };
@@ -57,7 +57,7 @@ static Exprs batchNormalization(Node &n) {
 }
 
 static Exprs layerNormalization(Node &n) {
-  Moments moments(n[0], axesFrom(n[0], n.getInt("axis", -1)));
+  MeanAndVariance moments(n[0], axesFrom(n[0], n.getInt("axis", -1)));
   Expr inverse = moments.inverseDeviation(epsilonOf(n));
   Expr y = moments.centred * inverse * n[1];
   return {n.has(2) ? y + n[2] : y, moments.average.retyped(float32),
@@ -78,7 +78,7 @@ static Expr normalizeGroups(Node &n, int64_t groups, bool scalesGroups) {
     refuse("cannot divide {0} channels into {1} groups", x.size(1), groups);
   int64_t share = x.size(1) / groups;
   Expr grouped = x.reshape({x.size(0), groups, share, -1});
-  Moments moments(grouped, {2, 3});
+  MeanAndVariance moments(grouped, {2, 3});
   Shape shape{groups, scalesGroups ? 1 : share, 1};
   Expr scale = moments.inverseDeviation(epsilonOf(n)) * n[1].reshape(shape);
   return ((grouped - moments.average) * scale + n[2].reshape(shape))
@@ -86,7 +86,7 @@ static Expr normalizeGroups(Node &n, int64_t groups, bool scalesGroups) {
 }
 
 static Expr meanVarianceNormalization(Node &n) {
-  Moments moments(n[0], n.getInts("axes", {0, 2, 3}));
+  MeanAndVariance moments(n[0], n.getInts("axes", {0, 2, 3}));
   return moments.centred /
          (sqrt(moments.variance) + n.getFloat("epsilon", 1e-9));
 }

@@ -76,7 +76,8 @@ static Advance prepareLstm(const Cell &cell) {
   bool coupled = n.getFlag("input_forget");
   return [=](const Expr &input, ArrayRef<Expr> states) -> Exprs {
     Expr sums = input + affine(states[0], cell.recurrence, cell.stateBias);
-    // Without peepholes, the input, output and forget gates open together.
+    // Without peepholes, the input, output and forget gates share one
+    // activation operator.
     Expr opened =
         peepholes ? Expr() : cell.activations[0](cell.gate(sums, 0, 3));
     auto open = [&](int64_t gate, const Expr &memory) {
@@ -127,7 +128,7 @@ static SmallVector<Activation> activationsOf(Node &n, const Kind &kind,
   SmallVector<Activation> activations;
   for (auto [index, name] : llvm::enumerate(names)) {
     Activation plain = activationNamed(name, alphas, betas);
-    // The clip is for gates; an LSTM's third activation reads its memory.
+    // The clip is for gates; an LSTM's third activation reads its cell state.
     if (clip == infinity || index % each == 2)
       activations.push_back(plain);
     else

@@ -40,7 +40,8 @@ static Expr position(Node &n) {
   return n.getFlag("keepdims", true) ? index : squeeze(index, axis);
 }
 
-/// Each round doubles the run of elements that every position has taken in.
+/// A Hillis-Steele scan: each round doubles the number of elements that every
+/// position has combined.
 template <VectorOp op>
 static Expr cumulative(Node &n) {
   Expr x = n[0];

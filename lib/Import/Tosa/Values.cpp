@@ -1,10 +1,9 @@
-// TOSA's types, constants and operands, and the table of handlers.
-#include "Tosa/Operator.h"
+// Reads TOSA's types, constants and operands.
+#include "Tosa/Values.h"
 
 #include "Builder/Bytes.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
-#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -63,38 +62,16 @@ Expr inType(const Expr &x, Scalar type) {
                                               : convert(x, type);
 }
 
-Expr TosaOperator::operator[](size_t operand) const {
-  return inType(operands[operand], scalarOf(op->getOperand(operand).getType()));
+Expr TosaValues::operator[](Value value) const {
+  return inType(held(value), scalarOf(value));
 }
 
-Shape TosaOperator::ints(size_t operand, size_t count) const {
-  const Expr &x = operands[operand];
+Shape TosaValues::ints(OpOperand &operand, size_t count) const {
+  const Expr &x = held(operand.get());
   if (!x.isConstant() || x.count() != static_cast<int64_t>(count))
-    refuse("expected a constant of {0} values as operand {1}", count, operand);
+    refuse("expected a constant of {0} values as operand {1}", count,
+           operand.getOperandNumber());
   return llvm::to_vector_of<int64_t, 4>(convert(x, int64).values());
-}
-
-Shape TosaOperator::getInts(StringRef name) const {
-  Shape values(get<DenseI64ArrayAttr>(name).asArrayRef());
-  for (int64_t &value : values)
-    value = std::clamp<int64_t>(value, INT32_MIN, INT32_MAX);
-  return values;
-}
-
-TosaHandler findTosaHandler(Operation *op) {
-  static const llvm::StringMap<TosaHandler> handlers = [] {
-    llvm::StringMap<TosaHandler> all;
-    for (const TosaFamily &family :
-         {tosaArithmetic(), tosaMovement(), tosaWindows()})
-      all.insert(family.begin(), family.end());
-    return all;
-  }();
-  if (!isa_and_present<tosa::TosaDialect>(op->getDialect()))
-    return nullptr;
-  auto nanMode = op->getAttrOfType<tosa::NanPropagationModeAttr>("nan_mode");
-  if (nanMode && nanMode.getValue() == tosa::NanPropagationMode::IGNORE)
-    return nullptr;
-  return handlers.lookup(op->getName().stripDialect());
 }
 
 } // namespace npu::frontend
