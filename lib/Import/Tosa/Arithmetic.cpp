@@ -8,12 +8,7 @@ namespace npu::frontend {
 
 /// The formula of an operator that is one operation of the vector unit.
 template <VectorOp kind>
-constexpr auto direct = [](auto op, const TosaValues &values) {
-  if constexpr (arity(kind) == 1)
-    return map(kind, {values[op->getOperand(0)]});
-  else
-    return map(kind, {values[op.getInput1()], values[op.getInput2()]});
-};
+constexpr auto direct = [](const auto &...x) { return map(kind, {x...}); };
 
 static Expr clampTo(tosa::ClampOp op, const TosaValues &values) {
   auto bound = [&](Attribute limit) {
@@ -143,85 +138,75 @@ static Expr argMax(tosa::ArgMaxOp op, const TosaValues &values) {
   return squeeze(index, axis);
 }
 
-void populateTosaArithmetic(TosaPatterns patterns) {
+void populateTosaArithmetic(TosaConversion &conversion) {
   using enum VectorOp;
-  patterns.add<tosa::AbsOp>(direct<Abs>);
-  patterns.add<tosa::AddOp>(direct<Add>);
-  patterns.add<tosa::BitwiseAndOp, tosa::LogicalAndOp>(direct<And>);
-  patterns.add<tosa::BitwiseOrOp, tosa::LogicalOrOp>(direct<Or>);
-  patterns.add<tosa::BitwiseXorOp, tosa::LogicalXorOp>(direct<Xor>);
-  patterns.add<tosa::CosOp>(direct<Cos>);
-  patterns.add<tosa::ErfOp>(direct<Erf>);
-  patterns.add<tosa::ExpOp>(direct<Exp>);
-  patterns.add<tosa::IntDivOp>(direct<Div>);
-  patterns.add<tosa::LogOp>(direct<Log>);
-  patterns.add<tosa::MaximumOp>(direct<Max>);
-  patterns.add<tosa::MinimumOp>(direct<Min>);
-  patterns.add<tosa::SinOp>(direct<Sin>);
-  patterns.add<tosa::SubOp>(direct<Sub>);
-  patterns.add<tosa::TanhOp>(direct<Tanh>);
+  conversion.addElementwise<tosa::AbsOp>(direct<Abs>);
+  conversion.addElementwise<tosa::AddOp>(direct<Add>);
+  conversion.addElementwise<tosa::BitwiseAndOp, tosa::LogicalAndOp>(
+      direct<And>);
+  conversion.addElementwise<tosa::BitwiseOrOp, tosa::LogicalOrOp>(direct<Or>);
+  conversion.addElementwise<tosa::BitwiseXorOp, tosa::LogicalXorOp>(
+      direct<Xor>);
+  conversion.addElementwise<tosa::CosOp>(direct<Cos>);
+  conversion.addElementwise<tosa::ErfOp>(direct<Erf>);
+  conversion.addElementwise<tosa::ExpOp>(direct<Exp>);
+  conversion.addElementwise<tosa::IntDivOp>(direct<Div>);
+  conversion.addElementwise<tosa::LogOp>(direct<Log>);
+  conversion.addElementwise<tosa::MaximumOp>(direct<Max>);
+  conversion.addElementwise<tosa::MinimumOp>(direct<Min>);
+  conversion.addElementwise<tosa::SinOp>(direct<Sin>);
+  conversion.addElementwise<tosa::SubOp>(direct<Sub>);
+  conversion.addElementwise<tosa::TanhOp>(direct<Tanh>);
 
-  patterns.add<tosa::ArgMaxOp>(argMax);
-  patterns.add<tosa::ArithmeticRightShiftOp>(arithmeticShift);
-  patterns.add<tosa::CastOp>(castTo);
-  patterns.add<tosa::ClampOp>(clampTo);
-  patterns.add<tosa::ClzOp>(leadingZeros);
-  patterns.add<tosa::LogicalRightShiftOp>(logicalShift);
-  patterns.add<tosa::MulOp>(multiply);
-  patterns.add<tosa::NegateOp>(negate);
-  patterns.add<tosa::ReduceAllOp, tosa::ReduceMinOp>(
+  conversion.add<tosa::ArgMaxOp>(argMax);
+  conversion.add<tosa::ArithmeticRightShiftOp>(arithmeticShift);
+  conversion.add<tosa::CastOp>(castTo);
+  conversion.add<tosa::ClampOp>(clampTo);
+  conversion.add<tosa::ClzOp>(leadingZeros);
+  conversion.add<tosa::LogicalRightShiftOp>(logicalShift);
+  conversion.add<tosa::MulOp>(multiply);
+  conversion.add<tosa::NegateOp>(negate);
+  conversion.add<tosa::ReduceAllOp, tosa::ReduceMinOp>(
       reduction<ReduceKind::Min>);
-  patterns.add<tosa::ReduceAnyOp, tosa::ReduceMaxOp>(
+  conversion.add<tosa::ReduceAnyOp, tosa::ReduceMaxOp>(
       reduction<ReduceKind::Max>);
-  patterns.add<tosa::ReduceSumOp>(reduction<ReduceKind::Sum>);
-  patterns.add<tosa::RescaleOp>(rescale);
-  patterns.add<tosa::TableOp>(lookUp);
+  conversion.add<tosa::ReduceSumOp>(reduction<ReduceKind::Sum>);
+  conversion.add<tosa::RescaleOp>(rescale);
+  conversion.add<tosa::TableOp>(lookUp);
 
-  patterns.add<tosa::BitwiseNotOp>([](auto op, const TosaValues &values) {
-    return values[op.getInput1()] ^ -1;
+  conversion.addElementwise<tosa::BitwiseNotOp>(
+      [](const Expr &x) { return x ^ -1; });
+  conversion.addElementwise<tosa::CeilOp>(
+      [](const Expr &x) { return ceil(roundedToType(x)); });
+  conversion.addElementwise<tosa::EqualOp>([](const Expr &x, const Expr &y) {
+    return equal(roundedToType(x), roundedToType(y));
   });
-  patterns.add<tosa::CeilOp>([](auto op, const TosaValues &values) {
-    return ceil(roundedToType(values[op.getInput1()]));
+  conversion.addElementwise<tosa::FloorOp>(
+      [](const Expr &x) { return floor(roundedToType(x)); });
+  conversion.addElementwise<tosa::GreaterOp>([](const Expr &x, const Expr &y) {
+    return roundedToType(x) > roundedToType(y);
   });
-  patterns.add<tosa::EqualOp>([](auto op, const TosaValues &values) {
-    return equal(roundedToType(values[op.getInput1()]),
-                 roundedToType(values[op.getInput2()]));
-  });
-  patterns.add<tosa::FloorOp>([](auto op, const TosaValues &values) {
-    return floor(roundedToType(values[op.getInput1()]));
-  });
-  patterns.add<tosa::GreaterOp>([](auto op, const TosaValues &values) {
-    return roundedToType(values[op.getInput1()]) >
-           roundedToType(values[op.getInput2()]);
-  });
-  patterns.add<tosa::GreaterEqualOp>([](auto op, const TosaValues &values) {
-    return roundedToType(values[op.getInput1()]) >=
-           roundedToType(values[op.getInput2()]);
-  });
-  patterns.add<tosa::LogicalLeftShiftOp>([](auto op, const TosaValues &values) {
-    return wrapped(values[op.getInput1()] << values[op.getInput2()]);
-  });
-  patterns.add<tosa::LogicalNotOp>([](auto op, const TosaValues &values) {
-    return values[op.getInput1()] ^ 1;
-  });
-  patterns.add<tosa::PowOp>([](auto op, const TosaValues &values) {
-    return pow(values[op.getInput1()], values[op.getInput2()]);
-  });
-  patterns.add<tosa::ReciprocalOp>([](auto op, const TosaValues &values) {
-    return 1 / values[op.getInput1()];
-  });
-  patterns.add<tosa::ReduceProductOp>([](auto op, const TosaValues &values) {
-    return product(values[op.getInput()], op.getAxisAttr().getInt());
-  });
-  patterns.add<tosa::RsqrtOp>([](auto op, const TosaValues &values) {
-    return 1 / sqrt(values[op.getInput1()]);
-  });
-  patterns.add<tosa::SelectOp>([](auto op, const TosaValues &values) {
+  conversion.addElementwise<tosa::GreaterEqualOp>(
+      [](const Expr &x, const Expr &y) {
+        return roundedToType(x) >= roundedToType(y);
+      });
+  conversion.addElementwise<tosa::LogicalLeftShiftOp>(
+      [](const Expr &x, const Expr &y) { return wrapped(x << y); });
+  conversion.addElementwise<tosa::LogicalNotOp>(
+      [](const Expr &x) { return x ^ 1; });
+  conversion.addElementwise<tosa::PowOp>(
+      [](const Expr &x, const Expr &y) { return pow(x, y); });
+  conversion.addElementwise<tosa::ReciprocalOp>(
+      [](const Expr &x) { return 1 / x; });
+  conversion.addElementwise<tosa::RsqrtOp>(
+      [](const Expr &x) { return 1 / sqrt(x); });
+  conversion.addElementwise<tosa::SigmoidOp>(sigmoid);
+  conversion.add<tosa::SelectOp>([](auto op, const TosaValues &values) {
     return where(values[op.getPred()], values[op.getOnTrue()],
                  values[op.getOnFalse()]);
   });
-  patterns.add<tosa::SigmoidOp>([](auto op, const TosaValues &values) {
-    return sigmoid(values[op.getInput()]);
+  conversion.add<tosa::ReduceProductOp>([](auto op, const TosaValues &values) {
+    return product(values[op.getInput()], op.getAxisAttr().getInt());
   });
 }
 

@@ -82,42 +82,29 @@ static LogicalResult convertInputs(func::FuncOp function,
   });
 }
 
-namespace {
-/// Makes the returned values the model's outputs.
-struct ReturnPattern : OpConversionPattern<func::ReturnOp> {
-  ReturnPattern(MLIRContext *context, TosaConversion &conversion)
-      : OpConversionPattern(context), conversion(conversion) {}
-
-  LogicalResult
-  matchAndRewrite(func::ReturnOp op, OpAdaptor,
-                  ConversionPatternRewriter &rewriter) const override {
-    func::FuncOp function = op.getParentOp();
-    auto addOutputs = [&] {
-      for (auto [n, value] : llvm::enumerate(op.getOperands()))
-        conversion.model.addOutput(
-            portName(function.getResultAttrDict(n), "output" + Twine(n)),
-            conversion.values[value]);
-    };
-    if (failed(conversion.guard(function.getLoc(), addOutputs)))
-      return failure();
-    rewriter.eraseOp(op);
-    return success();
-  }
-
-  TosaConversion &conversion;
-};
-} // namespace
+static LogicalResult convertOutputs(func::ReturnOp op,
+                                    TosaConversion &conversion) {
+  func::FuncOp function = op.getParentOp();
+  return conversion.guard(function.getLoc(), [&] {
+    for (auto [n, value] : llvm::enumerate(op.getOperands()))
+      conversion.model.addOutput(
+          portName(function.getResultAttrDict(n), "output" + Twine(n)),
+          conversion.values[value]);
+  });
+}
 
 static LogicalResult convertFunction(func::FuncOp function,
                                      TosaConversion &conversion) {
   MLIRContext *context = function.getContext();
   if (!function.getBody().hasOneBlock())
     return emitError(function.getLoc(), "expected a function of one block");
-  RewritePatternSet patterns(context);
-  populateTosaArithmetic({patterns, conversion});
-  populateTosaMovement({patterns, conversion});
-  populateTosaWindows({patterns, conversion});
-  patterns.add<ReturnPattern>(context, conversion);
+  RewritePatternSet &patterns = conversion.patterns;
+  populateTosaArithmetic(conversion);
+  populateTosaMovement(conversion);
+  populateTosaWindows(conversion);
+  patterns.add<TosaPattern<func::ReturnOp>>(context, [&](func::ReturnOp op) {
+    return convertOutputs(op, conversion);
+  });
   if (failed(checkSupported(function, patterns)) ||
       failed(convertInputs(function, conversion)))
     return failure();

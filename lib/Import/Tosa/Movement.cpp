@@ -51,29 +51,29 @@ static Expr gatherRows(tosa::GatherOp op, const TosaValues &values) {
           values.graph.iota(x.size(0), 0, 2) * x.size(1));
 }
 
-void populateTosaMovement(TosaPatterns patterns) {
-  patterns.add<tosa::ConcatOp>(concatenate);
-  patterns.add<tosa::GatherOp>(gatherRows);
-  patterns.add<tosa::PadOp>(padTo);
-  patterns.add<tosa::SliceOp>(sliceBox);
-  patterns.add<tosa::TransposeOp>(transposeAxes);
+void populateTosaMovement(TosaConversion &conversion) {
+  conversion.add<tosa::ConcatOp>(concatenate);
+  conversion.add<tosa::GatherOp>(gatherRows);
+  conversion.add<tosa::PadOp>(padTo);
+  conversion.add<tosa::SliceOp>(sliceBox);
+  conversion.add<tosa::TransposeOp>(transposeAxes);
 
-  patterns.add<tosa::ConstOp, tosa::ConstShapeOp>(
+  conversion.add<tosa::ConstOp, tosa::ConstShapeOp>(
       [](auto op, const TosaValues &values) {
         return readConstant(values.graph, op.getValues());
       });
-  patterns.add<tosa::IdentityOp>([](auto op, const TosaValues &values) {
+  conversion.add<tosa::IdentityOp>([](auto op, const TosaValues &values) {
     return values.held(op.getInput1());
   });
-  patterns.add<tosa::ReshapeOp>([](auto op, const TosaValues &values) {
+  conversion.add<tosa::ReshapeOp>([](auto op, const TosaValues &values) {
     return values.held(op.getInput1())
         .reshape(values.ints(op.getShapeMutable(),
                              values.held(op.getShape()).count()));
   });
-  patterns.add<tosa::ReverseOp>([](auto op, const TosaValues &values) {
+  conversion.add<tosa::ReverseOp>([](auto op, const TosaValues &values) {
     return reverse(values.held(op.getInput1()), op.getAxisAttr().getInt());
   });
-  patterns.add<tosa::TileOp>([](auto op, const TosaValues &values) {
+  conversion.add<tosa::TileOp>([](auto op, const TosaValues &values) {
     const Expr &x = values.held(op.getInput1());
     return tile(x, values.ints(op.getMultiplesMutable(), x.rank()));
   });

@@ -9,71 +9,78 @@
 
 namespace npu::frontend {
 
-/// What the patterns share while one function is converted.
-class TosaConversion {
-public:
-  explicit TosaConversion(mlir::MLIRContext *context) : model(context) {}
-
-  /// Runs code that may throw a Refusal, and keeps that for the pass to report.
-  /// All such code runs in here, since MLIR is built without exceptions and
-  /// none may unwind through it.
-  mlir::LogicalResult guard(mlir::Location location,
-                            llvm::function_ref<void()> action);
-  /// Defines an operator's result by a formula, in the operator's layer.
-  mlir::LogicalResult define(mlir::Operation *op,
-                             llvm::function_ref<Expr()> formula);
-
-  ModelBuilder model;
-  TosaValues values{model.graph()};
-  std::optional<std::pair<mlir::Location, Refusal>> refusal;
-
-private:
-  /// Numbers the layers that have no name.
-  int64_t position = 0;
-};
-
-/// Converts one kind of operator by a formula for its result.
+/// Converts one kind of operator by a function that builds its equivalent in
+/// the new model, and erases it.
 template <typename Op>
-class FormulaPattern : public mlir::OpConversionPattern<Op> {
-public:
-  using Formula = Expr (*)(Op, const TosaValues &);
-
-  FormulaPattern(mlir::MLIRContext *context, TosaConversion &conversion,
-                 Formula formula)
-      : mlir::OpConversionPattern<Op>(context), conversion(conversion),
-        formula(formula) {}
+struct TosaPattern : mlir::OpConversionPattern<Op> {
+  using Build = std::function<mlir::LogicalResult(Op)>;
+  TosaPattern(mlir::MLIRContext *context, Build build)
+      : mlir::OpConversionPattern<Op>(context), build(std::move(build)) {}
 
   mlir::LogicalResult
   matchAndRewrite(Op op, typename Op::Adaptor,
                   mlir::ConversionPatternRewriter &rewriter) const override {
-    if (failed(conversion.define(
-            op, [&] { return formula(op, conversion.values); })))
+    if (failed(build(op)))
       return mlir::failure();
     rewriter.eraseOp(op);
     return mlir::success();
   }
 
-private:
-  TosaConversion &conversion;
-  Formula formula;
+  Build build;
 };
 
-/// The set of patterns, while it is being filled.
-struct TosaPatterns {
-  /// Adds the pattern of each operator, with a formula that takes the operator
-  /// and the TosaValues. A generic lambda can serve several.
+/// The patterns for one function, and the state that they share.
+class TosaConversion {
+public:
+  explicit TosaConversion(mlir::MLIRContext *context)
+      : patterns(context), model(context) {}
+
+  /// Adds a pattern for each operator. The formula takes the operator and the
+  /// TosaValues, and gives the result.
   template <typename... Ops>
   void add(auto formula) {
-    (set.add<FormulaPattern<Ops>>(set.getContext(), conversion, formula), ...);
+    (patterns.add<TosaPattern<Ops>>(patterns.getContext(),
+                                    [=, this](Ops op) {
+                                      return define(op, [&] {
+                                        return formula(op, values);
+                                      });
+                                    }),
+     ...);
   }
 
-  mlir::RewritePatternSet &set;
-  TosaConversion &conversion;
+  /// The same, for a formula that takes just the one or two operands.
+  template <typename... Ops>
+  void addElementwise(auto formula) {
+    add<Ops...>([=](auto op, const TosaValues &known) {
+      if constexpr (requires { op.getInput2(); })
+        return formula(known[op.getInput1()], known[op.getInput2()]);
+      else
+        return formula(known[op->getOperand(0)]);
+    });
+  }
+
+  /// Runs code that may throw a Refusal, and keeps that for the pass to report.
+  /// All such code runs in here, so that no exception unwinds through MLIR.
+  mlir::LogicalResult guard(mlir::Location location,
+                            llvm::function_ref<void()> action);
+
+  mlir::RewritePatternSet patterns;
+  ModelBuilder model;
+  TosaValues values{model.graph()};
+  std::optional<std::pair<mlir::Location, Refusal>> refusal;
+
+private:
+  /// Defines an operator's result by a formula, in the operator's layer.
+  mlir::LogicalResult define(mlir::Operation *op,
+                             llvm::function_ref<Expr()> formula);
+
+  /// Numbers the layers that have no name.
+  int64_t position = 0;
 };
 
 /// One for each file of formulas.
-void populateTosaArithmetic(TosaPatterns patterns);
-void populateTosaMovement(TosaPatterns patterns);
-void populateTosaWindows(TosaPatterns patterns);
+void populateTosaArithmetic(TosaConversion &conversion);
+void populateTosaMovement(TosaConversion &conversion);
+void populateTosaWindows(TosaConversion &conversion);
 
 } // namespace npu::frontend

@@ -153,15 +153,15 @@ static Expr resize(tosa::ResizeOp op, const TosaValues &values) {
   return resample(x, axes);
 }
 
-void populateTosaWindows(TosaPatterns patterns) {
-  patterns.add<tosa::AvgPool2dOp>(averagePooling);
-  patterns.add<tosa::Conv2DOp>(denseConvolution<tosa::Conv2DOp>);
-  patterns.add<tosa::Conv3DOp>(denseConvolution<tosa::Conv3DOp>);
-  patterns.add<tosa::DepthwiseConv2DOp>(depthwiseConvolution);
-  patterns.add<tosa::MatMulOp>(batchedMatMul);
-  patterns.add<tosa::MaxPool2dOp>(maxPooling);
-  patterns.add<tosa::ResizeOp>(resize);
-  patterns.add<tosa::TransposeConv2DOp>(transposedConvolution);
+void populateTosaWindows(TosaConversion &conversion) {
+  conversion.add<tosa::AvgPool2dOp>(averagePooling);
+  conversion.add<tosa::Conv2DOp>(denseConvolution<tosa::Conv2DOp>);
+  conversion.add<tosa::Conv3DOp>(denseConvolution<tosa::Conv3DOp>);
+  conversion.add<tosa::DepthwiseConv2DOp>(depthwiseConvolution);
+  conversion.add<tosa::MatMulOp>(batchedMatMul);
+  conversion.add<tosa::MaxPool2dOp>(maxPooling);
+  conversion.add<tosa::ResizeOp>(resize);
+  conversion.add<tosa::TransposeConv2DOp>(transposedConvolution);
 }
 
 } // namespace npu::frontend

@@ -74,46 +74,42 @@ static LogicalResult foldFactor(PatternRewriter &rewriter,
   return success();
 }
 
+/// `clamp(product(x, w) * a + b)`, with an `a` and a `b` for each channel.
+static LogicalResult foldAffineUser(PatternRewriter &rewriter,
+                                    ProductOpInterface op) {
+  if (!op->hasOneUse() || op.getClamp() != Clamp())
+    return failure();
+  auto user = dyn_cast<ElementwiseOp>(*op->user_begin());
+  std::optional<Affine> affine = user ? Affine::match(user) : std::nullopt;
+  if (!affine)
+    return failure();
+  std::vector<float> scale = floatsOf(op.getScale());
+  std::vector<float> bias = floatsOf(op.getBias());
+  auto factors = perChannel(affine->scale, std::ssize(scale), 1);
+  auto terms = perChannel(affine->offset, std::ssize(scale), 0);
+  if (!factors || !terms || !llvm::equal(scale, *factors, canMerge))
+    return failure();
+  for (auto [own, added, factor, term] :
+       llvm::zip(scale, bias, *factors, *terms)) {
+    own *= factor;
+    added = std::fma(added, factor, term);
+  }
+  Clamp clamp = user.getClamp();
+  rewriter.replaceOp(user, op);
+  setOutputStage(rewriter, op, scale, bias, clamp);
+  return success();
+}
+
 namespace {
-/// `product(x * c, w)` and `product(x, w * c)`.
-struct FoldOperandFactor : OpInterfaceRewritePattern<ProductOpInterface> {
+struct FoldIntoOutputStage : OpInterfaceRewritePattern<ProductOpInterface> {
   using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
 
   LogicalResult matchAndRewrite(ProductOpInterface op,
                                 PatternRewriter &rewriter) const override {
     return success(isFoldable(op) &&
                    (succeeded(foldFactor(rewriter, op, op.getInput())) ||
-                    succeeded(foldFactor(rewriter, op, op.getWeights()))));
-  }
-};
-
-/// `clamp(product(x, w) * a + b)`, with an `a` and a `b` for each channel.
-struct FoldAffineUser : OpInterfaceRewritePattern<ProductOpInterface> {
-  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
-
-  LogicalResult matchAndRewrite(ProductOpInterface op,
-                                PatternRewriter &rewriter) const override {
-    if (!isFoldable(op) || !op->hasOneUse() || op.getClamp() != Clamp())
-      return failure();
-    auto user = dyn_cast<ElementwiseOp>(*op->user_begin());
-    std::optional<Affine> affine = user ? Affine::match(user) : std::nullopt;
-    if (!affine)
-      return failure();
-    std::vector<float> scale = floatsOf(op.getScale());
-    std::vector<float> bias = floatsOf(op.getBias());
-    auto factors = perChannel(affine->scale, std::ssize(scale), 1);
-    auto terms = perChannel(affine->offset, std::ssize(scale), 0);
-    if (!factors || !terms || !llvm::equal(scale, *factors, canMerge))
-      return failure();
-    for (auto [own, added, factor, term] :
-         llvm::zip(scale, bias, *factors, *terms)) {
-      own *= factor;
-      added = std::fma(added, factor, term);
-    }
-    Clamp clamp = user.getClamp();
-    rewriter.replaceOp(user, op);
-    setOutputStage(rewriter, op, scale, bias, clamp);
-    return success();
+                    succeeded(foldFactor(rewriter, op, op.getWeights())) ||
+                    succeeded(foldAffineUser(rewriter, op))));
   }
 };
 } // namespace
@@ -145,8 +141,7 @@ struct FoldIntoProducts : npu::impl::FoldIntoProductsBase<FoldIntoProducts> {
     RewritePatternSet padding(&getContext()), scaling(&getContext());
     padding.add(foldPadding);
     walkAndApplyPatterns(*model, std::move(padding));
-    scaling.add<FoldOperandFactor>(&getContext(), /*benefit=*/2);
-    scaling.add<FoldAffineUser>(&getContext());
+    scaling.add<FoldIntoOutputStage>(&getContext());
     applyTopDown(*model, std::move(scaling));
   }
 };
