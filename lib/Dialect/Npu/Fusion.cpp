@@ -58,12 +58,10 @@ static FusionRole roleOf(Operation *op) {
   return visitOperator<Role>(
       op, [](ElementwiseOp) { return Role{.leads = true, .follows = true}; },
       [](ReduceOp) { return Role{.follows = true}; },
-      [](OneOf<ConvOp, MatMulOp, PoolOp, TransposeOp> auto) {
-        return Role{.leads = true};
-      },
-      [](OneOf<GatherOp, SegmentReduceOp, TransferOp, PadOp, RequireOp> auto) {
-        return Role{};
-      },
+      [](ProductOpInterface) { return Role{.leads = true}; },
+      [](OneOf<PoolOp, TransposeOp> auto) { return Role{.leads = true}; },
+      [](OneOf<GatherOp, SegmentReduceOp, TransferOp> auto) { return Role{}; },
+      [](OneOf<PadOp, RequireOp> auto) { return Role{}; },
       [](OneOf<ConstantOp, ReshapeOp, SliceOp, ConcatOp> auto) {
         return Role{.computes = false};
       });

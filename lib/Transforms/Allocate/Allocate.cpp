@@ -1,6 +1,6 @@
 // Gives each virtual buffer an address. Reusing an address makes a dependency
 // (I3), so on chip a buffer takes the place that has been free for longest.
-#include "Lifetimes.h"
+#include "npu/Dialect/Isa/Analyses.h"
 #include "npu/Transforms/Backend.h"
 
 #include <deque>
@@ -164,8 +164,10 @@ private:
 struct AllocatePass : npu::impl::AllocateBase<AllocatePass> {
   void runOnOperation() override {
     auto allocate = [&](Isa::ProgramOp program, const Target &target) {
-      if (!Isa::findVirtualBuffer(program))
+      if (!Isa::findVirtualBuffer(program)) {
+        markAllAnalysesPreserved();
         return success();
+      }
       program->setAttr(Isa::unscheduledAttrName, UnitAttr::get(&getContext()));
       return Allocator(target).run(
           program, getChildAnalysis<LifetimeAnalysis>(program).lifetimes);

@@ -148,9 +148,8 @@ private:
   /// For the largest share: the planner's cycles of compute, or the time that
   /// its weights take on the bus if that is longer.
   double computeCycles(Operation *op, const Division &division) const {
-    TensorPart part = std::ranges::max(division, {}, [](Share share) {
-                        return share.part.size();
-                      }).part;
+    auto sizeOf = [](Share share) { return share.part.size(); };
+    TensorPart part = std::ranges::max(division, {}, sizeOf).part;
     double cycles = estimateComputeCycles(*isolate(op, part), target)
                         .value_or(std::numeric_limits<double>::infinity());
     if (!isa<ProductOpInterface>(op))

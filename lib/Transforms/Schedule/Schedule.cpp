@@ -1,6 +1,6 @@
 // List scheduling. Interlocks make any order right that respects I3, so this
 // only chooses one in which no unit waits behind another's instruction.
-#include "DependencyAnalysis.h"
+#include "npu/Dialect/Isa/Analyses.h"
 #include "npu/Machine/Cost.h"
 #include "npu/Transforms/Backend.h"
 
@@ -141,8 +141,10 @@ struct SchedulePass : npu::impl::ScheduleBase<SchedulePass> {
   void runOnOperation() override {
     auto run = [&](Isa::ProgramOp program, const Target &target) {
       if (!program->removeAttr(Isa::unscheduledAttrName) && !always &&
-          !Isa::findVirtualBuffer(program))
+          !Isa::findVirtualBuffer(program)) {
+        markAllAnalysesPreserved();
         return success();
+      }
       const auto &analysis = getChildAnalysis<DependencyAnalysis>(program);
       if (analysis.isValid)
         schedule(program, analysis, target);

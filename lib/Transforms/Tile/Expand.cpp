@@ -20,6 +20,29 @@ static std::vector<uint8_t> packRuns(const Tensor &tensor) {
   return bytes;
 }
 
+/// A tensor leaves in several messages, the first while the rest is computed.
+void tile::emitTransfer(TileWriter &writer) {
+  auto op = cast<TransferOp>(writer.group.head());
+  Emitter &emitter = writer.emitter;
+  // Long enough that a message outlasts the latency of the presets' links.
+  constexpr int64_t longestMessage = 8192;
+  int64_t receiver = emitter.device, sender = deviceOf(op.getInput());
+  View bytes = View::bytes(bytesOf(shapeOf(op), formatOf(op)));
+  View remote = bytes.at(writer.viewOf(op));
+  emitter.device = sender;
+  View source = bytes.at(writer.viewOf(op.getInput()));
+  forEachTile(bytes.shape, evenPart(bytes.shape[0], longestMessage),
+              [&](const TileBox &part) {
+                emitter.device = sender;
+                emitter.add(Send{receiver, part.sizes[0],
+                                 emitter.address(source.slice(part)),
+                                 emitter.address(remote.slice(part))});
+                emitter.device = receiver;
+                emitter.add(Receive{sender, part.sizes[0],
+                                    emitter.address(remote.slice(part))});
+              });
+}
+
 namespace {
 class Expander : public ProgramState {
 public:
@@ -32,7 +55,7 @@ public:
       TileWriter writer(model, group, plan, emitter, this);
       emitter.device = deviceOf(group.head());
       enter(group.head());
-      emitGroup(writer);
+      loweringOf(group).emit(writer);
       if (emitter.isFull())
         return reportInstructions(group.head());
       if (writer.used.outer > plan.frames.outer ||
@@ -78,41 +101,6 @@ public:
   }
 
 private:
-  void emitGroup(TileWriter &writer) {
-    switch (loweringOf(writer.group)) {
-    case Lowering::Transfer:
-      return emitTransfer(writer, cast<TransferOp>(writer.group.head()));
-    case Lowering::Product:
-      return emitProduct(writer);
-    case Lowering::Elementwise:
-    case Lowering::Pool:
-    case Lowering::Gather:
-    case Lowering::Segments:
-      return emitVectorGroup(writer);
-    }
-  }
-
-  /// A tensor leaves in several messages, the first while the rest is computed.
-  void emitTransfer(TileWriter &writer, TransferOp op) {
-    // Long enough that a message outlasts the latency of the presets' links.
-    constexpr int64_t longestMessage = 8192;
-    int64_t receiver = emitter.device, sender = deviceOf(op.getInput());
-    View bytes = View::bytes(bytesOf(shapeOf(op), formatOf(op)));
-    View remote = bytes.at(writer.viewOf(op));
-    emitter.device = sender;
-    View source = bytes.at(writer.viewOf(op.getInput()));
-    forEachTile(bytes.shape, evenPart(bytes.shape[0], longestMessage),
-                [&](const TileBox &part) {
-                  emitter.device = sender;
-                  emitter.add(Send{receiver, part.sizes[0],
-                                   emitter.address(source.slice(part)),
-                                   emitter.address(remote.slice(part))});
-                  emitter.device = receiver;
-                  emitter.add(Receive{sender, part.sizes[0],
-                                      emitter.address(remote.slice(part))});
-                });
-  }
-
   /// Declares a buffer just before its first use.
   Value declare(size_t index, Location location) {
     values.resize(emitter.buffers.size());

@@ -12,21 +12,15 @@ static void writePlan(GroupOp op, const FusedGroup &group,
                       const TilePlan &plan) {
   MLIRContext *context = op.getContext();
   const ProductLoops &loops = plan.loops;
-  switch (loweringOf(group)) {
-  case Lowering::Transfer:
+  if (isa<TransferOp>(group.head()))
     return;
-  case Lowering::Product:
+  if (isa<ProductOpInterface>(group.head()))
     op.setPlanAttr(ProductPlanAttr::get(context, plan.tile[0], plan.tile[1],
                                         loops.slab, loops.chunk, loops.slice,
                                         loops.keepWeights));
-    break;
-  case Lowering::Elementwise:
-  case Lowering::Pool:
-  case Lowering::Gather:
-  case Lowering::Segments:
+  else
     op.setPlanAttr(VectorPlanAttr::get(
         context, DenseI64ArrayAttr::get(context, plan.tile)));
-  }
   op.setScratchAttr(ScratchAttr::get(context, plan.scratch[0], plan.scratch[1],
                                      plan.frames.outer, plan.frames.inner));
 }

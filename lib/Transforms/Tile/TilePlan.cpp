@@ -11,18 +11,23 @@ using namespace npu;
 using namespace npu::tile;
 
 Lowering tile::loweringOf(const FusedGroup &group) {
+  auto onVectorUnit = [](Lowering::Emit *emit) {
+    return Lowering{emit, planVectorGroup, faultOfVectorGroup};
+  };
   return visitOperator<Lowering>(
-      group.head(), [](ProductOpInterface) { return Lowering::Product; },
-      [](OneOf<ElementwiseOp, TransposeOp> auto) {
-        return Lowering::Elementwise;
+      group.head(),
+      [](ProductOpInterface) {
+        return Lowering{emitProduct, planProduct, faultOfProduct};
       },
+      [&](ElementwiseOp) { return onVectorUnit(emitElementwise); },
+      [&](TransposeOp) { return onVectorUnit(emitElementwise); },
       [&](ReduceOp) {
-        return group.wholeRows ? Lowering::Elementwise : Lowering::Segments;
+        return onVectorUnit(group.wholeRows ? emitElementwise : emitSegments);
       },
-      [](SegmentReduceOp) { return Lowering::Segments; },
-      [](PoolOp) { return Lowering::Pool; },
-      [](GatherOp) { return Lowering::Gather; },
-      [](TransferOp) { return Lowering::Transfer; },
+      [&](SegmentReduceOp) { return onVectorUnit(emitSegments); },
+      [&](PoolOp) { return onVectorUnit(emitPool); },
+      [&](GatherOp) { return onVectorUnit(emitGather); },
+      [](TransferOp) { return Lowering{emitTransfer}; },
       [](OneOf<ConstantOp, ReshapeOp, SliceOp, ConcatOp, PadOp, RequireOp> auto)
           -> Lowering {
         llvm_unreachable("in a legal model, no group starts with one of these");
@@ -67,16 +72,6 @@ std::optional<TilePlan> tile::planGroup(const GroupedModel &model,
                                         int64_t scratch) {
   // A frame's bytes must fit an extent.
   scratch = std::min<int64_t>(scratch, 1 << extentBits);
-  switch (loweringOf(group)) {
-  case Lowering::Transfer:
-    return TilePlan();
-  case Lowering::Product:
-    return planProduct(model, group, scratch);
-  case Lowering::Elementwise:
-  case Lowering::Pool:
-  case Lowering::Gather:
-  case Lowering::Segments:
-    break;
-  }
-  return planVectorGroup(model, group, scratch);
+  Lowering::Search *search = loweringOf(group).search;
+  return search ? search(model, group, scratch) : TilePlan();
 }

@@ -6,19 +6,6 @@
 
 namespace npu::tile {
 
-/// How a group becomes instructions, which follows from its head.
-enum class Lowering : uint8_t {
-  Product,
-  /// Also transpositions, and reductions of rows that fit in a tile.
-  Elementwise,
-  Pool,
-  Gather,
-  /// Reductions of ragged segments, and of rows too long for a tile.
-  Segments,
-  Transfer
-};
-Lowering loweringOf(const FusedGroup &group);
-
 /// Scratch comes in frames of two sizes: an outer one for what several steps
 /// share, such as a data block, and an inner one for a single step.
 struct Frames {

@@ -83,21 +83,36 @@ private:
   llvm::SmallDenseMap<mlir::Value, View, 8> onChip;
 };
 
-std::optional<TilePlan> planProduct(const GroupedModel &model,
-                                    const FusedGroup &group, int64_t scratch);
-void emitProduct(TileWriter &writer);
+/// How one kind of group becomes instructions.
+struct Lowering {
+  using Search = std::optional<TilePlan>(const GroupedModel &,
+                                         const FusedGroup &, int64_t scratch);
+  /// The rule that a plan breaks, or nothing.
+  using Check = llvm::StringRef(const FusedGroup &, const TilePlan &,
+                                const Target &);
+  using Emit = void(TileWriter &);
+
+  Emit *emit;
+  /// Null for a kind that has no tiles.
+  Search *search = nullptr;
+  Check *check = nullptr;
+};
+Lowering loweringOf(const FusedGroup &group);
+
+Lowering::Search planProduct, planVectorGroup;
+Lowering::Check faultOfProduct, faultOfVectorGroup;
+Lowering::Emit emitProduct, emitElementwise, emitPool, emitGather, emitSegments,
+    emitTransfer;
+
 /// The least weight buffer with which a product can run.
 int64_t leastWeightBuffer(ProductOpInterface op, const Target &target);
-
-std::optional<TilePlan> planVectorGroup(const GroupedModel &model,
-                                        const FusedGroup &group,
-                                        int64_t scratch);
-void emitVectorGroup(TileWriter &writer);
-/// What the tile of a plan cuts up.
+/// What the tile of a vector plan cuts up.
 Shape tileSpaceOf(const FusedGroup &group);
 /// Its tiles start at multiples of this along the last axis.
 int64_t tileAlignmentOf(const FusedGroup &group);
-
-void emitSegments(TileWriter &writer);
+/// Whether it reduces ragged segments, or rows too long for a tile.
+inline bool hasSegments(const FusedGroup &group) {
+  return loweringOf(group).emit == emitSegments;
+}
 
 } // namespace npu::tile

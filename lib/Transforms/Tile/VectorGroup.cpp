@@ -10,7 +10,7 @@ using namespace npu;
 using namespace npu::tile;
 
 Shape tile::tileSpaceOf(const FusedGroup &group) {
-  if (loweringOf(group) == Lowering::Segments)
+  if (hasSegments(group))
     return {elementCount(shapeOf(group.head()->getOperand(0)))};
   Shape space = group.shape;
   if (auto gather = dyn_cast<GatherOp>(group.head()))
@@ -26,7 +26,7 @@ int64_t tile::tileAlignmentOf(const FusedGroup &group) {
   return alignment;
 }
 
-static void emitPool(Tile &tile, PoolOp op) {
+static void emitPoolTile(Tile &tile, PoolOp op) {
   TileWriter &writer = tile.writer;
   const TileBox &box = tile.box;
   View input = writer.viewOf(op.getInput())
@@ -42,7 +42,8 @@ static void emitPool(Tile &tile, PoolOp op) {
 }
 
 /// Addresses cannot depend on data, so every row of the source passes by.
-static void emitGather(TileWriter &writer, GatherOp op, const TileBox &box) {
+static void emitGatherTile(TileWriter &writer, GatherOp op,
+                           const TileBox &box) {
   Emitter &emitter = writer.emitter;
   Frame frame = writer.outerFrame();
   View indices = frame.stage(
@@ -74,31 +75,26 @@ static void forEachTileOf(const TileWriter &writer,
   forEachTile(writer.isSample() ? tile : shape, tile, visit);
 }
 
-void tile::emitVectorGroup(TileWriter &writer) {
-  Operation *head = writer.group.head();
-  switch (loweringOf(writer.group)) {
-  case Lowering::Segments:
-    return emitSegments(writer);
-  case Lowering::Gather:
-    return forEachTileOf(writer, [&](const TileBox &box) {
-      emitGather(writer, cast<GatherOp>(head), box);
-    });
-  case Lowering::Pool:
-    return forEachTileOf(writer, [&](const TileBox &box) {
-      Tile tile(writer, box);
-      emitPool(tile, cast<PoolOp>(head));
-      tile.finish();
-    });
-  case Lowering::Elementwise:
-    return forEachTileOf(writer, [&](const TileBox &box) {
-      Tile tile(writer, box);
-      tile.run(head);
-      tile.finish();
-    });
-  case Lowering::Product:
-  case Lowering::Transfer:
-    llvm_unreachable("these do not run on the vector unit");
-  }
+void tile::emitGather(TileWriter &writer) {
+  forEachTileOf(writer, [&](const TileBox &box) {
+    emitGatherTile(writer, cast<GatherOp>(writer.group.head()), box);
+  });
+}
+
+void tile::emitPool(TileWriter &writer) {
+  forEachTileOf(writer, [&](const TileBox &box) {
+    Tile tile(writer, box);
+    emitPoolTile(tile, cast<PoolOp>(writer.group.head()));
+    tile.finish();
+  });
+}
+
+void tile::emitElementwise(TileWriter &writer) {
+  forEachTileOf(writer, [&](const TileBox &box) {
+    Tile tile(writer, box);
+    tile.run(writer.group.head());
+    tile.finish();
+  });
 }
 
 namespace {
@@ -149,9 +145,7 @@ private:
   int64_t halfOf(size_t axis, int64_t size) const {
     int64_t half = ceilDiv(size, 2), lanes = model.target.vectorLanes;
     bool isLast = axis + 1 == group.shape.size();
-    int64_t step = loweringOf(group) == Lowering::Segments ? lanes
-                   : isLast                                ? alignment
-                                                           : 1;
+    int64_t step = hasSegments(group) ? lanes : isLast ? alignment : 1;
     if ((isLast || isa<TransposeOp>(group.head())) &&
         half >= std::lcm(step, lanes))
       step = std::lcm(step, lanes);
@@ -181,7 +175,7 @@ private:
     TilePlan plan{tile};
     Emitter emitter(model.target);
     TileWriter writer(model, group, plan, emitter);
-    emitVectorGroup(writer);
+    loweringOf(group).emit(writer);
     plan.frames = writer.used;
 
     double tiles = 1;

@@ -9,9 +9,8 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::tile;
 
-/// Each gives the rule that a plan breaks, or nothing.
-static StringRef faultOfProduct(const FusedGroup &group, const TilePlan &plan,
-                                const Target &target) {
+StringRef tile::faultOfProduct(const FusedGroup &group, const TilePlan &plan,
+                               const Target &target) {
   Product product(group.head(), target);
   const ProductLoops &loops = plan.loops;
   if (product.depthwise && loops.slice != 0)
@@ -24,12 +23,13 @@ static StringRef faultOfProduct(const FusedGroup &group, const TilePlan &plan,
   return {};
 }
 
-static StringRef faultOfVectorGroup(const FusedGroup &group,
-                                    ArrayRef<int64_t> tile) {
+StringRef tile::faultOfVectorGroup(const FusedGroup &group,
+                                   const TilePlan &plan, const Target &) {
+  ArrayRef<int64_t> tile = plan.tile;
   if (tile.size() != tileSpaceOf(group).size())
     return "a tile has a size for each axis";
   ArrayRef<int64_t> shape = group.shape;
-  if (loweringOf(group) == Lowering::Segments || shape.empty())
+  if (hasSegments(group) || shape.empty())
     return {};
   if (isa<PoolOp>(group.head()) && tile.front() != 1)
     return "a tile of a pooling is part of one image";
@@ -85,26 +85,11 @@ static LogicalResult verifyAddresses(const GroupedModel &model) {
   return success();
 }
 
-static StringRef faultOf(const FusedGroup &group, const TilePlan &plan,
-                         const Target &target) {
-  switch (loweringOf(group)) {
-  case Lowering::Transfer:
-    return {};
-  case Lowering::Product:
-    return faultOfProduct(group, plan, target);
-  case Lowering::Elementwise:
-  case Lowering::Pool:
-  case Lowering::Gather:
-  case Lowering::Segments:
-    break;
-  }
-  return faultOfVectorGroup(group, plan.tile);
-}
-
 LogicalResult tile::verifyPlans(const GroupedModel &model,
                                 ArrayRef<TilePlan> plans) {
   for (auto [group, plan] : llvm::zip(model.groups, plans)) {
-    StringRef fault = faultOf(group, plan, model.target);
+    Lowering::Check *check = loweringOf(group).check;
+    StringRef fault = check ? check(group, plan, model.target) : "";
     if (!fault.empty())
       return group.head()->emitOpError() << "has an invalid plan: " << fault;
   }

@@ -19,6 +19,7 @@ inline constexpr llvm::StringLiteral placementAttrName = "npu.placement";
 
 /// The trait of npu.group and isa.program.
 template <typename Op>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): as MLIR's own are.
 class Planned : public mlir::OpTrait::TraitBase<Op, Planned> {};
 
 /// Whether `--npu-plan` has run: the module holds groups, or a program.

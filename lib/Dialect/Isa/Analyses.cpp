@@ -1,14 +1,4 @@
-// The analysis of lifetimes, and the pass that prints it.
-#include "Lifetimes.h"
-
-#include "npu/Transforms/Backend.h"
-
-#include "mlir/IR/AsmState.h"
-
-namespace npu {
-#define GEN_PASS_DEF_PRINTLIFETIMES
-#include "npu/Passes/Backend.h.inc"
-} // namespace npu
+#include "npu/Dialect/Isa/Analyses.h"
 
 using namespace mlir;
 using namespace npu;
@@ -42,30 +32,15 @@ LifetimeAnalysis::LifetimeAnalysis(Operation *program) {
   }
 }
 
-static void print(Lifetime life, AsmState &names, raw_ostream &os) {
-  life.buffer.getResult().printAsOperand(os, names);
-  os << ' ' << nameOf(life.buffer.getMemory()) << ' ' << life.buffer.getSize();
-  if (life.last == Lifetime::never)
-    os << ": unused\n";
-  else if (life.last == Lifetime::forever)
-    os << ": the whole program\n";
+DependencyAnalysis::DependencyAnalysis(Operation *program) {
+  Target target = *getTarget(program->getParentOfType<ModuleOp>());
+  auto listed = Isa::getListing(cast<Isa::ProgramOp>(program), target);
+  if (failed(listed))
+    return;
+  listing = std::move(*listed);
+  if (llvm::Error error =
+          findDependencies(listing.instructions, target).moveInto(dependencies))
+    emitError(program->getLoc(), toString(std::move(error)));
   else
-    os << ": instructions " << life.first << " to " << life.last << '\n';
+    isValid = true;
 }
-
-namespace {
-struct PrintLifetimesPass : npu::impl::PrintLifetimesBase<PrintLifetimesPass> {
-  void runOnOperation() override {
-    auto printAll = [&](Isa::ProgramOp program, const Target &) {
-      AsmState names(getOperation());
-      for (Lifetime life :
-           getChildAnalysis<LifetimeAnalysis>(program).lifetimes)
-        print(life, names, llvm::outs());
-      return success();
-    };
-    if (failed(Isa::withProgram(getOperation(), printAll)))
-      signalPassFailure();
-    markAllAnalysesPreserved();
-  }
-};
-} // namespace

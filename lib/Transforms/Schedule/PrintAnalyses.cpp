@@ -1,12 +1,12 @@
-// The analysis of dependencies, and the pass that prints it.
-#include "DependencyAnalysis.h"
-
+// The passes that print what allocation and scheduling go by.
+#include "npu/Dialect/Isa/Analyses.h"
 #include "npu/Transforms/Backend.h"
 
 #include "mlir/IR/AsmState.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace npu {
+#define GEN_PASS_DEF_PRINTLIFETIMES
 #define GEN_PASS_DEF_PRINTDEPENDENCIES
 #include "npu/Passes/Backend.h.inc"
 } // namespace npu
@@ -14,17 +14,15 @@ namespace npu {
 using namespace mlir;
 using namespace npu;
 
-DependencyAnalysis::DependencyAnalysis(Operation *program) {
-  Target target = *getTarget(program->getParentOfType<ModuleOp>());
-  auto listed = Isa::getListing(cast<Isa::ProgramOp>(program), target);
-  if (failed(listed))
-    return;
-  listing = std::move(*listed);
-  if (llvm::Error error =
-          findDependencies(listing.instructions, target).moveInto(dependencies))
-    emitError(program->getLoc(), toString(std::move(error)));
+static void print(Lifetime life, AsmState &names, raw_ostream &os) {
+  life.buffer.getResult().printAsOperand(os, names);
+  os << ' ' << nameOf(life.buffer.getMemory()) << ' ' << life.buffer.getSize();
+  if (life.last == Lifetime::never)
+    os << ": unused\n";
+  else if (life.last == Lifetime::forever)
+    os << ": the whole program\n";
   else
-    isValid = true;
+    os << ": instructions " << life.first << " to " << life.last << '\n';
 }
 
 static void print(Operation *op, ArrayRef<Dependency> dependencies,
@@ -48,6 +46,21 @@ static void print(Operation *op, ArrayRef<Dependency> dependencies,
 }
 
 namespace {
+struct PrintLifetimesPass : npu::impl::PrintLifetimesBase<PrintLifetimesPass> {
+  void runOnOperation() override {
+    auto printAll = [&](Isa::ProgramOp program, const Target &) {
+      AsmState names(getOperation());
+      for (Lifetime life :
+           getChildAnalysis<LifetimeAnalysis>(program).lifetimes)
+        print(life, names, llvm::outs());
+      return success();
+    };
+    if (failed(Isa::withProgram(getOperation(), printAll)))
+      signalPassFailure();
+    markAllAnalysesPreserved();
+  }
+};
+
 struct PrintDependenciesPass
     : npu::impl::PrintDependenciesBase<PrintDependenciesPass> {
   void runOnOperation() override {
