@@ -5,7 +5,7 @@ if(NOT DEFINED CMAKE_CXX_COMPILER)
   set(CMAKE_C_COMPILER clang-22)
   set(CMAKE_CXX_COMPILER clang++-22)
 endif()
-project(ShiftNPU VERSION 0.1.1 LANGUAGES C CXX)
+project(ShiftNPU VERSION 0.2.0 LANGUAGES C CXX)
 
 option(NPU_TESTS "Build the tests" ON)
 option(NPU_PYTHON "Build the Python package" OFF)

@@ -9,7 +9,12 @@ def DumpLayers : Pass<"npu-dump-layers", "::mlir::ModuleOp"> {
     undone. Run after quantizing, it changes no bit of any other output.
 
     ```mlir
-    %features = npu.conv %image, ... loc("conv1")
+    %features = npu.conv %image, ... {npu.layer = "conv1"}
+    return %scores
+    ```
+    becomes, with `layers=conv1`,
+    ```mlir
+    %features = npu.conv %image, ... {npu.layer = "conv1"}
     return %scores, %features
     ```
   }];
