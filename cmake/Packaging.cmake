@@ -22,7 +22,7 @@ else()
 
   include(CMakePackageConfigHelpers)
   write_basic_package_version_file(ShiftNPUConfigVersion.cmake
-    COMPATIBILITY SameMinorVersion)
+    COMPATIBILITY SameMajorVersion)
   install(EXPORT ShiftNPU NAMESPACE ShiftNPU:: FILE ShiftNPUConfig.cmake
           DESTINATION lib/cmake/ShiftNPU)
   install(FILES ${PROJECT_BINARY_DIR}/ShiftNPUConfigVersion.cmake
