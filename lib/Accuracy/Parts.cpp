@@ -67,8 +67,10 @@ static std::optional<Part> measurePart(const ElementGroup &group,
     nonzeros += value == 0 ? 0 : 1;
     ++count;
   });
-  if (count == 0 || (!isWhole && nonzeros < fewValues &&
-                     nonzeros <= (1 - mostlyZero) * count))
+  // One to three values may well be near zero by chance.
+  bool isRare = nonzeros < 4 ||
+                (nonzeros < fewValues && nonzeros <= (1 - mostlyZero) * count);
+  if (count == 0 || (isRare && !isWhole))
     return std::nullopt;
 
   Part part{"", count / static_cast<double>(group.numbers.size()),

@@ -39,7 +39,8 @@ pipeline = "--npu-pipeline=calib=calib.npz target=micro"
 log = succeeds("npu-opt", pipeline, "--mlir-print-ir-after-all", input=text).stderr
 *names, last = re.findall(r"IR Dump After \w+ \(([\w-]+)\)", log)
 quantizer = [
-    f"npu-{each}" for each in ["split-sums", "calibrate", "equalize", "reorder", "assign-formats", "fit"]
+    f"npu-{each}"
+    for each in ["split-sums", "calibrate", "equalize", "reorder", "assign-formats", "fit"]
 ]
 assert last == "npu-pipeline" and " ".join(quantizer) in " ".join(names), names
 assert all(each in log for each in ("#calib.state<", "picked =", "fill =", "npu.channel_order"))

@@ -18,3 +18,12 @@ for count in (1, 4, 8):
     np.savez("calib.npz", x=np.float32(surest[:count]))
     result = net.run()
     assert result.db > 22 and result.report["db"] < result.db + 4, (count, result)
+
+# One value that is near zero in the only sample is no part with a scale of its own.
+net = networks.Network(8)
+matrix = net.filters(6, 8).T
+data = net.noise(1)
+matrix[:, 2] -= 0.99999 * data[0, 0] * (data[0, 0] @ matrix[:, 2]) / np.sum(data[0] ** 2)
+net.save(net.op("MatMul", "x", matrix), data)
+result = net.run()
+assert result.db > 24 and "worst part" not in result.summary

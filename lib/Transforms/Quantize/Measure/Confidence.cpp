@@ -37,8 +37,11 @@ static double errorBound(const QuantizeContext &context,
   double standardErrors = 2 + 3 / (freedom + 1);
   double spread =
       std::sqrt(deviations / freedom / static_cast<double>(measured.size()));
+  // A handful of samples would give a bound that no format meets, though with
+  // nothing fitted to them their errors are typical ones.
+  double most = fitted.empty() ? 8 : INFINITY;
   return std::max(1.0, meanOf(errors) / meanOf(measured)) *
-         std::exp(standardErrors * spread);
+         std::min(std::exp(standardErrors * spread), most);
 }
 
 /// The same, on average over the tensors where the layers' errors end up.
