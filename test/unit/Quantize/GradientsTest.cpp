@@ -31,7 +31,7 @@ static void expectRightGradients(const std::string &source) {
   test::ParsedModel parsed(source);
   Block &body = parsed.model.front();
   Interpreter interpreter(parsed.model, {4, 2});
-  std::mt19937 random(1);
+  std::mt19937 random(source.size());
   Inputs inputs;
   for (Value argument : body.getArguments())
     inputs.push_back(Tensor::fromFloats(

@@ -25,7 +25,8 @@ static double harmScale(const Evaluator &evaluator, const FittedModel &fitted) {
 /// may matter less than most, as where they drive a gate to its limit.
 static std::vector<float> harmsOf(Value value, const TensorProfile &tensor,
                                   double scale) {
-  auto positions = static_cast<double>(sizeOf(value) / channelsOf(value));
+  double positions = static_cast<double>(sizeOf(value)) /
+                     static_cast<double>(channelsOf(value));
   std::vector<float> harms;
   for (auto [sensitivity, relative, power] :
        llvm::zip(tensor.sensitivity, tensor.relativeSensitivity, tensor.powers))
