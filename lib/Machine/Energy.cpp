@@ -167,7 +167,9 @@ static Energy energy(const Gather &gather, const Target &target) {
 }
 
 /// Instructions that only move data.
-static Energy energy(const auto &body, const Target &target) {
+template <typename Move>
+  requires llvm::is_one_of<Move, Load, Store, Send, Receive>::value
+static Energy energy(const Move &body, const Target &target) {
   return {.sram = accessAll(boxesOf(body), target)};
 }
 

@@ -1,5 +1,7 @@
 #include "TileWriter.h"
 
+#include "npu/Dialect/Npu/Visitor.h"
+
 using namespace mlir;
 using namespace npu;
 using namespace npu::tile;
@@ -128,26 +130,35 @@ void Tile::reduce(ReduceOp op) {
                      emitter.operand(result)});
 }
 
-void Tile::run(Operation *op) {
-  writer.enter(op);
-  if (auto reduction = dyn_cast<ReduceOp>(op))
-    return reduce(reduction);
-  if (auto transpose = dyn_cast<TransposeOp>(op)) {
-    View source = frame.stage(writer.viewOf(transpose.getInput())
-                                  .permute(transpose.getPermutation())
-                                  .slice(box));
-    return writer.emitter.vector(VectorOp::Copy, source, resultOf(op));
-  }
-  auto elementwise = cast<ElementwiseOp>(op);
+void Tile::transpose(TransposeOp op) {
+  View source = frame.stage(
+      writer.viewOf(op.getInput()).permute(op.getPermutation()).slice(box));
+  writer.emitter.vector(VectorOp::Copy, source, resultOf(op));
+}
+
+void Tile::elementwise(ElementwiseOp op) {
   SmallVector<View, 3> inputs;
-  for (Value input : elementwise.getInputs()) {
+  for (Value input : op.getInputs()) {
     std::optional<Word> word = uniformWord(input);
     inputs.push_back(word ? View::immediate(Shape(box.sizes.size(), 1),
                                             formatOf(input), *word)
                           : read(input));
   }
-  writer.emitter.vector(elementwise.getKind(), inputs, resultOf(op),
-                        toClamp(elementwise.getBoundsAttr()));
+  writer.emitter.vector(op.getKind(), inputs, resultOf(op),
+                        toClamp(op.getBoundsAttr()));
+}
+
+void Tile::run(Operation *op) {
+  writer.enter(op);
+  visitOperator(
+      op, [&](ElementwiseOp each) { elementwise(each); },
+      [&](ReduceOp rows) { reduce(rows); },
+      [&](TransposeOp permutation) { transpose(permutation); },
+      [](OneOf<ConvOp, MatMulOp, PoolOp, SegmentReduceOp, GatherOp, TransferOp,
+               ConstantOp, ReshapeOp, SliceOp, ConcatOp, PadOp,
+               RequireOp> auto) {
+        llvm_unreachable("these have a lowering of their own, or need none");
+      });
 }
 
 void Tile::finish() {

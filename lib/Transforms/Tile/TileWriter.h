@@ -79,6 +79,8 @@ private:
   View read(mlir::Value value);
   void store(mlir::Operation *op);
   void reduce(ReduceOp op);
+  void transpose(TransposeOp op);
+  void elementwise(ElementwiseOp op);
 
   llvm::SmallDenseMap<mlir::Value, View, 8> onChip;
 };
