@@ -58,6 +58,13 @@ static std::string describe(const Port &port, const Tolerance &tolerance,
                  number(tolerance.high));
 }
 
+static std::string describe(const Program &program, int64_t layer) {
+  if (program.layers.empty())
+    return "results saturate";
+  return formatv("the results of layer '{0}' saturate",
+                 program.layers[layer].name);
+}
+
 Watch::Finding Watch::weigh(const Inference &inference) const {
   // What saturates first is the cause of the rest, unless it is far the lesser.
   constexpr double laterCause = 10;
@@ -88,11 +95,8 @@ Watch::Finding Watch::weigh(const Inference &inference) const {
   }
   for (const auto &[format, excess] : inference.layers)
     if (auto found = layerHarms.find(format); found != layerHarms.end())
-      add(found->second * excess.squares, [&] {
-        return formatv("the results of layer '{0}' saturate",
-                       program.layers[format.layer].name)
-            .str();
-      });
+      add(found->second * excess.squares,
+          [&] { return describe(program, format.layer); });
   return finding;
 }
 
@@ -109,11 +113,7 @@ std::string Watch::findUnweighed(const Inference &inference) const {
   for (const auto &[format, excess] : inference.layers)
     if (excess.squares >
         alarmingShare * excess.count * std::pow(format.high, 2))
-      return program.layers.empty()
-                 ? "results saturate"
-                 : formatv("the results of layer '{0}' saturate",
-                           program.layers[format.layer].name)
-                       .str();
+      return describe(program, format.layer);
   return "";
 }
 

@@ -2,6 +2,7 @@
 #include "npu/Interpreter/Windows.h"
 
 #include "npu/Numerics/Simd.h"
+#include "npu/Numerics/Strides.h"
 
 #include "llvm/Support/Parallel.h"
 
@@ -29,10 +30,8 @@ template <typename T>
 static void addDepthwise(const ProductShape &shape, const T *input,
                          const T *weights, T *sums) {
   int64_t channels = shape.channels;
-  std::vector<T> byTap(shape.depth * channels);
-  for (int64_t channel = 0; channel < channels; ++channel)
-    for (int64_t tap = 0; tap < shape.depth; ++tap)
-      byTap[tap * channels + channel] = weights[channel * shape.depth + tap];
+  std::vector<T> byTap =
+      readBox(weights, {shape.depth, channels}, {1, shape.depth});
   withSimd(bestSimd(), [=, taps = byTap.data()] {
     for (int64_t position = 0; position < shape.positions; ++position)
       forEachTap(shape.window, position, [&](int64_t tap, int64_t pixel) {
