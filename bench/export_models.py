@@ -61,7 +61,7 @@ def write_classifier(
     )
 
 
-def resnet(name: str, case: Path, images: Path) -> None:
+def from_timm(name: str, case: Path, images: Path) -> None:
     write_classifier(case, timm.create_model(name, pretrained=True), images, tests=1000)
 
 
@@ -97,8 +97,9 @@ def minilm(case: Path, _images: Path) -> None:
 
 
 MODELS: dict[str, Any] = {
-    "resnet18": partial(resnet, "resnet18.a1_in1k"),
-    "resnet50": partial(resnet, "resnet50.a1_in1k"),
+    "resnet18": partial(from_timm, "resnet18.a1_in1k"),
+    "resnet50": partial(from_timm, "resnet50.a1_in1k"),
+    "mobilenetv3": partial(from_timm, "mobilenetv3_small_100.lamb_in1k"),
     "mobilenetv2": mobilenet,
     "minilm": minilm,
     "vit": vit,

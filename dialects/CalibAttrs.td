@@ -19,6 +19,7 @@ def Calib_Dialect : Dialect {
     | `calib.profile` | each float argument and operator | `--npu-calibrate` |
     | `calib.format`, an element type | each argument and operator that gets one | `--npu-assign-formats` |
     | `calib.weights` | each product with constant weights | `--npu-assign-formats` |
+    | `calib.table`, an `#npu.function` | the last operator of an activation that it replaces | `--npu-assign-formats` |
     | `calib.predicted_noise`, as a share of what the goal allows | the function | `--npu-assign-formats` |
   }];
   let useDefaultAttributePrinterParser = 1;
@@ -99,10 +100,12 @@ def Calib_CriteriaAttr : Calib_Attr<"Criteria", "criteria"> {
 def Calib_WeightsAttr : Calib_Attr<"Weights", "weights"> {
   let summary = "The formats of a product's constant weights";
   let description = [{
-    `blocks` has an index into `formats` for each of the target's weight blocks,
-    or one for all. `isExact` weights are kept as they are if their format can.
+    `ratios` are the terms' own scales, over the first one's. `terms` says how many
+    each of the target's weight blocks has, or has one number for all. `isExact`
+    weights are kept as they are if their format can.
   }];
-  let parameters = (ins "::mlir::ArrayAttr":$formats, Bytes:$blocks, "bool":$isExact);
+  let parameters = (ins "::mlir::TypeAttr":$format, OptionalParameter<Numbers>:$ratios,
+                        Bytes:$terms, "bool":$isExact);
 }
 
 #endif

@@ -179,9 +179,9 @@ def Isa_HostCheckOp : Isa_Op<"host_check", [MemoryEffects<[MemWrite<Isa_Outside>
   let hasVerifier = 1;
 }
 
-class Isa_InstructionOp<string body, string text>
-    : Isa_Op<!tolower(body), [Isa_InstructionOpInterface,
-                              DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+class Isa_InstructionOp<string body, string text, string mnemonic = !tolower(body)>
+    : Isa_Op<mnemonic, [Isa_InstructionOpInterface,
+                        DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = text;
   let arguments = (ins Variadic<Isa_BufferType>:$buffers, Isa_InstructionProp:$instruction);
   let hasCustomAssemblyFormat = 1;
@@ -210,5 +210,7 @@ def Isa_ReduceOp : Isa_InstructionOp<"Reduce", "Reduces segments (U7, U8)">;
 def Isa_GatherOp : Isa_InstructionOp<"Gather", "Picks rows by index (U6)">;
 def Isa_SendOp : Isa_InstructionOp<"Send", "Sends to another device (I5)">;
 def Isa_ReceiveOp : Isa_InstructionOp<"Receive", "Waits for a message (I5)">;
+def Isa_LoadRowsOp : Isa_InstructionOp<"LoadRows", "Loads rows by index (I7)", "load_rows">;
+def Isa_StoreRowsOp : Isa_InstructionOp<"StoreRows", "Stores rows by index (I7)", "store_rows">;
 
 #endif

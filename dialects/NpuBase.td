@@ -85,6 +85,20 @@ def Npu_TableAttr : Npu_Attr<"Table", "table"> {
   let hasCustomAssemblyFormat = 1;
 }
 
+def Npu_FunctionAttr : Npu_Attr<"Function", "function"> {
+  let summary = "A piecewise-linear function (U9)";
+  let description = [{
+    Segment `n` of up to 64 is `x * slopes[n] + intercepts[n]`, and starts at
+    `(first + n) * 2^-point`. The first and the last reach to infinity.
+  }];
+  let parameters = (ins "int16_t":$point, "int16_t":$first, "::mlir::DenseF32ArrayAttr":$slopes,
+                        "::mlir::DenseF32ArrayAttr":$intercepts);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+  let builders = [AttrBuilder<(ins "const PiecewiseLinear &":$function)>];
+  let extraClassDeclaration = [{ PiecewiseLinear getSegments() const; }];
+}
+
 def Npu_PortAttr : Npu_Attr<"Port", "port"> {
   let summary = "An input or output, as the model declares it (I6)";
   let description = [{
@@ -154,19 +168,23 @@ def Npu_ProductPlanAttr : Npu_DecisionAttr<"ProductPlan", "product_plan"> {
     | *slices* of the input channels | `slice_channels`, or 0 for all that the slab reads |
     | channel groups, and then runs of weight blocks (U2) | set by the target |
 
+    Where few output channels would leave lanes idle, `fold` neighbouring positions
+    of a row count as one position with that many times the channels.
+
     With `keep_weights`, a slab's weights stay in the weight buffer for all data
     blocks. Without it, each data block loads them again.
   }];
   let parameters = (ins "int64_t":$rows, "int64_t":$columns, "int64_t":$slab_groups,
                         "int64_t":$chunk_groups, "int64_t":$slice_channels,
-                        "bool":$keep_weights);
+                        "bool":$keep_weights, DefaultValuedParameter<"int64_t", "1">:$fold);
 }
 
 def Npu_VectorPlanAttr : Npu_DecisionAttr<"VectorPlan", "vector_plan"> {
   let summary = "The tiles of a group that runs on the vector unit alone";
   let description = [{
     `tile` has a size for each axis of the result. A gather has one more: the rows
-    of its source that are loaded at a time. A reduction of ragged segments, or of
+    of its source that are loaded at a time, which is 1 if it loads only the rows
+    that it picks (I7). A reduction of ragged segments, or of
     rows too long for a tile, has only one: the elements read at a time.
   }];
   let parameters = (ins "::mlir::DenseI64ArrayAttr":$tile);

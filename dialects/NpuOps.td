@@ -20,13 +20,21 @@ def Npu_ProductOpInterface : OpInterface<"ProductOpInterface", [Npu_ClampedOpInt
   let cppNamespace = "::npu";
   let description = [{
     An operator of the matrix unit. Its operands are the input, the weights, and
-    a scale and a bias for each channel, which is the result's last axis.
+    a scale and a bias for each channel, which is the result's last axis. A scale
+    of shape `[terms, channels]` gives each term of constant weights its own (U5).
   }];
   let methods = [
     InterfaceMethod<"", "::mlir::TypedValue<::mlir::RankedTensorType>", "getInput">,
     InterfaceMethod<"", "::mlir::TypedValue<::mlir::RankedTensorType>", "getWeights">,
     InterfaceMethod<"", "::mlir::TypedValue<::mlir::RankedTensorType>", "getScale">,
     InterfaceMethod<"", "::mlir::TypedValue<::mlir::RankedTensorType>", "getBias">,
+    InterfaceMethod<"Whether each term of the weights has its own scale.", "bool",
+                    "hasTermScales", (ins), [{}],
+                    [{ return $_op.getScale().getType().getRank() == 2; }]>,
+    InterfaceMethod<"The value outside the input.", "float", "getPaddingValue", (ins), [{}], [{
+      auto padding = $_op->template getAttrOfType<::mlir::FloatAttr>("padding");
+      return padding ? padding.getValue().convertToFloat() : 0;
+    }]>,
     InterfaceMethod<"The weights of one sum.", "int64_t", "getDepth">,
     InterfaceMethod<"The multiply-accumulates of the source model.", "int64_t",
                     "getMacs", (ins), [{}], [{
@@ -105,13 +113,15 @@ def Npu_ConvOp : Npu_Op<"conv", [Npu_ClampedOpInterface, Npu_ProductOpInterface]
 
     Input and weights are both `f32`, or both quantized and at least one of them
     power data (N6); the sum is then exact, and the rest is U5. `source_macs`
-    overrides the count where an importer added zero weights.
+    overrides the count where an importer added zero weights. `padding` is the
+    value outside the input, converted to its format; with power data it is 0.
   }];
   let arguments = (ins Npu_RealTensor<[4]>:$input, Npu_RealTensor<[4]>:$weights,
-                       Npu_TensorOf<[F32], [1]>:$scale, Npu_TensorOf<[F32], [1]>:$bias,
+                       Npu_TensorOf<[F32], [1, 2]>:$scale, Npu_TensorOf<[F32], [1]>:$bias,
                        Npu_Positive2:$strides, Npu_Positive2:$dilations, Npu_Pads:$pads,
                        DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPositive]>, "1">:$groups,
-                       Npu_Bounds:$bounds, Npu_Macs:$source_macs);
+                       Npu_Bounds:$bounds, Npu_Macs:$source_macs,
+                       OptionalAttr<F32Attr>:$padding);
   let results = (outs Npu_RealTensor<[4]>:$result);
   let assemblyFormat = "operands `strides` $strides `dilations` $dilations `pads` $pads"
                        # clampedEnding;
@@ -119,6 +129,14 @@ def Npu_ConvOp : Npu_Op<"conv", [Npu_ClampedOpInterface, Npu_ProductOpInterface]
     int64_t getDepth() { return elementCount(shapeOf(getWeights()).drop_front()); }
     Window getWindow();
   }];
+  let builders = [OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$input,
+      "::mlir::Value":$weights, "::mlir::Value":$scale, "::mlir::Value":$bias,
+      "::llvm::ArrayRef<int64_t>":$strides, "::llvm::ArrayRef<int64_t>":$dilations,
+      "::llvm::ArrayRef<int64_t>":$pads, "uint64_t":$groups,
+      "::mlir::DenseF32ArrayAttr":$bounds, "::mlir::IntegerAttr":$macs), [{
+    build($_builder, $_state, type, input, weights, scale, bias, strides, dilations, pads,
+          groups, bounds, macs, nullptr);
+  }]>];
 }
 
 def Npu_MatMulOp : Npu_Op<"matmul", [Npu_ClampedOpInterface, Npu_ProductOpInterface]> {
@@ -128,7 +146,7 @@ def Npu_MatMulOp : Npu_Op<"matmul", [Npu_ClampedOpInterface, Npu_ProductOpInterf
     computed. Formats, scale, bias and clamp are as for `npu.conv`.
   }];
   let arguments = (ins Npu_RealTensor<[3]>:$input, Npu_RealTensor<[3]>:$weights,
-                       Npu_TensorOf<[F32], [1]>:$scale, Npu_TensorOf<[F32], [1]>:$bias,
+                       Npu_TensorOf<[F32], [1, 2]>:$scale, Npu_TensorOf<[F32], [1]>:$bias,
                        Npu_Bounds:$bounds, Npu_Macs:$source_macs);
   let results = (outs Npu_RealTensor<[3]>:$result);
   let assemblyFormat = "operands" # clampedEnding;
@@ -167,6 +185,17 @@ def Npu_ElementwiseOp : Npu_Op<"elementwise", [Npu_ClampedOpInterface, Npu_AnyAx
   let results = (outs Npu_Tensor<>:$result);
   let assemblyFormat = "`` $kind $inputs" # clampedEnding;
   let hasCanonicalizeMethod = 1;
+}
+
+def Npu_LookupOp : Npu_Op<"lookup"> {
+  let summary = "A piecewise-linear function of each element (U9)";
+  let description = [{
+    It costs no instruction where it alone reads the `f32` result of a product or
+    of an elementwise operator, and follows it in its group.
+  }];
+  let arguments = (ins Npu_RealTensor<>:$input, Npu_FunctionAttr:$function);
+  let results = (outs Npu_RealTensor<>:$result);
+  let assemblyFormat = "$input $function" # ending;
 }
 
 def Npu_ReduceOp : Npu_Op<"reduce"> {

@@ -4,6 +4,7 @@ name: edge
 
 units: 32
 lanes: 32
+exponent_span: 8
 accumulator_rows: 512
 accumulator_bits: 48
 accumulation: two_register

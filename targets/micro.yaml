@@ -4,6 +4,7 @@ name: micro
 
 units: 16
 lanes: 16
+exponent_span: 8
 accumulator_rows: 256
 accumulator_bits: 40
 accumulation: two_register

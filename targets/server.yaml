@@ -4,6 +4,7 @@ name: server
 
 units: 64
 lanes: 64
+exponent_span: 8
 accumulator_rows: 1024
 accumulator_bits: 48
 accumulation: two_register

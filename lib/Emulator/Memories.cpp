@@ -69,7 +69,7 @@ MemoryMap::MemoryMap(const Program &program)
   };
 
   for (int64_t device = 0; device < target.devices; ++device)
-    add(device, Memory::Table, {0, tableRegisters * tableRegisterBytes});
+    add(device, Memory::Table, {0, tableMemoryBytes});
   for (const Segment &segment : program.constants)
     add(segment.device, Memory::Dram,
         {segment.address, segment.address + std::ssize(segment.bytes), false,

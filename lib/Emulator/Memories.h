@@ -3,6 +3,8 @@
 
 #include "npu/Emulator/Emulator.h"
 
+#include <cstring>
+
 namespace npu {
 
 /// Where a program's addresses lie on the host. Threads share one.
@@ -96,6 +98,24 @@ struct Device {
   Format formatOf(const Operand &operand) const {
     return operand.format.resolve({memories.at(index, Memory::Table, 0),
                                    tableRegisters * tableRegisterBytes});
+  }
+  /// The weights' format. Terms that lie side by side share a table (U10).
+  Format weightFormatOf(const Matrix &matrix) const {
+    Format format = formatOf(matrix.weights);
+    if (matrix.sideBySide && format.isPower())
+      llvm::fill(format.tables, CodingTable(format.tables[0]));
+    return format;
+  }
+  /// Applies what a function register now holds, unless that is register 0.
+  void applyFunction(int64_t function,
+                     llvm::MutableArrayRef<float> values) const {
+    if (function == 0)
+      return;
+    PiecewiseLinear held;
+    std::memcpy(&held,
+                memories.at(index, Memory::Table, functionAddress(function)),
+                sizeof(held));
+    held.apply(values, simd);
   }
   Codec codecOf(const Operand &operand) const {
     return Codec(formatOf(operand), simd, excess);

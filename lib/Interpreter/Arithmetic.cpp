@@ -28,21 +28,27 @@ static std::pair<std::vector<int64_t>, double> integers(const Tensor &tensor) {
 template <typename T>
 static std::vector<int64_t> sumsIn(const ProductShape &shape,
                                    ArrayRef<int64_t> input,
-                                   ArrayRef<int64_t> weights) {
-  std::vector<T> sums =
-      shape.sums<T>(std::vector<T>(input.begin(), input.end()),
-                    std::vector<T>(weights.begin(), weights.end()));
+                                   ArrayRef<int64_t> weights, int64_t padding) {
+  std::vector<T> sums = shape.sums<T>(
+      std::vector<T>(input.begin(), input.end()),
+      std::vector<T>(weights.begin(), weights.end()), static_cast<T>(padding));
   return {sums.begin(), sums.end()};
 }
 
 /// Doubles are quicker than integers, and as exact while sums stay under 2^53.
 static std::vector<int64_t> exactSums(const ProductShape &shape,
-                                      Operands operands) {
-  auto [input, largestInput] = integers(*operands[0]);
-  auto [weights, largestWeight] = integers(*operands[1]);
+                                      const Tensor &neurons,
+                                      const Tensor &filters) {
+  auto [input, largestInput] = integers(neurons);
+  auto [weights, largestWeight] = integers(filters);
+  Codec codec(neurons.format);
+  int64_t padding = neurons.format.isPower()
+                        ? 0
+                        : codec.toInteger(codec.encode(shape.padding));
+  largestInput = std::max(largestInput, std::abs(static_cast<double>(padding)));
   if (largestInput * largestWeight * static_cast<double>(shape.depth) < 0x1p53)
-    return sumsIn<double>(shape, input, weights);
-  return sumsIn<uint64_t>(shape, input, weights);
+    return sumsIn<double>(shape, input, weights, padding);
+  return sumsIn<uint64_t>(shape, input, weights, padding);
 }
 
 std::vector<Word> npu::compute(ProductOpInterface op, Operands operands,
@@ -54,7 +60,10 @@ std::vector<Word> npu::compute(ProductOpInterface op, Operands operands,
   std::vector<float> values;
   Clamp clamp = op.getClamp();
   if (weights.format.kind == FormatKind::Float32) {
-    values = shape.sums<float>(input.toFloats(), weights.toFloats());
+    Codec own(input.format);
+    values = shape.sums<float>(
+        input.toFloats(), weights.toFloats(),
+        shape.padding == 0 ? 0 : own.decode(own.encode(shape.padding)));
     withSimd(bestSimd(), [=, all = MutableArrayRef(values),
                           scale = scales.data(), bias = biases.data()] {
       for (float *row = all.begin(); row != all.end(); row += shape.channels)
@@ -63,12 +72,27 @@ std::vector<Word> npu::compute(ProductOpInterface op, Operands operands,
     });
     return encode(codec, values);
   }
-  for (float &scale : scales)
-    scale = accumulatorScale(scale, input.format, weights.format);
-  for (auto [index, sum] : llvm::enumerate(exactSums(shape, operands))) {
-    size_t channel = index % shape.channels;
-    values.push_back(scaleSum(sum, scales[channel], biases[channel], clamp));
-  }
+  for (int64_t position = 0; position < shape.positions; ++position)
+    llvm::append_range(values, biases);
+  auto addSet = [&](const Tensor &filters, MutableArrayRef<float> own) {
+    for (float &scale : own)
+      scale = accumulatorScale(scale, input.format, filters.format);
+    for (auto [index, value, sum] :
+         llvm::enumerate(values, exactSums(shape, input, filters)))
+      value = addScaledSum(value, sum, own[index % own.size()]);
+  };
+  size_t sets = scales.size() / biases.size();
+  for (size_t set = 0; set < sets; ++set)
+    addSet(sets > 1 ? weights.term(set) : weights,
+           MutableArrayRef(scales).slice(set * biases.size(), biases.size()));
+  llvm::transform(values, values.begin(), clamp);
+  return encode(codec, values);
+}
+
+std::vector<Word> npu::compute(LookupOp op, Operands operands,
+                               const Codec &codec) {
+  std::vector<float> values = operands[0]->toFloats();
+  op.getFunction().getSegments().apply(values);
   return encode(codec, values);
 }
 

@@ -31,6 +31,7 @@ Tensor npu::evaluate(Operation *op, Operands operands, ReducerShape reducer,
       op, [](ConstantOp constant) { return constant.getTensor(); },
       [&](ProductOpInterface product) { return computed(product); },
       [&](PoolOp pool) { return computed(pool); },
+      [&](LookupOp lookup) { return computed(lookup); },
       [&](ElementwiseOp each) {
         return Tensor::elementwise(each.getKind(), operands, shape, format,
                                    each.getClamp());

@@ -11,6 +11,7 @@ using Operands = llvm::ArrayRef<const Tensor *>;
 std::vector<Word> compute(ProductOpInterface op, Operands operands,
                           const Codec &codec);
 std::vector<Word> compute(PoolOp op, Operands operands, const Codec &codec);
+std::vector<Word> compute(LookupOp op, Operands operands, const Codec &codec);
 std::vector<Word> reduce(ReduceKind kind, ReducerShape reducer,
                          const Tensor &input, llvm::ArrayRef<int64_t> lengths,
                          const Codec &codec);

@@ -15,7 +15,8 @@ static constexpr int64_t taskPositions = 384;
 
 ProductShape::ProductShape(ProductOpInterface op)
     : depth(op.getDepth()), inputChannels(shapeOf(op.getInput()).back()),
-      channels(shapeOf(op->getResult(0)).back()) {
+      channels(shapeOf(op->getResult(0)).back()),
+      padding(op.getPaddingValue()) {
   positions = elementCount(shapeOf(op->getResult(0))) / channels;
   if (auto conv = dyn_cast<ConvOp>(op.getOperation())) {
     window = conv.getWindow();
@@ -58,10 +59,34 @@ static void addPositions(const ProductShape &shape, const T *input,
   }
 }
 
+/// Adds the products of the taps that lie outside the input.
 template <typename T>
-std::vector<T> ProductShape::sums(ArrayRef<T> input,
-                                  ArrayRef<T> weights) const {
+static void addPadding(const ProductShape &shape, const T *weights, T outside,
+                       T *sums) {
+  int64_t taps = shape.window.taps(), run = shape.groupInputs();
+  std::vector<T> byTap(taps * shape.channels);
+  for (int64_t channel = 0; channel < shape.channels; ++channel)
+    for (int64_t tap = 0; tap < taps; ++tap, weights += run)
+      byTap[tap * shape.channels + channel] =
+          outside * std::accumulate(weights, weights + run, T{});
+  std::vector<uint8_t> isInside(taps);
+  for (int64_t position = 0; position < shape.positions;
+       ++position, sums += shape.channels) {
+    forEachTap(shape.window, position,
+               [&](int64_t tap, int64_t) { isInside[tap] = 1; });
+    for (int64_t tap = 0; tap < taps; ++tap)
+      if (std::exchange(isInside[tap], 0) == 0)
+        std::transform(sums, sums + shape.channels,
+                       &byTap[tap * shape.channels], sums, std::plus());
+  }
+}
+
+template <typename T>
+std::vector<T> ProductShape::sums(ArrayRef<T> input, ArrayRef<T> weights,
+                                  T outside) const {
   std::vector<T> result(positions * channels);
+  if (outside != 0)
+    addPadding(*this, weights.data(), outside, result.data());
   if (isDepthwise()) {
     addDepthwise(*this, input.data(), weights.data(), result.data());
     return result;
@@ -79,9 +104,9 @@ std::vector<T> ProductShape::sums(ArrayRef<T> input,
   return result;
 }
 
-template std::vector<float> ProductShape::sums(ArrayRef<float>,
-                                               ArrayRef<float>) const;
+template std::vector<float> ProductShape::sums(ArrayRef<float>, ArrayRef<float>,
+                                               float) const;
 template std::vector<double> ProductShape::sums(ArrayRef<double>,
-                                                ArrayRef<double>) const;
-template std::vector<uint64_t> ProductShape::sums(ArrayRef<uint64_t>,
-                                                  ArrayRef<uint64_t>) const;
+                                                ArrayRef<double>, double) const;
+template std::vector<uint64_t>
+ProductShape::sums(ArrayRef<uint64_t>, ArrayRef<uint64_t>, uint64_t) const;

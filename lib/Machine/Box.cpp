@@ -65,8 +65,11 @@ static Boxes boxes(const Matrix &i) {
 }
 
 static Boxes boxes(const Output &i) {
-  return {bytes("accumulators", i.accumulators, i.height * i.width),
-          bytes("scales", i.scales, 8 * i.lanes),
+  Box sums = bytes("accumulators", i.accumulators, i.height * i.width);
+  sums.extents[2] = i.sets();
+  sums.steps[2] = 8 * i.setPitch;
+  return {sums,
+          bytes("scales", i.scales, Output::scaleBytes(i.sets()) * i.lanes),
           written(runs("result", i.result, {i.height, i.width}, i.lanes))};
 }
 
@@ -89,12 +92,17 @@ static Boxes boxes(const Reduce &i) {
           written(runs("result", i.result, {}, i.results))};
 }
 
-static Boxes boxes(const Gather &i) {
-  return {runs("source", i.source, {i.outer, i.rows}, i.inner),
+static Boxes boxes(const IndexedRows &i, int64_t sourceRows,
+                   int64_t resultRows) {
+  return {runs("source", i.source, {i.outer, sourceRows}, i.inner),
           runs("indices", i.indices, {}, i.count, {.kind = FormatKind::Int32}),
-          written(runs("result", i.result, {i.outer, i.count}, i.inner,
+          written(runs("result", i.result, {i.outer, resultRows}, i.inner,
                        i.source.format))};
 }
+
+static Boxes boxes(const IndexedRows &i) { return boxes(i, i.rows, i.count); }
+
+static Boxes boxes(const StoreRows &i) { return boxes(i, i.count, i.rows); }
 
 static Boxes boxes(const Send &i) {
   return {bytes("source", i.source, i.bytes)};

@@ -122,6 +122,7 @@ static llvm::Error malformed() {
 }
 
 static llvm::Error readInstructions(const container::Program &stored,
+                                    uint32_t version,
                                     std::vector<Instruction> &instructions) {
   llvm::ArrayRef<uint8_t> words(stored.words()->data(), stored.words()->size());
   size_t count = stored.instruction_layers()->size();
@@ -130,7 +131,7 @@ static llvm::Error readInstructions(const container::Program &stored,
                      count, maxInstructions);
   instructions.reserve(std::min(count, words.size() / instructionAlignment));
   for (uint32_t layer : *stored.instruction_layers()) {
-    llvm::Expected<Instruction> instruction = decode(words);
+    llvm::Expected<Instruction> instruction = decode(words, version);
     if (!instruction)
       return within("instruction " + llvm::Twine(instructions.size()),
                     instruction.takeError());
@@ -140,7 +141,8 @@ static llvm::Error readInstructions(const container::Program &stored,
   return words.empty() ? llvm::Error::success() : malformed();
 }
 
-static llvm::Expected<Program> readPayload(llvm::ArrayRef<uint8_t> payload) {
+static llvm::Expected<Program> readPayload(llvm::ArrayRef<uint8_t> payload,
+                                           uint32_t version) {
   if (payload.size() >= FLATBUFFERS_MAX_BUFFER_SIZE)
     return malformed();
   flatbuffers::Verifier verifier(payload.data(), payload.size(),
@@ -167,7 +169,8 @@ static llvm::Expected<Program> readPayload(llvm::ArrayRef<uint8_t> payload) {
   if (auto error = Target::parse(stored.target()->string_view(), "its target")
                        .moveInto(program.target))
     return error;
-  if (llvm::Error error = readInstructions(stored, program.instructions))
+  if (llvm::Error error =
+          readInstructions(stored, version, program.instructions))
     return error;
   if (llvm::Error error = verify(program))
     return error;
@@ -175,13 +178,14 @@ static llvm::Expected<Program> readPayload(llvm::ArrayRef<uint8_t> payload) {
 }
 
 llvm::Expected<Program> npu::deserialize(llvm::ArrayRef<uint8_t> bytes) {
-  llvm::Expected<llvm::ArrayRef<uint8_t>> payload = unseal(bytes);
-  if (!payload)
-    return payload.takeError();
+  llvm::Expected<Unsealed> file = unseal(bytes);
+  if (!file)
+    return file.takeError();
+  auto [version, payload] = *file;
   // FlatBuffers reads its numbers in place.
-  if (!llvm::isAddrAligned(llvm::Align::Of<int64_t>(), payload->data()))
-    return readPayload(payload->vec());
-  return readPayload(*payload);
+  if (!llvm::isAddrAligned(llvm::Align::Of<int64_t>(), payload.data()))
+    return readPayload(payload.vec(), version);
+  return readPayload(payload, version);
 }
 
 llvm::Expected<Program> npu::loadProgram(llvm::StringRef path) {

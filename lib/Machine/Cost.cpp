@@ -8,6 +8,9 @@
 
 using namespace npu;
 
+/// The depth of the pipelines of float arithmetic (T6, T7).
+static constexpr int64_t floatLatency = 4;
+
 /// A converter writes one term in each pass (N4).
 static int64_t writePasses(const Operand &result) {
   return result.format.terms;
@@ -125,9 +128,10 @@ static int64_t newTaps(const WindowAxis &x, WeightBlock block) {
 static int64_t depthwiseGatherCycles(const Matrix &matrix, WeightBlock block,
                                      const Target &target) {
   auto [y, x] = matrix.window;
+  // Each byte of a 16-bit neuron is read by its own pass.
+  int64_t bits = matrix.input.format.isPower() ? matrix.input.format.bits : 8;
   auto cycles = [&](int64_t taps) {
-    return ceilDiv(taps * matrix.lanes * matrix.input.format.bits,
-                   8 * target.units);
+    return ceilDiv(taps * matrix.lanes * bits, 8 * target.units);
   };
   return y.output *
          (cycles(block.size) + (x.output - 1) * cycles(newTaps(x, block)));
@@ -140,24 +144,37 @@ MatrixWork npu::workOf(const Matrix &matrix, const Target &target,
   MatrixWork work;
   forEachBlock(matrix, target, [&](WeightBlock block, int64_t terms) {
     terms = std::min(terms, mostTerms);
+    int64_t passes = matrix.sideBySide ? 1 : terms;
     work.weightsRead += terms * matrix.lanes * block.size;
-    work.updates += terms * matrix.lanes * positions;
+    work.updates += passes * matrix.lanes * positions;
     work.neuronsRead +=
-        terms * (matrix.depthwise
-                     ? matrix.lanes * y.output *
-                           (block.size + (x.output - 1) * newTaps(x, block))
-                     : positions * block.size);
+        passes * (matrix.depthwise
+                      ? matrix.lanes * y.output *
+                            (block.size + (x.output - 1) * newTaps(x, block))
+                      : positions * block.size);
   });
   work.products = work.weightsRead * positions;
   return work;
 }
 
+int64_t npu::passesPerTerm(const Matrix &matrix, const Target &target) {
+  auto spans = [&](const OperandFormat &format, int64_t stated) {
+    return stated > 0
+               ? stated
+               : ceilDiv(int64_t{1} << format.codeBits, target.exponentSpan);
+  };
+  const OperandFormat &input = matrix.input.format,
+                      &weights = matrix.weights.format;
+  return input.passes() * spans(input, matrix.inputSpans) * weights.passes() /
+         weights.terms * spans(weights, matrix.weightSpans);
+}
+
 static Cost cost(const Matrix &matrix, const Target &target) {
   const OperandFormat &weights = matrix.weights.format;
-  int64_t passes =
-      matrix.input.format.passes() * weights.passes() / weights.terms;
+  int64_t passes = passesPerTerm(matrix, target);
+  int64_t together = matrix.sideBySide ? weights.terms : 1;
   auto portCycles = [&](int64_t size) {
-    return ceilDiv(size * matrix.lanes * weights.bits,
+    return ceilDiv(size * matrix.lanes * weights.bits * together,
                    8 * target.weightPortBytes);
   };
   int64_t cycles = 0, wholeBlock = portCycles(target.units);
@@ -167,7 +184,7 @@ static Cost cost(const Matrix &matrix, const Target &target) {
                          : gatherCycles(matrix, block);
     int64_t port =
         block.size == target.units ? wholeBlock : portCycles(block.size);
-    cycles += terms * std::max(passes * gather, port);
+    cycles += terms / together * std::max(passes * gather, port);
   });
   return {Unit::Matrix, cycles,
           llvm::Log2_64_Ceil(target.units) + 4 +
@@ -184,7 +201,9 @@ static Cost cost(const Store &store, const Target &target) {
 
 static Cost cost(const Output &output, const Target &) {
   return {Unit::Output,
-          output.height * output.width * writePasses(output.result)};
+          output.height * output.width * output.sets() *
+              writePasses(output.result),
+          floatLatency};
 }
 
 /// T7, for one operation on boxes of one size.
@@ -204,8 +223,8 @@ static Cost cost(const Vector &vector, const Target &target) {
   int64_t cycles =
       transposes
           ? e[0] * e[1] * ceilDiv(e[2], side) * ceilDiv(e[3], side) * 2 * side
-          : vectorCycles(boxes, target) * (isSlow(vector.op) ? 4 : 1);
-  return {Unit::Vector, cycles * writePasses(vector.result)};
+          : vectorCycles(boxes, target) * slownessOf(vector.op);
+  return {Unit::Vector, cycles * writePasses(vector.result), floatLatency};
 }
 
 static Cost cost(const Pool &pool, const Target &target) {
@@ -215,20 +234,41 @@ static Cost cost(const Pool &pool, const Target &target) {
   tap.extents = boxes.back().extents;
   tap.steps[1] *= pool.window.y.stride;
   tap.steps[2] *= pool.window.x.stride;
-  return {Unit::Vector, pool.window.taps() * vectorCycles(boxes, target) *
-                            writePasses(pool.result)};
+  return {Unit::Vector,
+          pool.window.taps() * vectorCycles(boxes, target) *
+              writePasses(pool.result),
+          floatLatency};
 }
 
 static Cost cost(const Reduce &reduce, const Target &target) {
   int64_t elements = std::max(reduce.firstLane + reduce.count, reduce.results);
   return {Unit::Vector,
           ceilDiv(elements, target.vectorLanes) * writePasses(reduce.result),
-          target.stages};
+          target.stages + floatLatency};
 }
 
 static Cost cost(const Gather &gather, const Target &target) {
-  return {Unit::Vector, gather.outer * gather.count *
-                            ceilDiv(gather.inner, target.vectorLanes)};
+  return {Unit::Vector,
+          gather.outer * gather.count *
+              ceilDiv(gather.inner, target.vectorLanes),
+          floatLatency};
+}
+
+/// Each index costs a row, whether or not it picks one (I7).
+static Cost rowsCost(Unit unit, const IndexedRows &rows, const Target &target) {
+  int64_t bytes =
+      rows.outer * rows.count *
+      roundUp(rows.source.format.bytesFor(rows.inner), target.dramBurst);
+  return {unit, ceilDiv(bytes, target.dramBytesPerCycle), target.dramLatency,
+          bytes};
+}
+
+static Cost cost(const LoadRows &load, const Target &target) {
+  return rowsCost(Unit::Load, load, target);
+}
+
+static Cost cost(const StoreRows &store, const Target &target) {
+  return rowsCost(Unit::Store, store, target);
 }
 
 /// One hop at the target's own figures; the timeline follows the real route.

@@ -11,13 +11,27 @@ using namespace npu;
 static bool copiesBits(const InstructionBody &body, llvm::ArrayRef<Box> boxes) {
   if (std::holds_alternative<Load>(body) || std::holds_alternative<Store>(body))
     return boxes.front().format == boxes.back().format;
-  return std::holds_alternative<Gather>(body);
+  return std::visit(
+      []<typename Body>(const Body &) {
+        return std::derived_from<Body, IndexedRows>;
+      },
+      body);
+}
+
+static int64_t functionOf(const InstructionBody &body) {
+  if (const auto *output = std::get_if<Output>(&body))
+    return output->function;
+  const auto *vector = std::get_if<Vector>(&body);
+  return vector ? vector->function : 0;
 }
 
 llvm::SmallVector<Access, 8> npu::accessesOf(const InstructionBody &body) {
   llvm::SmallVector<Access, 8> accesses;
   auto boxes = boxesOf(body);
   bool readsTables = !copiesBits(body, boxes);
+  if (int64_t function = functionOf(body))
+    accesses.push_back({Memory::Table, functionAddress(function),
+                        functionAddress(function + 1), false});
   for (const Box &box : boxes) {
     if (!box.isInMemory())
       continue;

@@ -87,18 +87,28 @@ void npu::encode(const Instruction &instruction, std::vector<uint8_t> &words) {
   llvm::StoreIntToMemory(word, &words[words.size() - size], size);
 }
 
-llvm::Expected<Instruction> npu::decode(llvm::ArrayRef<uint8_t> &words) {
+/// A version adds fields at the ends of words, where zeros mean what the words
+/// meant before. So an old word is read as if zeros followed it.
+static int64_t storedSize(const InstructionBody &body, uint32_t version) {
+  constexpr int64_t firstMatrixSize = 80;
+  return version == 1 && std::holds_alternative<Matrix>(body)
+             ? firstMatrixSize
+             : encodedSize(body);
+}
+
+llvm::Expected<Instruction> npu::decode(llvm::ArrayRef<uint8_t> &words,
+                                        uint32_t version) {
   static_assert(opcodeBits == 8, "the opcode is read as a byte");
   if (words.empty())
     return makeError("its word is missing");
   if (words.front() >= opcodeCount)
     return makeError("no instruction has opcode {0}", int{words.front()});
   Instruction instruction = {bodyWithOpcode(words.front())};
-  unsigned size = encodedSize(instruction.body);
+  unsigned size = storedSize(instruction.body, version);
   if (words.size() < size)
     return makeError("its word has {0} of {1} bytes", words.size(), size);
 
-  llvm::APInt word(8 * size, 0);
+  llvm::APInt word(8 * encodedSize(instruction.body), 0);
   llvm::LoadIntFromMemory(word, words.data(), size);
   words = words.drop_front(size);
   unsigned position = opcodeBits;

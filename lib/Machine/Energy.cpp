@@ -40,8 +40,7 @@ static double access(Memory memory, int64_t bits, const Target &target) {
                  sramBit(target.accumulatorRows * target.accumulatorBits / 8,
                          target.energy));
   case Memory::Table:
-    return times(bits,
-                 sramBit(tableRegisters * tableRegisterBytes, target.energy));
+    return times(bits, sramBit(tableMemoryBytes, target.energy));
   case Memory::None:
   case Memory::Immediate:
   case Memory::Dram:
@@ -96,7 +95,7 @@ static Energy energy(const Matrix &matrix, const Target &target) {
                                        : table.shift16;
   return arrayEnergy(workOf(matrix, target),
                      {times(neurons.terms, product),
-                      neurons.passes() * weights.passes() / weights.terms,
+                      passesPerTerm(matrix, target),
                       neurons.bits * neurons.terms, weights.bits},
                      target);
 }
@@ -108,21 +107,33 @@ static double accessAll(llvm::ArrayRef<Box> boxes, const Target &target) {
   return sum;
 }
 
-static Energy energy(const Output &output, const Target &target) {
-  auto boxes = boxesOf(output);
-  int64_t count = boxes.back().elements();
+/// Looking up each result's segment, and its multiply-add (U9).
+static Energy functionEnergy(int64_t function, const Box &result,
+                             const Target &target) {
+  int64_t count = function == 0 ? 0 : result.elements();
   return {.vector = times(count,
                           target.energy.multiplyFloat + target.energy.addFloat),
-          .sram = accessAll(llvm::ArrayRef(boxes).drop_front(), target) +
-                  access(Memory::Accumulator, count * target.accumulatorBits,
-                         target)};
+          .sram = access(Memory::Table, count * 64, target)};
+}
+
+static Energy energy(const Output &output, const Target &target) {
+  auto boxes = boxesOf(output);
+  int64_t count = boxes.back().elements() * output.sets();
+  Energy sum = functionEnergy(output.function, boxes.back(), target);
+  sum.vector +=
+      times(count, target.energy.multiplyFloat + target.energy.addFloat);
+  sum.sram +=
+      accessAll(llvm::ArrayRef(boxes).drop_front(), target) +
+      access(Memory::Accumulator, count * target.accumulatorBits, target);
+  return sum;
 }
 
 static double operation(VectorOp op, bool isInteger, const EnergyTable &table) {
   double add = isInteger ? table.add32 : table.addFloat;
   double multiply = isInteger ? table.multiply32 : table.multiplyFloat;
+  // `exp` is about 14 float operations.
   if (isSlow(op))
-    return 4 * (multiply + add);
+    return 7 * (multiply + add);
   if (op == VectorOp::MulAdd)
     return multiply + add;
   if (op == VectorOp::ShiftLeft || op == VectorOp::ShiftRight)
@@ -137,9 +148,11 @@ static Energy energy(const Vector &vector, const Target &target) {
       llvm::all_of(
           llvm::ArrayRef(boxes).take_front(arity(vector.op)),
           [](const Box &box) { return box.format.kind == FormatKind::Int32; });
-  return {.vector = times(boxes.back().elements(),
-                          operation(vector.op, isInteger, target.energy)),
-          .sram = accessAll(boxes, target)};
+  Energy sum = functionEnergy(vector.function, boxes.back(), target);
+  sum.vector += times(boxes.back().elements(),
+                      operation(vector.op, isInteger, target.energy));
+  sum.sram += accessAll(boxes, target);
+  return sum;
 }
 
 static Energy energy(const Pool &pool, const Target &target) {
@@ -159,10 +172,11 @@ static Energy energy(const Reduce &reduce, const Target &target) {
           .sram = accessAll(boxesOf(reduce), target)};
 }
 
-static Energy energy(const Gather &gather, const Target &target) {
-  // Only the rows that it picks are read.
-  auto boxes = boxesOf(gather);
-  boxes.front().extents = boxes.back().extents;
+template <std::derived_from<IndexedRows> Rows>
+static Energy energy(const Rows &body, const Target &target) {
+  // Only the rows that it picks are touched.
+  auto boxes = boxesOf(body);
+  boxes.front().extents[2] = boxes.back().extents[2] = body.count;
   return {.sram = accessAll(boxes, target)};
 }
 

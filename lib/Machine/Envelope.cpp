@@ -31,8 +31,7 @@ std::vector<uint8_t> npu::seal(llvm::ArrayRef<uint8_t> payload) {
   return file;
 }
 
-llvm::Expected<llvm::ArrayRef<uint8_t>>
-npu::unseal(llvm::ArrayRef<uint8_t> file) {
+llvm::Expected<Unsealed> npu::unseal(llvm::ArrayRef<uint8_t> file) {
   EnvelopeHeader header;
   if (!llvm::toStringRef(file).starts_with(
           {header.magic.data(), header.magic.size()}))
@@ -42,9 +41,9 @@ npu::unseal(llvm::ArrayRef<uint8_t> file) {
     return makeError("the binary is truncated within its header; copy or "
                      "compile it again");
   std::memcpy(&header, file.data(), envelopeBytes);
-  if (uint32_t version = header.version; version != formatVersion)
+  if (uint32_t version = header.version; version < 1 || version > formatVersion)
     return makeError("the binary has format version {0}, and this release "
-                     "reads version {1}; use a later release, or compile the "
+                     "reads 1 to {1}; use a later release, or compile the "
                      "model again",
                      version, formatVersion);
   llvm::ArrayRef<uint8_t> payload = file.drop_front(envelopeBytes);
@@ -56,5 +55,5 @@ npu::unseal(llvm::ArrayRef<uint8_t> file) {
   if (llvm::crc32(payload) != header.checksum)
     return makeError("the binary is damaged: its checksum does not match; copy "
                      "or compile it again");
-  return payload;
+  return Unsealed{header.version, payload};
 }

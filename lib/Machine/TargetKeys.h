@@ -28,6 +28,7 @@ struct IntegerKey {
 inline constexpr IntegerKey integerKeys[] = {
     {"units", &Target::units, {1, 4096}},
     {"lanes", &Target::lanes, {1, 1024}},
+    {"exponent_span", &Target::exponentSpan, {1, 256}},
     {"neuron_buffer", &Target::neuronBuffer, {1, 256 << 20, true}},
     {"weight_buffer", &Target::weightBuffer, {1, 256 << 20, true}},
     {"accumulator_rows", &Target::accumulatorRows, {1, 1 << 15}},

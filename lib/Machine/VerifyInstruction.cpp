@@ -49,6 +49,7 @@ private:
   void checkWindow(const Window &window, int64_t workPerPosition);
   void checkLanes(int64_t lanes);
   void checkPeer(int64_t peer);
+  void checkRows(const IndexedRows &rows);
 
   void check(const Load &load);
   void check(const Store &store);
@@ -58,6 +59,8 @@ private:
   void check(const Pool &pool);
   void check(const Reduce &reduce);
   void check(const Gather &gather);
+  void check(const LoadRows &load);
+  void check(const StoreRows &store);
   void check(const Send &send);
   void check(const Receive &receive);
 
@@ -88,7 +91,7 @@ int64_t npu::sizeOf(Memory memory, const Target &target) {
   case Memory::Accumulator:
     return target.accumulatorRows;
   case Memory::Table:
-    return tableRegisters * tableRegisterBytes;
+    return tableMemoryBytes;
   case Memory::None:
   case Memory::Immediate:
     break;
@@ -210,6 +213,18 @@ void Verifier::check(const Matrix &matrix) {
           "a product needs one power operand and another that is power or "
           "fixed (N6), not {0} and {1}",
           nameOf(matrix.input.format.kind), nameOf(matrix.weights.format.kind));
+
+  const OperandFormat &input = matrix.input.format;
+  require(!matrix.sideBySide ||
+              (matrix.skip == 0 &&
+               matrix.depth * matrix.weights.format.terms <= target.units),
+          "terms that lie side by side must fit in the {0} units, and none can "
+          "be masked out (U10)",
+          target.units);
+  require(matrix.padding >> (input.isPower() ? 0 : input.bits) == 0,
+          "`padding` must be the bits of a fixed-point neuron, or 0 for power "
+          "data (U1), not {0}",
+          matrix.padding);
 }
 
 void Verifier::check(const Output &output) {
@@ -261,16 +276,32 @@ void Verifier::check(const Reduce &reduce) {
           "`carry` must be i32 exactly when `input` is (U7)");
 }
 
+void Verifier::checkRows(const IndexedRows &rows) {
+  inBuffer("indices", rows.indices);
+  positive("outer", rows.outer);
+  positive("count", rows.count);
+  positive("inner", rows.inner);
+  positive("rows", rows.rows);
+  require(rows.source.format == rows.result.format,
+          "`result` must have the format of `source`");
+}
+
 void Verifier::check(const Gather &gather) {
   inBuffer("source", gather.source);
-  inBuffer("indices", gather.indices);
   inBuffer("result", gather.result);
-  positive("outer", gather.outer);
-  positive("count", gather.count);
-  positive("inner", gather.inner);
-  positive("rows", gather.rows);
-  require(gather.source.format == gather.result.format,
-          "`result` must have the format of `source`");
+  checkRows(gather);
+}
+
+void Verifier::check(const LoadRows &load) {
+  placed("source", load.source, {Memory::Dram});
+  inBuffer("result", load.result);
+  checkRows(load);
+}
+
+void Verifier::check(const StoreRows &store) {
+  inBuffer("source", store.source);
+  placed("result", store.result, {Memory::Dram});
+  checkRows(store);
 }
 
 void Verifier::check(const Send &send) {

@@ -61,3 +61,19 @@ std::string Format::str() const {
     name += "x" + std::to_string(terms());
   return name;
 }
+
+unsigned Format::spans(int64_t span) const {
+  unsigned most = 1;
+  for (CodingTable table : tables) {
+    llvm::sort(table.exponents);
+    unsigned count = 0;
+    int64_t covered = int64_t{CodingTable::zero};
+    for (int8_t exponent : table.exponents)
+      if (exponent > covered) {
+        covered = exponent + span - 1;
+        ++count;
+      }
+    most = std::max(most, count);
+  }
+  return most;
+}

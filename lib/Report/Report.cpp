@@ -131,12 +131,28 @@ struct LayerFormats {
 
 static std::vector<LayerFormats> findFormats(const ReportInput &input) {
   std::vector<LayerFormats> layers(input.statistics.layers.size());
-  for (const Instruction &instruction : input.program.instructions)
-    if (const auto *matrix = std::get_if<Matrix>(&instruction.body)) {
-      LayerFormats &formats = layers[instruction.layer];
-      formats.weights.insert(withAnyTables(matrix->weights.format).str());
-      formats.neurons.insert(withAnyTables(matrix->input.format).str());
-    }
+  // Terms with their own scales have their own instructions, and meet in the
+  // output stage. These are the products that last wrote each row there.
+  std::map<std::pair<int64_t, int64_t>, const Instruction *> writers;
+  for (const Instruction &instruction : input.program.instructions) {
+    if (const auto *matrix = std::get_if<Matrix>(&instruction.body))
+      writers[{instruction.device, matrix->accumulators.address}] =
+          &instruction;
+    const auto *output = std::get_if<Output>(&instruction.body);
+    auto writer =
+        output
+            ? writers.find({instruction.device, output->accumulators.address})
+            : writers.end();
+    if (writer == writers.end())
+      continue;
+    Matrix matrix = std::get<Matrix>(writer->second->body);
+    Format weights = withAnyTables(matrix.weights.format);
+    if (weights.isPower())
+      weights.tables.resize(weights.terms() * output->sets());
+    LayerFormats &formats = layers[writer->second->layer];
+    formats.weights.insert(weights.str());
+    formats.neurons.insert(withAnyTables(matrix.input.format).str());
+  }
   return layers;
 }
 

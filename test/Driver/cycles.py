@@ -47,11 +47,11 @@ show("residual", "residual/model.onnx", "--devices=4", "--split=latency")
 show("demo", sys.argv[2])
 
 # Cycles, interval and DRAM bytes.
-# CHECK: residual 78843 78843 63136
-# CHECK: separable 8134 8134 43200
-# CHECK: attention 2896 2896 31200
-# CHECK: residual --target=micro 325505 325505 418704
-# CHECK: residual --target=server 21593 21593 66368
-# CHECK: residual --devices=2 84188 48262 341952
-# CHECK: residual --devices=4 --split=latency 29344 29344 356912
-# CHECK: demo 3680 3680 23536
+# CHECK: residual 80917 80917 61024
+# CHECK: separable 8162 8162 42976
+# CHECK: attention 2634 2634 30752
+# CHECK: residual --target=micro 325557 325557 420048
+# CHECK: residual --target=server 21628 21628 65728
+# CHECK: residual --devices=2 84304 48298 342720
+# CHECK: residual --devices=4 --split=latency 30983 30983 356656
+# CHECK: demo 3664 3664 23024

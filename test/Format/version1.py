@@ -23,5 +23,5 @@ for engine in ["fast", "step"]:
 file = program.read_bytes()
 payload = file[16:]
 assert file[:16] == struct.pack("<4sIII", b"SNPU", 1, len(payload), zlib.crc32(payload))
-Path("later.npu").write_bytes(file[:4] + struct.pack("<I", 2) + file[8:])
-refuses("later.npu: the binary has format version 2", "npu-run", "later.npu")
+Path("later.npu").write_bytes(file[:4] + struct.pack("<I", 3) + file[8:])
+refuses("later.npu: the binary has format version 3", "npu-run", "later.npu")

@@ -37,6 +37,8 @@ struct ProductShape {
   int64_t groups = 1;
   /// Sets of weights, each for an equal run of the positions.
   int64_t weightSets = 1;
+  /// The value outside the input.
+  float padding;
 
   int64_t filters() const { return channels / groups; }
   int64_t groupInputs() const { return inputChannels / groups; }
@@ -54,9 +56,11 @@ struct ProductShape {
     });
   }
 
-  /// The sums [positions, channels]. T is float, double or uint64_t.
+  /// The sums [positions, channels], with `outside` as the padding. T is float,
+  /// double or uint64_t.
   template <typename T>
-  std::vector<T> sums(llvm::ArrayRef<T> input, llvm::ArrayRef<T> weights) const;
+  std::vector<T> sums(llvm::ArrayRef<T> input, llvm::ArrayRef<T> weights,
+                      T outside) const;
 };
 
 } // namespace npu

@@ -33,6 +33,13 @@ struct Cost {
   int64_t dramBytes = 0;
 };
 
+/// How many times as long as an addition an operation takes (T7).
+constexpr int64_t slownessOf(VectorOp op) { return isSlow(op) ? 16 : 1; }
+
+/// The passes for each term of a weight block: those of the neurons, those of
+/// fixed-point weights, and the spans of both (N7, N9).
+int64_t passesPerTerm(const Matrix &matrix, const Target &target);
+
 /// Cheap enough for the tiler to price candidates with.
 Cost costOf(const Instruction &instruction, const Target &target);
 

@@ -3,6 +3,7 @@
 // device, the instruction's own, and zeros up to a multiple of 16 bytes.
 #pragma once
 
+#include "npu/Machine/Envelope.h"
 #include "npu/Machine/Instruction.h"
 
 namespace npu {
@@ -90,6 +91,7 @@ llvm::Error checkFieldWidths(const Instruction &instruction);
 void encode(const Instruction &instruction, std::vector<uint8_t> &words);
 
 /// Takes one word off the front. The result has not been verified.
-llvm::Expected<Instruction> decode(llvm::ArrayRef<uint8_t> &words);
+llvm::Expected<Instruction> decode(llvm::ArrayRef<uint8_t> &words,
+                                   uint32_t version = formatVersion);
 
 } // namespace npu

@@ -42,6 +42,11 @@ void describeClamp(auto &clamp, auto &v) {
   v.field("high", clamp.high, 32, "greatest result");
 }
 
+void describeFunction(auto &function, auto &v) {
+  v.field("function", function, 2,
+          "the function register to apply after the clamp; 0 for none");
+}
+
 /// How windows slide along one axis. Tap `t` of position `p` reads input
 /// `p * stride + t * dilation - pad`, which is padding outside 0 to `input`.
 struct WindowAxis {
@@ -122,6 +127,9 @@ struct Matrix {
   bool accumulate = false;
   uint64_t skip = 0;
   Operand input, weights, accumulators;
+  bool sideBySide = false;
+  int64_t padding = 0;
+  int64_t inputSpans = 0, weightSpans = 0;
 
   static void describe(auto &i, auto &v) {
     Window::describe(i.window, v);
@@ -140,6 +148,14 @@ struct Matrix {
     v.operand("weights", i.weights, {true, 1},
               "slave, then `depth` weights; in the weight buffer");
     v.operand("accumulators", i.accumulators, {}, "a row for each position");
+    v.field("side_by_side", i.sideBySide, 1,
+            "all terms of the weights use the first table, in one block");
+    v.field("padding", i.padding, 16,
+            "the bits of a fixed-point neuron that lies outside the input");
+    v.field("input_spans", i.inputSpans, 8,
+            "passes for each term of the neurons; 0 for as many as one "
+            "exponent for each code would take");
+    v.field("weight_spans", i.weightSpans, 8, "the same for the weights");
   }
   bool operator==(const Matrix &) const = default;
 };
@@ -155,6 +171,16 @@ struct Output {
   int64_t lanes = 1;
   Clamp clamp;
   Operand accumulators, scales, result;
+  int64_t extraSets = 0;
+  int64_t setPitch = 0;
+  int64_t function = 0;
+
+  int64_t sets() const { return 1 + extraSets; }
+  /// Of one channel in `scales`.
+  static int64_t scaleBytes(int64_t sets) { return 4 * (sets + 1); }
+  /// Which of a channel's floats there is the scale of a set.
+  static int64_t scaleIndex(int64_t set) { return set == 0 ? 0 : set + 1; }
+  static constexpr int64_t biasIndex = 1;
 
   static void describe(auto &i, auto &v) {
     v.field("height", i.height, 16, "rows of positions");
@@ -163,9 +189,13 @@ struct Output {
     describeClamp(i.clamp, v);
     v.operand("accumulators", i.accumulators, {}, "a row for each position");
     v.operand("scales", i.scales, {},
-              "float32 scale and bias of each channel; in the weight buffer");
+              "for each channel, in float32: its scale, its bias, and a scale "
+              "for each extra set; in the weight buffer");
     v.operand("result", i.result, {true, 2},
               "row, column, channel; in the neuron buffer");
+    v.field("extra_sets", i.extraSets, 2, "further sets of rows to add in");
+    v.field("set_pitch", i.setPitch, 16, "rows from one set to the next");
+    describeFunction(i.function, v);
   }
   bool operator==(const Output &) const = default;
 };
@@ -181,6 +211,7 @@ struct Vector {
   Extents extents = {1, 1, 1, 1};
   Clamp clamp;
   Operand a, b, c, result;
+  int64_t function = 0;
 
   static void describe(auto &i, auto &v) {
     v.field("op", i.op, 6, "the operation");
@@ -193,6 +224,7 @@ struct Vector {
     v.operand("b", i.b, {true, 4}, "second operand, if any");
     v.operand("c", i.c, {true, 4}, "third operand, if any");
     v.operand("result", i.result, {true, 4}, "the box to write");
+    describeFunction(i.function, v);
   }
   bool operator==(const Vector &) const = default;
 };
@@ -254,12 +286,9 @@ struct Reduce {
   bool operator==(const Reduce &) const = default;
 };
 
-/// U6. `result[o, n, i] = source[o, indices[n] - first, i]`, bit for bit, where
-/// that row is one of the source's; other rows of the result stay as they are.
-struct Gather {
-  static constexpr const char *mnemonic = "gather";
-  static constexpr const char *summary = "Picks rows by computed indices.";
-
+/// Copies rows bit for bit. The indices pick rows of the source, or for a store
+/// rows of the result. An index outside those rows copies nothing.
+struct IndexedRows {
   int64_t outer = 1;
   int64_t count = 1;
   int64_t inner = 1;
@@ -267,18 +296,43 @@ struct Gather {
   int64_t rows = 1;
   Operand source, indices, result;
 
-  static void describe(auto &i, auto &v) {
+  static void describeRows(auto &i, auto &v, OperandLayout layout) {
     v.field("outer", i.outer, extentBits, "tables that share the indices");
     v.field("count", i.count, extentBits, "indices");
     v.field("inner", i.inner, extentBits, "elements in a row");
-    v.field("first", i.first, 32, "the index of the source's first row");
-    v.field("rows", i.rows, extentBits, "rows in the source");
-    v.operand("source", i.source, {true, 2}, "table, row, element");
+    v.field("first", i.first, 32, "the index of a table's first row");
+    v.field("rows", i.rows, extentBits, "rows in a table");
+    v.operand("source", i.source, layout, "table, row, element");
     v.operand("indices", i.indices, {}, "a run of int32");
-    v.operand("result", i.result, {true, 2},
-              "table, index, element; in the source's format");
+    v.operand("result", i.result, layout,
+              "table, row, element; in the source's format");
   }
-  bool operator==(const Gather &) const = default;
+  static void describe(auto &i, auto &v) {
+    describeRows(i, v, {true, 2, 32, dramAddressBits});
+  }
+  bool operator==(const IndexedRows &) const = default;
+};
+
+/// U6. `result[o, n, i] = source[o, indices[n] - first, i]`.
+struct Gather : IndexedRows {
+  static constexpr const char *mnemonic = "gather";
+  static constexpr const char *summary = "Picks rows by computed indices.";
+
+  static void describe(auto &i, auto &v) { describeRows(i, v, {true, 2}); }
+};
+
+/// I7. A gather whose source is in DRAM.
+struct LoadRows : IndexedRows {
+  static constexpr const char *mnemonic = "load_rows";
+  static constexpr const char *summary =
+      "Loads the rows of DRAM that computed indices pick.";
+};
+
+/// I7. `result[o, indices[n] - first, i] = source[o, n, i]`, in the order of n.
+struct StoreRows : IndexedRows {
+  static constexpr const char *mnemonic = "store_rows";
+  static constexpr const char *summary =
+      "Stores to the rows of DRAM that computed indices pick.";
 };
 
 /// I5. Where DRAM is shared the message is empty: nothing is copied, and
@@ -323,8 +377,9 @@ struct Receive {
 };
 
 /// The position of an alternative is its opcode.
-using InstructionBody = std::variant<Load, Store, Matrix, Output, Vector, Pool,
-                                     Reduce, Gather, Send, Receive>;
+using InstructionBody =
+    std::variant<Load, Store, Matrix, Output, Vector, Pool, Reduce, Gather,
+                 Send, Receive, LoadRows, StoreRows>;
 
 inline llvm::StringRef mnemonicOf(const InstructionBody &body) {
   return std::visit([](const auto &i) { return i.mnemonic; }, body);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "npu/Numerics/Format.h"
+#include "npu/Numerics/PiecewiseLinear.h"
 
 namespace npu {
 
@@ -15,7 +16,7 @@ enum class Memory : uint8_t {
   Weight,
   /// Addressed by row.
   Accumulator,
-  /// The table registers, which loads write.
+  /// The table registers and the function registers, which loads write.
   Table
 };
 constexpr auto enumNames(Memory) {
@@ -29,6 +30,15 @@ constexpr bool hasAddresses(Memory memory) {
 /// A table register holds the tables of one format's terms, end to end.
 inline constexpr int64_t tableRegisters = 8;
 inline constexpr int64_t tableRegisterBytes = 512;
+
+/// The function registers follow them in their memory, and count from 1 (U9).
+inline constexpr int64_t functionRegisters = 3;
+constexpr int64_t functionAddress(int64_t function) {
+  return tableRegisters * tableRegisterBytes +
+         (function - 1) * int64_t{sizeof(PiecewiseLinear)};
+}
+inline constexpr int64_t tableMemoryBytes =
+    functionAddress(functionRegisters + 1);
 
 /// A Format as an instruction names it: a table register stands for the tables.
 struct OperandFormat {

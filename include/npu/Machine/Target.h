@@ -1,6 +1,7 @@
 // The machine that a program is compiled for. The defaults are `edge`.
 #pragma once
 
+#include "npu/Numerics/Format.h"
 #include "npu/Numerics/Reducer.h"
 
 #include <string>
@@ -52,6 +53,7 @@ struct Target {
 
   int64_t units = 32;
   int64_t lanes = 32;
+  int64_t exponentSpan = 8;
   int64_t neuronBuffer = 1 << 20;
   int64_t weightBuffer = 256 << 10;
   int64_t accumulatorRows = 512;
@@ -97,6 +99,10 @@ struct Target {
 
   ReducerShape reducer() const {
     return {static_cast<unsigned>(vectorLanes), static_cast<unsigned>(stages)};
+  }
+  /// What an operand multiplies the passes through the array by (N7, N9).
+  unsigned passesOf(const Format &format) const {
+    return format.passes() * format.spans(exponentSpan);
   }
   /// Which DRAM, and which bus, a device uses.
   int64_t dramOf(int64_t device) const {

@@ -68,6 +68,19 @@ struct Format {
   /// What this operand multiplies the passes through the array by (N7).
   unsigned passes() const { return isFixed() ? bits / 8 : terms(); }
 
+  /// The most runs of `span` consecutive exponents that one of its tables
+  /// needs. Each takes a pass of its own (N9).
+  unsigned spans(int64_t span) const;
+  /// Whether every table has a code for zero. Other formats have no tables.
+  bool hasZero() const {
+    return llvm::all_of(tables, [](const CodingTable &table) {
+      return llvm::is_contained(table.exponents, CodingTable::zero);
+    });
+  }
+  /// The format of one term of power data, on its own.
+  Format term(unsigned index) const {
+    return power(bits, tables[index], point, rounding);
+  }
   /// Fixed and power values are whole multiples of 2^unitExponent(): the
   /// lowest exponent of any table (0 for fixed point), less the point.
   int unitExponent() const;

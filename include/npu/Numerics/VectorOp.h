@@ -57,7 +57,8 @@ constexpr bool isIntegerOnly(VectorOp op) {
   return op >= VectorOp::And && op <= VectorOp::ShiftRight;
 }
 constexpr bool isFloatOnly(VectorOp op) { return op >= VectorOp::Floor; }
-/// Whether it takes four times as long (T7).
+/// Whether it is a division or an elementary function, which take longer
+/// (T7).
 constexpr bool isSlow(VectorOp op) {
   return op == VectorOp::Div || op >= VectorOp::Exp;
 }
@@ -104,9 +105,10 @@ struct VectorInput {
 void apply(VectorOp op, llvm::ArrayRef<VectorInput> inputs, Clamp clamp,
            const Codec &resultCodec, llvm::MutableArrayRef<Word> result);
 
-/// The output stage (U5), before its conversion.
-inline float scaleSum(int64_t sum, float scale, float bias, Clamp clamp) {
-  return clamp(__builtin_fmaf(static_cast<float>(sum), scale, bias));
+/// One step of the output stage (U5). It starts from the bias, and takes in a
+/// sum from each set of accumulators.
+NPU_INLINE inline float addScaledSum(float total, int64_t sum, float scale) {
+  return __builtin_fmaf(static_cast<float>(sum), scale, total);
 }
 
 /// The scale that the output stage needs for a layer's own `scale`, since the

@@ -34,4 +34,25 @@ estimateGroups(mlir::func::FuncOp model, llvm::ArrayRef<FusedGroup> groups,
 std::optional<double> estimateComputeCycles(mlir::func::FuncOp function,
                                             const Target &target);
 
+/// The formats that a product has, or might be given.
+struct ProductFormats {
+  Format input, weights;
+  bool hasTermScales = false;
+};
+
+/// The cycles that a product asks of each part of the machine, with no block
+/// skipped and its weights loaded once.
+struct ProductEstimate {
+  double matrix = 0, output = 0, bus = 0;
+  /// Passes a MAC (N7).
+  double passes;
+  /// Whether its weight blocks are the layer's own, and not widened to fold
+  /// positions into channels.
+  bool keepsBlocks;
+};
+
+ProductEstimate estimateProduct(ProductOpInterface op,
+                                const ProductFormats &formats,
+                                const Target &target);
+
 } // namespace npu

@@ -52,6 +52,7 @@ struct TableChoice {
   /// Reads `NAME`, `NAME:offset=-3,step=2`, or else the file at that path: an
   /// exponent or `zero` for each code.
   static llvm::Expected<TableChoice> parse(llvm::StringRef text);
+  bool operator==(const TableChoice &) const = default;
 };
 
 struct QuantizeResult;

@@ -49,6 +49,7 @@ LogicalResult CalibDialect::verifyOperationAttribute(Operation *op,
           .Case(profileAttrName, isa<ProfileAttr>(value))
           .Case(formatAttrName, isa<TypeAttr>(value))
           .Case(weightsAttrName, isa<WeightsAttr>(value))
+          .Case(tableAttrName, value.getDialect().getNamespace() == "npu")
           .Case(predictedNoiseAttrName, isa<FloatAttr>(value))
           .Default(false))
     return success();

@@ -30,7 +30,7 @@ static bool hasRoom(ArrayRef<Operation *> ops, Operation *next, int64_t row,
 static bool mayHaveWholeRows(Operation *head, const Target &target) {
   auto product = dyn_cast<MatMulOp>(head);
   if (!product)
-    return isa<ElementwiseOp>(head);
+    return isa<ElementwiseOp, LookupOp>(head);
   ArrayRef<int64_t> weights = shapeOf(product.getWeights());
   return weights[0] == shapeOf(product)[0] && weights[2] <= 4 * target.units &&
          4 * bytesOf(weights.drop_front(), formatOf(product.getWeights())) <=
@@ -56,7 +56,10 @@ struct FusionRole {
 static FusionRole roleOf(Operation *op) {
   using Role = FusionRole;
   return visitOperator<Role>(
-      op, [](ElementwiseOp) { return Role{.leads = true, .follows = true}; },
+      op,
+      [](OneOf<ElementwiseOp, LookupOp> auto) {
+        return Role{.leads = true, .follows = true};
+      },
       [](ReduceOp) { return Role{.follows = true}; },
       [](ProductOpInterface) { return Role{.leads = true}; },
       [](OneOf<PoolOp, TransposeOp> auto) { return Role{.leads = true}; },

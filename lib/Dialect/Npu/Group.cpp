@@ -53,14 +53,16 @@ verifyFrom(EmitError emitError, int64_t least,
 LogicalResult ProductPlanAttr::verify(EmitError emitError, int64_t rows,
                                       int64_t columns, int64_t slabGroups,
                                       int64_t chunkGroups,
-                                      int64_t sliceChannels, bool) {
+                                      int64_t sliceChannels, bool,
+                                      int64_t fold) {
   if (failed(verifyFrom(emitError, 0, {{"slice_channels", sliceChannels}})))
     return failure();
   return verifyFrom(emitError, 1,
                     {{"rows", rows},
                      {"columns", columns},
                      {"slab_groups", slabGroups},
-                     {"chunk_groups", chunkGroups}});
+                     {"chunk_groups", chunkGroups},
+                     {"fold", fold}});
 }
 
 LogicalResult VectorPlanAttr::verify(EmitError emitError,

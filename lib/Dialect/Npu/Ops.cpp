@@ -55,7 +55,16 @@ static LogicalResult verifyProduct(ProductOpInterface op) {
     return op->emitOpError() << "has no product of " << input.str() << " by "
                              << weights.str() << " (N6)";
   int64_t channels = shapeOf(op->getResult(0)).back();
-  return failure(failed(expectShape(op, "a scale", op.getScale(), channels)) ||
+  Shape scale = {channels};
+  if (op.hasTermScales()) {
+    if (!weights.isPower() || !op.getWeights().getDefiningOp<ConstantOp>())
+      return op->emitOpError(
+          "needs constant power weights to give each term a scale");
+    scale = {weights.terms(), channels};
+  }
+  if (input.isPower() && op.getPaddingValue() != 0)
+    return op->emitOpError("can pad power data with 0 only (U1)");
+  return failure(failed(expectShape(op, "a scale", op.getScale(), scale)) ||
                  failed(expectShape(op, "a bias", op.getBias(), channels)));
 }
 
@@ -111,6 +120,10 @@ LogicalResult ElementwiseOp::verify() {
 }
 
 void ElementwiseOp::permuteAxes(ArrayRef<int64_t>) {}
+
+LogicalResult LookupOp::verify() {
+  return expectResult(*this, shapeOf(getInput()));
+}
 
 LogicalResult ReduceOp::verify() {
   Shape shape(shapeOf(getInput()));

@@ -270,3 +270,29 @@ Tolerance ToleranceAttr::getTolerance() const {
   return toleranceOf(getLabel(), getIsInput(), getLow(), getHigh(), getHarms(),
                      getLeastLevel());
 }
+
+LogicalResult FunctionAttr::verify(EmitError emitError, int16_t, int16_t,
+                                   DenseF32ArrayAttr slopes,
+                                   DenseF32ArrayAttr intercepts) {
+  if (slopes.empty() || slopes.size() > PiecewiseLinear::segments ||
+      slopes.size() != intercepts.size())
+    return emitError() << "expected a slope and an intercept for each of 1 to "
+                       << PiecewiseLinear::segments << " segments (U9)";
+  return success();
+}
+
+FunctionAttr FunctionAttr::get(MLIRContext *context,
+                               const PiecewiseLinear &function) {
+  return get(context, function.point, function.first,
+             DenseF32ArrayAttr::get(context, function.slopes),
+             DenseF32ArrayAttr::get(context, function.intercepts));
+}
+
+PiecewiseLinear FunctionAttr::getSegments() const {
+  auto filled = [](ArrayRef<float> given) {
+    std::array<float, PiecewiseLinear::segments> all;
+    std::fill(llvm::copy(given, all.begin()), all.end(), given.back());
+    return all;
+  };
+  return {getPoint(), getFirst(), filled(getSlopes()), filled(getIntercepts())};
+}

@@ -147,7 +147,9 @@ const uint8_t *DataBlock::prepare(llvm::ArrayRef<Digit> digits,
     if (!isOwnDigit)
       extractDigit(device.simd, format, digit, packed, size(),
                    bytes + n * size());
-    fillPadding(bytes + n * size(), digit.bias);
+    // The padding of power data is 0.
+    fillPadding(bytes + n * size(),
+                (matrix.padding >> 8 * digit.field & 0xff) ^ digit.bias);
   }
   return bytes;
 }

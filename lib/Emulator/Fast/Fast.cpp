@@ -52,7 +52,7 @@ static void computeWords(const Vector &vector,
   result.write(ArrayRef(words, count));
 }
 
-static void computeFloats(const Vector &vector,
+static void computeFloats(const Device &device, const Vector &vector,
                           MutableArrayRef<ElementStream> inputs,
                           ElementStream &result, size_t count,
                           Scratch &scratch) {
@@ -62,12 +62,14 @@ static void computeFloats(const Vector &vector,
     input.read(MutableArrayRef(values + n * pitch, count));
   applyInPlace(result.codec.getSimd(), vector.op, {values, count},
                values + pitch, values + 2 * pitch, vector.clamp);
+  device.applyFunction(vector.function, {values, count});
   result.write(ArrayRef(values, count));
 }
 
 static void run(const Device &device, const Vector &vector, Scratch &scratch) {
   const Extents &extents = vector.extents;
   bool isMove = vector.op == VectorOp::Copy && vector.clamp == Clamp{} &&
+                vector.function == 0 &&
                 vector.a.format.kind == vector.result.format.kind;
   if (isMove && vector.a.format == vector.result.format &&
       !vector.a.format.isPower() && vector.a.memory != Memory::Immediate)
@@ -86,13 +88,16 @@ static void run(const Device &device, const Vector &vector, Scratch &scratch) {
         !isInPlace(*input, vector.result))
       block = total;
   }
+  if (allInteger && vector.function != 0)
+    return step::execute(device, vector);
   // Floats would lose bits of an int32, and of a NaN that is only moved.
-  auto compute =
-      allInteger || (isMove && vector.a.format.kind == FormatKind::Float32)
-          ? computeWords
-          : computeFloats;
+  bool needsWords =
+      allInteger || (isMove && vector.a.format.kind == FormatKind::Float32);
   for (int64_t first = 0; first < total; first += block)
-    compute(vector, inputs, result, std::min(block, total - first), scratch);
+    if (size_t count = std::min(block, total - first); needsWords)
+      computeWords(vector, inputs, result, count, scratch);
+    else
+      computeFloats(device, vector, inputs, result, count, scratch);
 }
 
 static void run(const Device &device, const Transfer &transfer,
@@ -103,24 +108,33 @@ static void run(const Device &device, const Transfer &transfer,
            {device, transfer.result, transfer.extents}, scratch);
 }
 
-NPU_INLINE static inline void scaleVector(const int64_t *__restrict sums,
+/// One vector of results. `scales` has the biases and each set's scales in the
+/// order of the instruction's, `pitch` apart.
+NPU_INLINE static inline void scaleVector(const Output &output,
+                                          const int64_t *__restrict sums,
                                           const float *__restrict scales,
-                                          const float *__restrict biases,
-                                          Clamp clamp,
+                                          int64_t pitch,
                                           float *__restrict results) {
+  std::array<float, vectorSize> totals;
+  std::copy_n(scales + Output::biasIndex * pitch, vectorSize, totals.begin());
+  for (int64_t set = 0; set < output.sets();
+       ++set, sums += output.setPitch * pitch)
+    for (int64_t n = 0; n < vectorSize; ++n)
+      totals[n] = addScaledSum(totals[n], sums[n],
+                               scales[Output::scaleIndex(set) * pitch + n]);
   for (int64_t n = 0; n < vectorSize; ++n)
-    results[n] = scaleSum(sums[n], scales[n], biases[n], clamp);
+    results[n] = output.clamp(totals[n]);
 }
 
 static void run(const Device &device, const Output &output, Scratch &scratch) {
   int64_t lanes = output.lanes, pitch = device.rowPitch();
-  float *scales = scratch.values.reserve(2 * pitch), *biases = scales + pitch;
-  std::fill_n(scales, 2 * pitch, 0);
-  const uint8_t *pairs = device.at(output.scales);
-  for (int64_t lane = 0; lane < lanes; ++lane) {
-    std::memcpy(scales + lane, pairs + 8 * lane, sizeof(float));
-    std::memcpy(biases + lane, pairs + 8 * lane + 4, sizeof(float));
-  }
+  int64_t each = output.sets() + 1;
+  float *scales = scratch.values.reserve(each * pitch);
+  std::fill_n(scales, each * pitch, 0);
+  const uint8_t *next = device.at(output.scales);
+  for (int64_t lane = 0; lane < lanes; ++lane)
+    for (int64_t n = 0; n < each; ++n, next += sizeof(float))
+      std::memcpy(scales + n * pitch + lane, next, sizeof(float));
 
   ElementStream result(device, withFourStrides(output.result),
                        {1, output.height, output.width, lanes});
@@ -131,12 +145,14 @@ static void run(const Device &device, const Output &output, Scratch &scratch) {
   for (int64_t first = 0; first < total; first += block) {
     int64_t rows = std::min(block, total - first);
     // The next row overwrites what a row's last vector has too many.
-    withSimd(device.simd, [=, clamp = output.clamp] {
+    withSimd(device.simd, [=] {
       for (int64_t row = 0; row < rows; ++row)
         for (int64_t lane = 0; lane < lanes; lane += vectorSize)
-          scaleVector(sums + (first + row) * pitch + lane, scales + lane,
-                      biases + lane, clamp, values + row * lanes + lane);
+          scaleVector(output, sums + (first + row) * pitch + lane,
+                      scales + lane, pitch, values + row * lanes + lane);
     });
+    device.applyFunction(output.function,
+                         MutableArrayRef(values, rows * lanes));
     result.write(ArrayRef(values, rows * lanes));
   }
 }
@@ -150,7 +166,7 @@ void fast::execute(const Device &device, const InstructionBody &body,
   std::visit(
       [&](const auto &instruction) {
         using ::run, fast::run;
-        // Gathers and messages are copies of whole runs already.
+        // Indexed rows and messages are copies of whole runs already.
         if constexpr (requires { run(device, instruction, scratch); })
           run(device, instruction, scratch);
         else

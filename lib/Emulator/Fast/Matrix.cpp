@@ -219,7 +219,7 @@ void fast::run(const Device &device, const Matrix &matrix, Scratch &scratch) {
   if (pass.lanes < pass.rowPitch)
     clearOnce();
 
-  Format format = device.formatOf(matrix.weights);
+  Format format = device.weightFormatOf(matrix);
   auto weights = weightDigits(format, target.accumulatorBits);
   std::ranges::sort(weights, std::greater(), &Digit::shift);
   for (llvm::ArrayRef<Digit> rest = weights; !rest.empty();) {

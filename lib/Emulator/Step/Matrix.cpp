@@ -83,7 +83,7 @@ static uint64_t shiftProduct(Part term, Part other) {
 /// Each slave's share of the instruction's weights, from `first` on (U2).
 static Block loadWeights(const Device &device, const Matrix &matrix,
                          int64_t first, int64_t units) {
-  Block block(device.formatOf(matrix.weights), matrix.lanes, units);
+  Block block(device.weightFormatOf(matrix), matrix.lanes, units);
   const uint8_t *base = device.at(matrix.weights);
   for (int64_t slave = 0; slave < matrix.lanes; ++slave)
     for (int64_t unit = 0; unit < units; ++unit)
@@ -93,7 +93,7 @@ static Block loadWeights(const Device &device, const Matrix &matrix,
 }
 
 /// The neurons of each position's window that those weights meet (U1): one row
-/// to broadcast, or one for each slave in depthwise mode (U4). Padding is zero.
+/// to broadcast, or one for each slave in depthwise mode (U4).
 static Block gatherNeurons(const Device &device, const Matrix &matrix,
                            int64_t first, int64_t units) {
   const auto &[vertical, horizontal] = matrix.window;
@@ -101,6 +101,7 @@ static Block gatherNeurons(const Device &device, const Matrix &matrix,
   Block block(device.formatOf(matrix.input), matrix.window.positions() * rows,
               units);
   const uint8_t *base = device.at(matrix.input);
+  auto padding = llvm::bit_cast<std::array<uint8_t, 8>>(matrix.padding);
   for (int64_t position = 0; position < matrix.window.positions(); ++position)
     for (int64_t unit = 0; unit < units; ++unit) {
       auto [tap, channel] =
@@ -109,11 +110,14 @@ static Block gatherNeurons(const Device &device, const Matrix &matrix,
                              tap / horizontal.kernel);
       auto x = step::inputOf(horizontal, position % horizontal.output,
                              tap % horizontal.kernel);
-      for (int64_t row = 0; y && x && row < rows; ++row)
-        block.load(position * rows + row, unit,
-                   base + *y * matrix.input.strides[0] +
-                       *x * matrix.input.strides[1],
-                   channel + row);
+      for (int64_t row = 0; row < rows; ++row)
+        if (y && x)
+          block.load(position * rows + row, unit,
+                     base + *y * matrix.input.strides[0] +
+                         *x * matrix.input.strides[1],
+                     channel + row);
+        else if (!matrix.input.format.isPower())
+          block.load(position * rows + row, unit, padding.data(), 0);
     }
   return block;
 }

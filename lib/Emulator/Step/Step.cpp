@@ -56,7 +56,15 @@ static void run(const Device &device, const Vector &vector) {
         {&codecs.emplace_back(device.codecOf(*operand)),
          boxes.emplace_back(readBox(device, *operand, vector.extents))});
   std::vector<Word> result(boxes[0].size());
-  apply(vector.op, inputs, vector.clamp, device.codecOf(vector.result), result);
+  Codec codec = device.codecOf(vector.result), floats(Format::float32());
+  apply(vector.op, inputs, vector.clamp, vector.function ? floats : codec,
+        result);
+  if (vector.function) {
+    std::vector<float> values(result.size());
+    floats.decode(result, values);
+    device.applyFunction(vector.function, values);
+    codec.encode(values, result);
+  }
   writeBox(device, vector.result, vector.extents, result);
 }
 
@@ -76,16 +84,24 @@ static void run(const Device &device, const Transfer &transfer) {
 }
 
 static void run(const Device &device, const Output &output) {
-  std::vector<float> scales(2 * output.lanes);
-  std::memcpy(scales.data(), device.at(output.scales), 8 * output.lanes);
-  Codec codec = device.codecOf(output.result);
-  std::vector<Word> words;
+  int64_t bytes = Output::scaleBytes(output.sets());
+  std::vector<float> values, scales(bytes / sizeof(float));
   const int64_t *row = device.accumulators(output.accumulators);
   for (int64_t position = 0; position < output.height * output.width;
        ++position, row += device.rowPitch())
-    for (int64_t lane = 0; lane < output.lanes; ++lane)
-      words.push_back(codec.encode(scaleSum(
-          row[lane], scales[2 * lane], scales[2 * lane + 1], output.clamp)));
+    for (int64_t lane = 0; lane < output.lanes; ++lane) {
+      std::memcpy(scales.data(), device.at(output.scales) + lane * bytes,
+                  bytes);
+      float total = scales[Output::biasIndex];
+      for (int64_t set = 0; set < output.sets(); ++set)
+        total = addScaledSum(
+            total, row[set * output.setPitch * device.rowPitch() + lane],
+            scales[Output::scaleIndex(set)]);
+      values.push_back(output.clamp(total));
+    }
+  device.applyFunction(output.function, values);
+  std::vector<Word> words(values.size());
+  device.codecOf(output.result).encode(values, words);
   writeBox(device, withFourStrides(output.result),
            {1, output.height, output.width, output.lanes}, words);
 }
@@ -114,27 +130,37 @@ static void run(const Device &device, const Pool &pool) {
            {1, vertical.output, horizontal.output, pool.channels}, words);
 }
 
-static void run(const Device &device, const Gather &gather) {
-  std::vector<int32_t> indices(gather.count);
-  std::memcpy(indices.data(), device.at(gather.indices), 4 * gather.count);
+static void copyRows(const Device &device, const IndexedRows &rows,
+                     bool indexesResult) {
+  std::vector<int32_t> indices(rows.count);
+  std::memcpy(indices.data(), device.at(rows.indices), 4 * rows.count);
   auto rowOf = [&](const Operand &operand, int64_t table, int64_t row) {
     return device.at(operand) + table * operand.strides[0] +
            row * operand.strides[1];
   };
-  int64_t rowBytes = gather.source.format.bytesFor(gather.inner);
+  int64_t rowBytes = rows.source.format.bytesFor(rows.inner);
   std::vector<uint8_t> picked;
   std::vector<uint8_t *> places;
-  for (int64_t table = 0; table < gather.outer; ++table)
-    for (int64_t n = 0; n < gather.count; ++n) {
-      int64_t row = indices[n] - gather.first;
-      if (row < 0 || row >= gather.rows)
+  for (int64_t table = 0; table < rows.outer; ++table)
+    for (int64_t n = 0; n < rows.count; ++n) {
+      int64_t row = indices[n] - rows.first;
+      if (row < 0 || row >= rows.rows)
         continue;
-      const uint8_t *source = rowOf(gather.source, table, row);
+      const uint8_t *source =
+          rowOf(rows.source, table, indexesResult ? n : row);
       picked.insert(picked.end(), source, source + rowBytes);
-      places.push_back(rowOf(gather.result, table, n));
+      places.push_back(rowOf(rows.result, table, indexesResult ? row : n));
     }
   for (auto [n, place] : llvm::enumerate(places))
     std::memcpy(place, &picked[n * rowBytes], rowBytes);
+}
+
+static void run(const Device &device, const IndexedRows &rows) {
+  copyRows(device, rows, /*indexesResult=*/false);
+}
+
+static void run(const Device &device, const StoreRows &store) {
+  copyRows(device, store, /*indexesResult=*/true);
 }
 
 static void run(const Device &device, const Send &send) {

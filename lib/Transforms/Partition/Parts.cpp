@@ -25,7 +25,10 @@ struct SplitRule {
 
 static SplitRule ruleOf(Operation *op) {
   return visitOperator<SplitRule>(
-      op, [](ElementwiseOp) { return SplitRule{.anyAxis = true}; },
+      op,
+      [](OneOf<ElementwiseOp, LookupOp> auto) {
+        return SplitRule{.anyAxis = true};
+      },
       [](ConvOp conv) {
         auto groups = static_cast<int64_t>(conv.getGroups());
         bool isDepthwise = groups > 1 &&
@@ -102,7 +105,8 @@ TensorPart partition::neededBy(OpOperand &use, TensorPart part) {
     if (isInput)
       return rule.readsOwnChannel ? part : TensorPart();
     // The weights, and then a scale and a bias for each channel.
-    part.axis = use.getOperandNumber() == 1 ? rule.filterAxis : 0;
+    part.axis = use.getOperandNumber() == 1 ? rule.filterAxis
+                                            : shapeOf(use.get()).size() - 1;
     return part;
   }
   if (!isInput || !rule.rowWindow)
@@ -149,7 +153,8 @@ Operation *partition::createPart(OpBuilder &builder, Operation *op,
       [&](MatMulOp product) { cutMacs(product); },
       [&](PoolOp pool) { cutPads(pool); },
       // These have no attribute that depends on the part, or are never cut.
-      [](OneOf<ElementwiseOp, ReduceOp, SegmentReduceOp, ConstantOp> auto) {},
+      [](OneOf<ElementwiseOp, LookupOp, ReduceOp, SegmentReduceOp,
+               ConstantOp> auto) {},
       [](DataMovementOpInterface) {});
   return copy;
 }

@@ -22,7 +22,8 @@ static LogicalResult checkProduct(ProductOpInterface op, const Target &target) {
     return fail() << "multiplies floats, which the matrix unit cannot (N6); "
                      "quantize the model first";
   double filter = isConstant(op.getWeights())
-                      ? heaviestFilter(tensorOf(op.getWeights()), op.getDepth())
+                      ? heaviestFilter(tensorOf(op.getWeights()), op.getDepth(),
+                                       op.hasTermScales())
                       : largestInteger(formatOf(op.getWeights())) *
                             static_cast<double>(op.getDepth());
   double sum = filter * largestInteger(formatOf(op.getInput()));

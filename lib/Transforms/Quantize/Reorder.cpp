@@ -27,7 +27,8 @@ static bool keepsChannels(Operation *op) {
                return hasFilters(product) && !isConstant(product.getInput()) &&
                       ProductShape(product).isDepthwise();
              },
-             [](ElementwiseOp) { return true; }, [](PoolOp) { return true; },
+             [](OneOf<ElementwiseOp, LookupOp> auto) { return true; },
+             [](PoolOp) { return true; },
              [](ReshapeOp reshape) {
                return !isConstant(reshape.getInput()) &&
                       channelsOf(reshape.getInput()) == channelsOf(reshape);

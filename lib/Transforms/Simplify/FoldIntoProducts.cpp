@@ -34,10 +34,11 @@ static bool canMerge(float a, float b) {
   return a == 0 || b == 0 || std::isnormal(a * b);
 }
 
-/// Whether a product is in floats, with a constant scale and bias.
+/// Whether a product is in floats, with zero padding and a constant scale and
+/// bias.
 static bool isFoldable(ProductOpInterface op) {
-  return isFloat(op.getInput()) && isConstant(op.getScale()) &&
-         isConstant(op.getBias());
+  return isFloat(op.getInput()) && op.getPaddingValue() == 0 &&
+         isConstant(op.getScale()) && isConstant(op.getBias());
 }
 
 static void setOutputStage(PatternRewriter &rewriter, ProductOpInterface op,

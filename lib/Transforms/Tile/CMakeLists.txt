@@ -1,1 +1,1 @@
-npu_library(NpuTile . MLIR LINK IsaDialect MLIRPass)
+npu_library(NpuTile . MLIR LINK IsaDialect NpuInterpreter MLIRPass)

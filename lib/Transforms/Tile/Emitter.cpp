@@ -35,35 +35,45 @@ View Emitter::constant(ArrayRef<uint8_t> bytes) {
       .at({Memory::Dram, *state.pool, known->second});
 }
 
-int64_t Emitter::tableRegister(const Format &format) {
-  std::vector<uint8_t> tables;
-  for (const CodingTable &table : format.tables)
-    append_range(tables, table.exponents);
-  auto &registers = devices[device].registers;
-  registers.resize(tableRegisters);
+/// The one that holds the bytes, or else the least recently used, loaded.
+int64_t Emitter::findRegister(Registers &registers,
+                              const std::vector<uint8_t> &bytes,
+                              int64_t firstAddress, int64_t pitch) {
   auto *entry =
-      find_if(registers, [&](auto &held) { return held.first == tables; });
+      find_if(registers, [&](auto &held) { return held.first == bytes; });
   bool isLoaded = entry != registers.end();
   if (!isLoaded)
     entry = min_element(registers, less_second());
-  *entry = {tables, emitted.size() + 1};
+  *entry = {bytes, emitted.size() + 1};
   int64_t index = entry - registers.begin();
   if (isLoaded)
     return index;
 
   if (!devices[device].tableMemory)
     devices[device].tableMemory =
-        allocate(
-            {Memory::Table, tableRegisters * tableRegisterBytes, device, 0})
-            .buffer;
-  View source = constant(tables);
+        allocate({Memory::Table, tableMemoryBytes, device, 0}).buffer;
+  View source = constant(bytes);
   View destination = source.at({Memory::Table, *devices[device].tableMemory,
-                                index * tableRegisterBytes});
+                                firstAddress + index * pitch});
   // The instruction that needs the table may have named some operands already.
   auto named = std::exchange(pendingBuffers, {});
   copy(source, destination);
   pendingBuffers = named;
   return index;
+}
+
+int64_t Emitter::tableRegister(const Format &format) {
+  std::vector<uint8_t> tables;
+  for (const CodingTable &table : format.tables)
+    append_range(tables, table.exponents);
+  return findRegister(devices[device].tables, tables, 0, tableRegisterBytes);
+}
+
+int64_t Emitter::functionRegister(const PiecewiseLinear &function) {
+  auto bytes = bit_cast<std::array<uint8_t, sizeof(function)>>(function);
+  return 1 + findRegister(devices[device].functions,
+                          {bytes.begin(), bytes.end()}, functionAddress(1),
+                          sizeof(function));
 }
 
 Operand Emitter::address(const View &view) {
@@ -175,7 +185,7 @@ static bool prepareTranspose(MutableArrayRef<View> views) {
 }
 
 void Emitter::vector(VectorOp op, ArrayRef<View> inputs, const View &result,
-                     Clamp clamp) {
+                     Clamp clamp, int64_t function) {
   SmallVector<View, 4> views;
   for (const View &input : inputs)
     views.push_back(input.broadcast(result.shape));
@@ -184,7 +194,7 @@ void Emitter::vector(VectorOp op, ArrayRef<View> inputs, const View &result,
   bool mayTranspose = op == VectorOp::Copy && prepareTranspose(views);
 
   forEachBox(views, [&](Extents extents, ArrayRef<View> parts) {
-    Vector vector{op, false, extents, clamp, {}, {}, {}, {}};
+    Vector vector{op, false, extents, clamp, {}, {}, {}, {}, function};
     std::array sources = {&vector.a, &vector.b, &vector.c};
     for (auto [source, part] : zip(sources, parts.drop_back()))
       *source = boxOperand(part);

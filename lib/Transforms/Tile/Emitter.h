@@ -55,18 +55,25 @@ public:
   void copy(const View &from, const View &to);
   /// Runs a vector operation over a box of any rank, with broadcasting.
   void vector(VectorOp op, llvm::ArrayRef<View> inputs, const View &result,
-              Clamp clamp = {});
+              Clamp clamp = {}, int64_t function = 0);
+  /// A function register that holds this, loaded if need be (U9).
+  int64_t functionRegister(const PiecewiseLinear &function);
 
 private:
+  /// The bytes in each register, and the instruction that last named them.
+  using Registers =
+      llvm::SmallVector<std::pair<std::vector<uint8_t>, size_t>, 0>;
   struct DeviceState {
     std::optional<size_t> pool, tableMemory;
-    /// The tables in each register, and the instruction that last named them.
-    llvm::SmallVector<std::pair<std::vector<uint8_t>, size_t>, 0> registers;
+    Registers tables = Registers(tableRegisters),
+              functions = Registers(functionRegisters);
     llvm::DenseMap<uint64_t, int64_t> offsetByHash;
   };
 
   Operand boxOperand(const View &view);
   int64_t tableRegister(const Format &format);
+  int64_t findRegister(Registers &registers, const std::vector<uint8_t> &bytes,
+                       int64_t firstAddress, int64_t pitch);
 
   llvm::SmallDenseMap<int64_t, DeviceState, 2> devices;
   llvm::SmallVector<size_t, 4> pendingBuffers;

@@ -1,6 +1,6 @@
 #include "npu/Transforms/Estimate.h"
 
-#include "TileWriter.h"
+#include "Product.h"
 
 using namespace mlir;
 using namespace npu;
@@ -47,4 +47,12 @@ std::optional<double> npu::estimateComputeCycles(func::FuncOp function,
   std::optional<TilePlan> plan =
       planGroup(model, model.groups[0], target.neuronBuffer);
   return plan ? std::optional(plan->computeCycles) : std::nullopt;
+}
+
+ProductEstimate npu::estimateProduct(ProductOpInterface op,
+                                     const ProductFormats &formats,
+                                     const Target &target) {
+  Product product(op, formats, target);
+  product.chooseFold();
+  return product.estimate();
 }

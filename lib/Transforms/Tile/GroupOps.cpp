@@ -17,7 +17,7 @@ static void writePlan(GroupOp op, const FusedGroup &group,
   if (isa<ProductOpInterface>(group.head()))
     op.setPlanAttr(ProductPlanAttr::get(context, plan.tile[0], plan.tile[1],
                                         loops.slab, loops.chunk, loops.slice,
-                                        loops.keepWeights));
+                                        loops.keepWeights, loops.fold));
   else
     op.setPlanAttr(VectorPlanAttr::get(
         context, DenseI64ArrayAttr::get(context, plan.tile)));
@@ -30,7 +30,8 @@ static TilePlan readPlan(GroupOp op) {
   if (auto product = dyn_cast_if_present<ProductPlanAttr>(op.getPlanAttr()))
     plan = {{product.getRows(), product.getColumns()},
             {product.getSlabGroups(), product.getChunkGroups(),
-             product.getSliceChannels(), product.getKeepWeights()}};
+             product.getSliceChannels(), product.getKeepWeights(),
+             product.getFold()}};
   if (auto vector = dyn_cast_if_present<VectorPlanAttr>(op.getPlanAttr()))
     plan.tile = Shape(vector.getTile().asArrayRef());
   if (ScratchAttr scratch = op.getScratchAttr()) {

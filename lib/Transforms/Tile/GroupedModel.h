@@ -41,6 +41,10 @@ public:
     return place == places.end() ? nullptr : &place->second;
   }
 
+  /// For each channel group of a product whose terms have their own scales, how
+  /// many weight blocks it runs, in all terms together.
+  llvm::ArrayRef<int64_t> liveBlocksOf(ProductOpInterface op) const;
+
 private:
   void placeTensors();
   View place(mlir::Value value);
@@ -48,6 +52,7 @@ private:
   void findOverwrites();
 
   llvm::DenseMap<mlir::Value, View> places;
+  mutable std::map<mlir::Operation *, std::vector<int64_t>> liveBlocks;
 };
 
 /// Gives a diagnostic for a model that is not legal, or that the machine cannot

@@ -24,7 +24,7 @@ static Contiguity contiguityFor(OpOperand &use) {
     return Dense;
   return visitOperator<Contiguity>(
       use.getOwner(),
-      [](OneOf<ElementwiseOp, TransposeOp> auto) { return Any; },
+      [](OneOf<ElementwiseOp, LookupOp, TransposeOp> auto) { return Any; },
       [](OneOf<ConvOp, MatMulOp, PoolOp, SliceOp, ConcatOp> auto) {
         return Runs;
       },
@@ -47,10 +47,6 @@ static Value sourceOf(Value value) {
   while (isa_and_present<ReshapeOp, SliceOp>(value.getDefiningOp()))
     value = value.getDefiningOp()->getOperand(0);
   return value;
-}
-
-static bool hasZeroCode(const CodingTable &table) {
-  return llvm::is_contained(table.exponents, CodingTable::zero);
 }
 
 /// The same power data, with a zero code at the end of each table. A table that
@@ -244,8 +240,7 @@ private:
   /// others' channels. So its weights' format must be able to say zero.
   void provideZero(ConvOp conv) {
     auto weights = conv.getWeights().getDefiningOp<ConstantOp>();
-    if (conv.getGroups() == 1 || !weights ||
-        llvm::all_of(formatOf(weights).tables, hasZeroCode) ||
+    if (conv.getGroups() == 1 || !weights || formatOf(weights).hasZero() ||
         !mayRewrite(conv))
       return;
     builder.setInsertionPoint(conv);

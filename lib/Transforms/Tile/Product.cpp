@@ -1,20 +1,45 @@
 #include "Product.h"
 
+#include "npu/Machine/Cost.h"
+#include "npu/Machine/Encoding.h"
+
 #include <numeric>
 
 using namespace mlir;
 using namespace npu;
 using namespace npu::tile;
 
-Product::Product(Operation *operation, const Target &target)
-    : op(cast<ProductOpInterface>(operation)), target(target),
-      weightFormat(formatOf(op.getWeights())) {
+/// Itself or through a look-up. Packed runs cannot be cut up between columns.
+static bool writesPower(ConvOp conv) {
+  return formatOf(conv).isPower() ||
+         llvm::any_of(conv->getUsers(), [](Operation *user) {
+           return isa<LookupOp>(user) && formatOf(user->getResult(0)).isPower();
+         });
+}
+
+static ProductFormats formatsOf(ProductOpInterface op) {
+  return {formatOf(op.getInput()), formatOf(op.getWeights()),
+          op.hasTermScales()};
+}
+
+Product::Product(Operation *operation, const Target &target,
+                 std::optional<int64_t> positions)
+    : Product(cast<ProductOpInterface>(operation),
+              formatsOf(cast<ProductOpInterface>(operation)), target) {
+  positions ? foldBy(*positions) : chooseFold();
+}
+
+Product::Product(ProductOpInterface op, const ProductFormats &formats,
+                 const Target &target)
+    : op(op), target(target), inputFormat(formats.input),
+      sets(formats.hasTermScales ? formats.weights.terms() : 1),
+      weightFormat(sets > 1 ? formats.weights.term(0) : formats.weights) {
   ArrayRef<int64_t> input = shapeOf(op.getInput());
   groupChannels = inputChannels = input.back();
   groupFilters = filters = shapeOf(op->getResult(0)).back();
-  alignment = alignmentOf(formatOf(op.getInput()));
+  alignment = alignmentOf(inputFormat);
 
-  auto conv = dyn_cast<ConvOp>(operation);
+  auto conv = dyn_cast<ConvOp>(op.getOperation());
   if (!conv) {
     weightsPerImage = shapeOf(op.getWeights())[0] > 1;
     computedWeights = !op.getWeights().getDefiningOp<ConstantOp>();
@@ -39,13 +64,114 @@ Product::Product(Operation *operation, const Target &target)
       step = std::exchange(axis->stride, 1);
       axis->input = ceilDiv(axis->input, step);
     }
+  unfolded = window.x;
+  mayFold =
+      conv.getGroups() == 1 && formats.weights.hasZero() && !writesPower(conv);
+}
+
+int64_t Product::mostFold() const {
+  return mayFold ? std::clamp<int64_t>(target.lanes / (filters / fold), 1,
+                                       unfolded.output)
+                 : 1;
+}
+
+/// The folded kernel spans the taps of all its positions, and each filter is
+/// zero outside its own.
+void Product::foldBy(int64_t positions) {
+  if (positions == fold)
+    return;
+  groupFilters = filters = filters / fold * positions;
+  fold = positions;
+  WindowAxis &x = window.x = unfolded;
+  if (fold == 1)
+    return;
+  x.dilation = x.kernel > 1 ? std::gcd(x.dilation, x.stride) : x.stride;
+  x.kernel = ((x.kernel - 1) * unfolded.dilation + (fold - 1) * x.stride) /
+                 x.dilation +
+             1;
+  x.stride *= fold;
+  x.output = ceilDiv(x.output, fold);
+}
+
+void Product::chooseFold() {
+  // A fold takes more weights and may need a copy, so it must gain clearly.
+  constexpr double margin = 0.9;
+  auto cycles = [&] {
+    ProductEstimate own = estimate();
+    return std::max({own.matrix, own.output, own.bus}) +
+           trafficCharge * own.bus;
+  };
+  int64_t most = mostFold(), best = 1;
+  double least = most > 1 ? margin * cycles() : 0;
+  for (int64_t positions = 2; positions <= most; ++positions) {
+    foldBy(positions);
+    if (double own = cycles();
+        own < least && llvm::isUInt<16>(window.x.kernel | window.x.stride))
+      std::tie(least, best) = std::pair(own, positions);
+  }
+  foldBy(best);
+}
+
+ProductEstimate Product::estimate() const {
+  ProductEstimate total{.passes = static_cast<double>(passes()),
+                        .keepsBlocks = fold == 1};
+  auto add = [&](int64_t lanes, int64_t times) {
+    int64_t channels = depthwise ? lanes : mostInputs(target.lanes);
+    View weights = View::dense({lanes, depthOf(channels)}, weightFormat);
+    Matrix matrix = matrixOver(window, channels, weights);
+    int64_t pixel = bytesOf(inputChannels, inputFormat);
+    matrix.input.strides = {window.x.input * pixel, pixel};
+    int64_t bytes =
+        sets * bytesOf(weights.shape, weightFormat) + scaleBytes(lanes);
+    total.matrix += static_cast<double>(times * images * sets *
+                                        costOf({matrix}, target).cycles);
+    total.output +=
+        static_cast<double>(times * images * sets * window.positions());
+    if (!computedWeights)
+      total.bus +=
+          static_cast<double>(times * bytes * (weightsPerImage ? images : 1)) /
+          static_cast<double>(target.dramBytesPerCycle);
+  };
+  add(target.lanes, filters / target.lanes);
+  if (filters % target.lanes > 0)
+    add(filters % target.lanes, 1);
+  return total;
+}
+
+bool Product::isSideBySide() const {
+  return weightFormat.terms() > 1 && llvm::all_equal(weightFormat.tables) &&
+         depthOf(mostInputs(target.lanes)) * weightFormat.terms() <=
+             target.units;
+}
+
+int64_t Product::passes() const {
+  return sets * target.passesOf(inputFormat) * target.passesOf(weightFormat) /
+         (isSideBySide() ? weightFormat.terms() : 1);
+}
+
+bool Product::dropsZeroBlocks() const {
+  return bytesOf({std::min(filters, target.lanes), target.units},
+                 weightFormat) > encodedSize(Matrix());
 }
 
 View Product::asImages(const View &view) const {
   return unitAxis ? view.withUnitAxis(*unitAxis) : view;
 }
 
+View Product::placeResults(Tile &tile) const {
+  View results =
+      asImages(fold > 1 ? tile.resultInFolds(op, fold) : tile.resultOf(op));
+  return slidesDown(tile.writer.plan.tile) ? results.permute({0, 2, 1, 3})
+                                           : results;
+}
+
 TileBox Product::asResult(TileBox box) const {
+  if (fold > 1) {
+    box.offsets[2] *= fold;
+    box.sizes[2] =
+        std::min(box.sizes[2] * fold, unfolded.output - box.offsets[2]);
+    box.sizes[3] /= fold;
+  }
   if (unitAxis) {
     box.offsets.erase(box.offsets.begin() + *unitAxis);
     box.sizes.erase(box.sizes.begin() + *unitAxis);
@@ -112,6 +238,31 @@ bool Product::slidesDown(ArrayRef<int64_t> block) const {
                           tapsRead(block[0], block[1], window.x);
 }
 
+Matrix Product::matrixOver(const Window &patch, int64_t channels,
+                           const View &weights) const {
+  // Zero stands for the spans that most tables have.
+  auto spansOf = [&](const Format &format) -> int64_t {
+    int64_t spans = format.spans(target.exponentSpan);
+    return !format.isPower() ||
+                   spans == ceilDiv(std::ssize(format.tables[0].exponents),
+                                    target.exponentSpan)
+               ? 0
+               : spans;
+  };
+  Matrix matrix;
+  matrix.window = patch;
+  matrix.channels = depthwise ? 1 : channels;
+  matrix.lanes = weights.shape[0];
+  matrix.depth = weights.shape[1];
+  matrix.depthwise = depthwise;
+  matrix.sideBySide = isSideBySide();
+  matrix.input.format = OperandFormat::of(inputFormat);
+  matrix.weights.format = OperandFormat::of(weights.format);
+  matrix.inputSpans = spansOf(inputFormat);
+  matrix.weightSpans = spansOf(weights.format);
+  return matrix;
+}
+
 Matrix Product::matrix(TileWriter &writer, Patch patch, const View &weights,
                        const View &accumulators) const {
   Emitter &emitter = writer.emitter;
@@ -119,12 +270,10 @@ Matrix Product::matrix(TileWriter &writer, Patch patch, const View &weights,
     std::swap(patch.window.y, patch.window.x);
     patch.input = patch.input.permute({0, 2, 1, 3});
   }
-  Matrix matrix;
-  matrix.window = patch.window;
-  matrix.channels = depthwise ? 1 : patch.input.shape.back();
-  matrix.lanes = weights.shape[0];
-  matrix.depth = weights.shape[1];
-  matrix.depthwise = depthwise;
+  Matrix matrix = matrixOver(patch.window, patch.input.shape.back(), weights);
+  if (float padding = ProductOpInterface(op).getPaddingValue(); padding != 0)
+    matrix.padding = Codec(inputFormat).encode(padding) &
+                     llvm::maskTrailingOnes<Word>(inputFormat.bits);
   matrix.input = emitter.operand(patch.input, 2);
   matrix.weights = emitter.operand(weights, 1);
   matrix.accumulators = emitter.address(accumulators);

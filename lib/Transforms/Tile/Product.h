@@ -3,6 +3,8 @@
 
 #include "TileWriter.h"
 
+#include "npu/Transforms/Estimate.h"
+
 namespace npu::tile {
 
 struct Range {
@@ -26,11 +28,26 @@ void forEachPart(Range range, int64_t step, auto visit) {
 /// needs; that is how narrow groups of a grouped convolution share the array.
 class Product {
 public:
-  Product(mlir::Operation *operation, const Target &target);
+  /// With so many positions folded, or else with the best number.
+  Product(mlir::Operation *operation, const Target &target,
+          std::optional<int64_t> positions = {});
+  /// With other formats than its own, and no fold.
+  Product(ProductOpInterface op, const ProductFormats &formats,
+          const Target &target);
 
   ProductOpInterface op;
   const Target &target;
+  Format inputFormat;
+  /// The sets of accumulators: one, or one for each term with its own scale.
+  int64_t sets;
+  /// Of one set. The others differ at most in their tables.
   Format weightFormat;
+  /// So many neighbouring positions of a row count as one, with that many times
+  /// the filters, so that they fill the lanes. `window` and `filters` are then
+  /// those of the folded product.
+  int64_t fold = 1;
+  /// The columns of the window before it was folded.
+  WindowAxis unfolded;
   Window window;
   int64_t images = 1;
   int64_t inputChannels = 1;
@@ -45,12 +62,19 @@ public:
   /// Slices of the input channels start at multiples of this.
   int64_t alignment = 1;
 
+  /// The most positions that can be folded, and folding them.
+  int64_t mostFold() const;
+  void foldBy(int64_t positions);
+  /// Takes the fold with the fewest cycles.
+  void chooseFold();
+
   /// The input as `[image, row, column, channel]`, with the rows and columns
   /// that no window reads left out.
   View inputOf(TileWriter &writer) const;
-  /// Between that shape and the shape of the operator's result.
-  View asImages(const View &view) const;
+  /// The part of the operator's result that a box of positions and filters is.
   TileBox asResult(TileBox box) const;
+  /// Where the output stage puts a tile, as `[1, row, column, filter]`.
+  View placeResults(Tile &tile) const;
 
   Range inputsOf(Range filterRange) const;
   /// The most input channels that one of the parts of `count` filters reads.
@@ -62,8 +86,16 @@ public:
   /// How much of that length one matrix instruction covers.
   int64_t runDepth(int64_t depth) const;
   int64_t scaleBytes(int64_t count) const {
-    return count * 2 * int64_t{sizeof(float)};
+    return count * Output::scaleBytes(sets);
   }
+  /// Whether all terms of the weights go through the array at once (U10).
+  bool isSideBySide() const;
+  /// Passes a MAC, with no block skipped.
+  int64_t passes() const;
+  /// Whether blocks of zeros are left out of the weights. That cuts a run into
+  /// several instructions, so they are only masked if an instruction is larger.
+  bool dropsZeroBlocks() const;
+  ProductEstimate estimate() const;
 
   /// Whether depthwise windows share more when they slide down the columns of a
   /// data block than along its rows (T5). The instructions then see it
@@ -75,6 +107,12 @@ public:
                 const View &accumulators) const;
 
 private:
+  View asImages(const View &view) const;
+  /// An instruction with no operands yet, for weights `[slave, depth]`.
+  Matrix matrixOver(const Window &patch, int64_t channels,
+                    const View &weights) const;
+
+  bool mayFold = false;
   /// The axis that a matrix product's tensors lack.
   std::optional<size_t> unitAxis;
   /// The steps of a strided 1 x 1 window, which become those of its input.

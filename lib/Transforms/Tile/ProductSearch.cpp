@@ -29,7 +29,17 @@ public:
       : model(model), group(group), target(model.target), scratch(scratch),
         product(group.head(), target),
         groups(ceilDiv(product.filters, target.lanes)),
-        groupInputs(product.mostInputs(target.lanes)) {}
+        groupInputs(product.mostInputs(target.lanes)) {
+    int64_t depth = product.depthOf(groupInputs), run = product.runDepth(depth);
+    if (product.sets == 1 || product.fold > 1 || product.weightsPerImage ||
+        (product.groupFilters < product.filters && !product.depthwise))
+      return;
+    ArrayRef<int64_t> blocks = model.liveBlocksOf(product.op);
+    liveShare = real(llvm::sum_of(blocks)) /
+                real(groups * product.sets * ceilDiv(depth, target.units));
+    if (product.dropsZeroBlocks() && (run == depth || run % target.units == 0))
+      liveBlocks = blocks;
+  }
 
   std::optional<TilePlan> run() {
     for (const Shape &block : dataBlocks()) {
@@ -54,7 +64,7 @@ private:
   std::set<Shape, std::greater<>> dataBlocks() const {
     std::set<Shape, std::greater<>> blocks;
     int64_t height = product.window.y.output, width = product.window.x.output;
-    int64_t rows = std::min<int64_t>(target.accumulatorRows, UINT16_MAX);
+    int64_t rows = target.accumulatorRows / product.sets;
     for (int64_t limit = rows, share = 1; limit > 0;
          share += std::max<int64_t>(1, share / 2), limit = rows / share)
       for (int64_t columns = std::min(width, limit);; columns /= 2) {
@@ -72,7 +82,7 @@ private:
   /// powers of two, since a narrower slab reads fewer input channels.
   std::set<int64_t, std::greater<>> slabSizes() const {
     std::set<int64_t, std::greater<>> sizes = {groups, 1};
-    int64_t fitting = target.weightBuffer / weightBytes(groupInputs);
+    int64_t fitting = target.weightBuffer / slabBytes(1, groupInputs);
     for (int64_t size : {fitting, fitting / 2, fitting / 4})
       sizes.insert(evenPart(groups, std::max<int64_t>(size, 1)));
     if (product.groupFilters < product.filters)
@@ -81,17 +91,29 @@ private:
     return sizes;
   }
 
-  /// An upper bound on the bytes of one channel group in the weight buffer.
-  int64_t weightBytes(int64_t slice) const {
+  /// An upper bound on the bytes of a slab in the weight buffer.
+  int64_t slabBytes(int64_t slab, int64_t slice) const {
     int64_t lanes = std::min(product.filters, target.lanes);
     int64_t depth = product.depthOf(slice);
     int64_t runs = ceilDiv(depth, product.runDepth(depth));
     if (slice < groupInputs)
       runs = (runs + 1) * (ceilDiv(groupInputs, slice) + 1);
-    return product.scaleBytes(lanes) +
-           lanes *
-               (bytesOf(product.depthOf(groupInputs), product.weightFormat) +
-                runs);
+    int64_t whole = product.depthOf(groupInputs);
+    // Each run, or each piece where blocks are left out, may end inside a byte.
+    if (target.units % alignmentOf(product.weightFormat) != 0)
+      runs += whole / target.units;
+    int64_t bytes =
+        slab * product.sets * (bytesOf(whole, product.weightFormat) + runs);
+    if (!liveBlocks.empty() && slice == groupInputs) {
+      int64_t blocks = 0;
+      forEachPart({0, groups}, slab, [&](Range part) {
+        blocks = std::max(
+            blocks, llvm::sum_of(liveBlocks.slice(part.begin, part.size())));
+      });
+      bytes =
+          std::min(bytes, blocks * bytesOf(target.units, product.weightFormat));
+    }
+    return slab * product.scaleBytes(lanes) + lanes * bytes;
   }
 
   TileBox blockBox(int64_t channels) const {
@@ -131,7 +153,7 @@ private:
     return sample(epilogues, chunk, [&](TileWriter &writer) {
       int64_t filters = std::min(chunk * target.lanes, product.filters);
       Tile tile(writer, product.asResult(blockBox(filters)));
-      tile.resultOf(product.op);
+      product.placeResults(tile);
       tile.finish();
     });
   }
@@ -149,8 +171,9 @@ private:
       writer.emitter.add(matrix);
     });
     Workload workload;
-    workload.add(one.workload, real(ceilDiv(depth, target.units)) /
-                                   real(ceilDiv(run, target.units)));
+    workload.add(one.workload,
+                 liveShare * real(product.sets * ceilDiv(depth, target.units)) /
+                     real(ceilDiv(run, target.units)));
     return workload;
   }
 
@@ -163,7 +186,8 @@ private:
     if (patchOf(product.mostInputs(slab * target.lanes)).bytes <= room)
       return tryWeights({slab, chunk, 0});
     if (product.depthwise ||
-        chunk * elementCount(candidate.tile) > target.accumulatorRows)
+        chunk * product.sets * elementCount(candidate.tile) >
+            target.accumulatorRows)
       return;
     int64_t inputs = product.mostInputs(chunk * target.lanes);
     int64_t block = std::lcm(target.units, product.alignment);
@@ -182,7 +206,8 @@ private:
                      ceilDiv(product.window.x.output, candidate.tile[1]);
     int64_t sharers = blocks * (product.weightsPerImage ? 1 : product.images);
     loops.keepWeights =
-        sharers > 1 && loops.slab * weightBytes(slice) <= target.weightBuffer;
+        sharers > 1 && slabBytes(loops.slab, slice) <= target.weightBuffer;
+    loops.fold = product.fold;
     candidate.loops = loops;
     price(slice, blocks * product.images, loops.keepWeights ? sharers : 1);
     if (!best || candidate.cycles < best->cycles)
@@ -218,27 +243,28 @@ private:
     candidate.computeCycles = total.matrix;
 
     double bandwidth = real(target.dramBytesPerCycle);
-    double weights = real(weightBytes(slice));
+    double weights = real(slabBytes(groups, slice)) / real(groups);
     double drains = real(groups * blocks);
-    double words =
-        real(encodedSize(Output())) + real(encodedSize(Load())) / real(sharers);
+    double words = real(encodedSize(Output())) +
+                   real(product.sets * encodedSize(Load())) / real(sharers);
     total.matrix =
         std::max(total.matrix, drains * weights / real(target.weightPortBytes));
-    total.output = fullBlocks * real(groups * positions) *
+    total.output = fullBlocks * real(groups * positions * product.sets) *
                    formatOf(product.op->getResult(0)).terms();
     total.bus += drains * (weights / real(sharers) + words) / bandwidth;
-    waitForAccumulators(total, positions * (loops.slice ? loops.chunk : 1),
-                        drains);
+    waitForAccumulators(
+        total, positions * product.sets * (loops.slice ? loops.chunk : 1),
+        drains);
     // Weights that fill the buffer cannot be fetched during the slab before.
     if (loops.keepWeights &&
-        2 * loops.slab * weightBytes(slice) > target.weightBuffer)
+        2 * slabBytes(loops.slab, slice) > target.weightBuffer)
       total.matrix +=
           real(groups) * std::max(0.0, weights / bandwidth - oneGroup.matrix);
 
     // With several slabs, no row is done before the last.
     double exposed = slabs > 1 || blocks == 1 ? 1 : exposedShare;
-    double ends =
-        patch.workload.serial + real(positions) + epilogue.workload.serial;
+    double ends = patch.workload.serial + real(positions * product.sets) +
+                  epilogue.workload.serial;
     // Breaks near ties in favour of one slab, which loads its input only once.
     constexpr double slabPenalty = 1.002;
     candidate.cycles =
@@ -250,8 +276,8 @@ private:
 
   /// A part of the accumulators is held from its first product to its drain.
   void waitForAccumulators(Workload &total, int64_t rows, double drains) const {
-    // The latency of a matrix instruction (T4).
-    double latency = real(llvm::Log2_64_Ceil(target.units) + 5);
+    double latency = real(costOf({Matrix()}, target).latency +
+                          costOf({Output()}, target).latency);
     total.matrix = std::max(total.matrix,
                             (total.matrix + total.output + drains * latency) /
                                 real(target.accumulatorRows / rows));
@@ -264,6 +290,10 @@ private:
   Product product;
   int64_t groups;
   int64_t groupInputs;
+  /// The share of block terms that are not zeros, and for each channel group
+  /// the blocks that are stored, where that is known.
+  double liveShare = 1;
+  ArrayRef<int64_t> liveBlocks;
   TilePlan candidate;
   std::map<int64_t, SampleCost> patches, epilogues, products;
   std::optional<TilePlan> best;

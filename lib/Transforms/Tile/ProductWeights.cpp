@@ -18,31 +18,71 @@ static void transposeFilters(std::vector<Word> &words, const Window &window) {
         words[filter + x * window.y.kernel + y] = *word++;
 }
 
+/// Each filter once for each position of a fold, among zeros.
+static std::vector<Word> foldFilters(ArrayRef<Word> words,
+                                     const Product &product, Word zero) {
+  const WindowAxis &from = product.unfolded, &to = product.window.x;
+  int64_t run = product.inputChannels,
+          rows = std::ssize(words) / from.kernel / run;
+  std::vector<Word> folded(product.fold * rows * to.kernel * run, zero);
+  for (int64_t position = 0; position < product.fold; ++position)
+    for (int64_t row = 0; row < rows; ++row)
+      for (int64_t tap = 0; tap < from.kernel; ++tap) {
+        int64_t place =
+            (position * from.stride + tap * from.dilation) / to.dilation;
+        std::copy_n(
+            &words[(row * from.kernel + tap) * run], run,
+            &folded[((position * rows + row) * to.kernel + place) * run]);
+      }
+  return folded;
+}
+
 ProductWeights::ProductWeights(const Product &product, TileWriter &writer)
-    : product(product), writer(writer), codec(product.weightFormat) {
+    : product(product), writer(writer),
+      codec(formatOf(ProductOpInterface(product.op).getWeights())) {
   ProductOpInterface op = product.op;
   scales = tensorOf(op.getScale()).toFloats();
   biases = tensorOf(op.getBias()).toFloats();
-  Format neurons = formatOf(op.getInput());
-  for (float &scale : scales)
-    scale = accumulatorScale(scale, neurons, product.weightFormat);
+  for (int64_t set = 0; set < product.sets; ++set) {
+    Format format = formatOfSet(set);
+    for (float &scale :
+         MutableArrayRef(scales).slice(set * biases.size(), biases.size()))
+      scale = accumulatorScale(scale, product.inputFormat, format);
+  }
   if (product.computedWeights)
     return;
 
   constants = tensorOf(op.getWeights()).words;
   if (product.slidesDown(writer.plan.tile))
     transposeFilters(constants, product.window);
-  const Format &format = product.weightFormat;
+  if (product.fold > 1)
+    constants = foldFilters(constants, product, codec.encode(0));
+  const Format &format = codec.getFormat();
   for (auto [term, table] : llvm::enumerate(format.tables))
     for (auto [byte, live] : llvm::enumerate(isLive[term]))
       live =
           table.exponents[byte % table.exponents.size()] != CodingTable::zero;
 }
 
-/// Collects a run's words, slave by slave, and gives the mask of its block
-/// terms that are all zero.
-uint64_t ProductWeights::gather(const WeightRun &run,
-                                std::vector<Word> &words) {
+int64_t ProductWeights::setsOf(Range filters) {
+  auto [entry, isNew] = setsByFilter.try_emplace(filters.begin, product.sets);
+  int64_t &sets = entry->second,
+          depth = product.window.taps() * product.groupChannels;
+  auto isZero = [&](Word word) {
+    return !isLive[sets - 1][word >> (8 * (sets - 1)) & 0xff];
+  };
+  while (isNew && sets > 1 && !product.weightsPerImage &&
+         llvm::all_of(ArrayRef(constants).slice(filters.begin * depth,
+                                                filters.size() * depth),
+                      isZero))
+    --sets;
+  return sets;
+}
+
+/// Collects a run's words, slave by slave, and gives for each block a bit for
+/// each term that is not all zero.
+SmallVector<uint8_t, 64> ProductWeights::gather(const WeightRun &run,
+                                                std::vector<Word> &words) {
   int64_t units = product.target.units, taps = product.window.taps();
   int64_t channels = product.depthwise ? 1 : run.channels.size();
   unsigned terms = product.weightFormat.terms();
@@ -52,7 +92,9 @@ uint64_t ProductWeights::gather(const WeightRun &run,
     unsigned liveTerms = 0;
   };
   SmallVector<Block, 64> blocks(ceilDiv(run.depth.size(), units));
-  words.assign(run.filters.size() * run.depth.size(), codec.encode(0));
+  Word mask = product.sets > 1 ? 0xff : ~Word{0};
+  auto ofSet = [&](Word word) { return word >> (8 * run.set) & mask; };
+  words.assign(run.filters.size() * run.depth.size(), ofSet(codec.encode(0)));
 
   Word *word = words.data();
   for (int64_t filter = run.filters.begin; filter < run.filters.end; ++filter) {
@@ -68,10 +110,11 @@ uint64_t ProductWeights::gather(const WeightRun &run,
       Block &block = blocks[part.begin / units];
       for (int64_t n = 0; n < part.size(); ++n, ++word) {
         if (channel >= shift && channel - shift < product.groupChannels) {
-          *word = own[tap * product.groupChannels + channel - shift];
+          *word = ofSet(own[tap * product.groupChannels + channel - shift]);
           ++block.weights;
           for (unsigned term = 0; term < terms; ++term)
-            if (isPower ? isLive[term][(*word >> (8 * term)) & 0xFF] : *word)
+            if (isPower ? isLive[run.set + term][(*word >> (8 * term)) & 0xFF]
+                        : *word)
               block.liveTerms |= 1U << term;
         }
         if (++channel == channels) {
@@ -82,20 +125,65 @@ uint64_t ProductWeights::gather(const WeightRun &run,
     });
   }
 
-  uint64_t skip = 0;
-  for (const Block &block : llvm::reverse(blocks)) {
-    skip = skip << terms | (~block.liveTerms & ((1U << terms) - 1));
-    liveWeights += block.liveTerms ? block.weights : 0;
-    termWeights += llvm::popcount(block.liveTerms) * block.weights;
+  SmallVector<uint8_t, 64> live;
+  for (const Block &block : blocks) {
+    live.push_back(block.liveTerms);
+    liveWeights += block.liveTerms && run.set == 0 ? block.weights : 0;
+    if (block.liveTerms)
+      termWeights +=
+          (product.isSideBySide() ? terms : llvm::popcount(block.liveTerms)) *
+          block.weights;
   }
-  return skip;
+  return live;
 }
 
-void ProductWeights::appendScales(Range filters,
-                                  std::vector<uint8_t> &bytes) const {
-  for (int64_t filter = filters.begin; filter < filters.end; ++filter)
-    llvm::append_range(bytes, llvm::bit_cast<std::array<uint8_t, 8>>(
-                                  std::array{scales[filter], biases[filter]}));
+SmallVector<WeightPiece, 1>
+ProductWeights::packPieces(const WeightRun &run, std::vector<uint8_t> &bytes) {
+  std::vector<Word> words;
+  SmallVector<uint8_t, 64> live = gather(run, words);
+  Format format = formatOfSet(run.set);
+  int64_t units = product.target.units, depth = run.depth.size();
+  SmallVector<WeightPiece, 1> pieces;
+  auto addPiece = [&](int64_t begin, int64_t end) {
+    Range part = {begin * units, std::min(end * units, depth)};
+    WeightPiece piece{run.depth.begin + part.begin,
+                      View::dense({run.filters.size(), part.size()}, format)};
+    for (int64_t block = end; block-- > begin && !product.isSideBySide();)
+      piece.skip = piece.skip << format.terms() |
+                   (~live[block] & ((1U << format.terms()) - 1));
+    piece.weights.offset = std::ssize(bytes);
+    bytes.resize(bytes.size() + bytesOf(piece.weights.shape, format));
+    for (int64_t slave = 0; slave < run.filters.size(); ++slave)
+      pack(format,
+           ArrayRef(words).slice(slave * depth + part.begin, part.size()),
+           &bytes[piece.weights.offset + slave * piece.weights.strides[0]]);
+    pieces.push_back(piece);
+  };
+  bool dropsZeros = product.dropsZeroBlocks();
+  for (int64_t begin = 0, end = 0; end <= std::ssize(live); ++end)
+    if (end == std::ssize(live) || (dropsZeros && live[end] == 0)) {
+      if (begin < end)
+        addPiece(begin, end);
+      begin = end + 1;
+    }
+  // Some instruction must clear the accumulators.
+  if (pieces.empty() && run.depth.begin == 0 &&
+      run.channels.begin == product.inputsOf(run.filters).begin)
+    addPiece(0, 1);
+  return pieces;
+}
+
+void ProductWeights::appendScales(Range filters, std::vector<uint8_t> &bytes) {
+  int64_t sets = setsOf(filters), channels = std::ssize(biases);
+  for (int64_t filter = filters.begin; filter < filters.end; ++filter) {
+    std::array<float, maxTerms + 1> own;
+    own[Output::biasIndex] = biases[filter % channels];
+    for (int64_t set = 0; set < sets; ++set)
+      own[Output::scaleIndex(set)] = scales[set * channels + filter % channels];
+    llvm::append_range(bytes,
+                       ArrayRef(reinterpret_cast<const uint8_t *>(own.data()),
+                                Output::scaleBytes(sets)));
+  }
 }
 
 const ProductWeights::Stored &ProductWeights::store(const Key &key,
@@ -104,16 +192,8 @@ const ProductWeights::Stored &ProductWeights::store(const Key &key,
   if (!isNew)
     return entry->second;
   std::vector<uint8_t> bytes;
-  if (!product.computedWeights) {
-    std::vector<Word> words;
-    entry->second.skip = gather(run, words);
-    int64_t depth = run.depth.size();
-    int64_t stride = bytesOf(depth, product.weightFormat);
-    bytes.resize(run.filters.size() * stride);
-    for (int64_t slave = 0; slave < run.filters.size(); ++slave)
-      pack(product.weightFormat, ArrayRef(words).slice(slave * depth, depth),
-           &bytes[slave * stride]);
-  }
+  if (!product.computedWeights)
+    entry->second.pieces = packPieces(run, bytes);
   if (run.isLast)
     appendScales(run.filters, bytes);
   entry->second.bytes = writer.emitter.constant(bytes);
@@ -131,27 +211,36 @@ View ProductWeights::reserve(int64_t bytes) {
 }
 
 LoadedWeights ProductWeights::load(const WeightRun &run) {
-  Key key = {run.image, run.filters.begin, run.channels.begin, run.depth.begin};
+  Key key = {run.image, run.set, run.filters.begin, run.channels.begin,
+             run.depth.begin};
   if (auto known = kept.find(key); known != kept.end())
     return known->second;
 
-  Shape shape = {run.filters.size(), run.depth.size()};
-  int64_t bytes = bytesOf(shape, product.weightFormat);
-  int64_t scaleBytes = run.isLast ? product.scaleBytes(shape[0]) : 0;
-  View place = reserve(bytes + scaleBytes);
   const Stored &source = store(key, run);
-  LoadedWeights loaded{View::dense(shape, product.weightFormat).at(place),
-                       place.slice(0, bytes, scaleBytes), source.skip};
+  View computed =
+      View::dense({run.filters.size(), run.depth.size()}, product.weightFormat);
+  int64_t computedBytes =
+      product.computedWeights ? bytesOf(computed.shape, computed.format) : 0;
+  int64_t bytes = computedBytes + source.bytes.shape[0];
+  int64_t scaleBytes =
+      run.isLast ? run.filters.size() * Output::scaleBytes(setsOf(run.filters))
+                 : 0;
+  View place = reserve(bytes);
+  LoadedWeights loaded{source.pieces,
+                       place.slice(0, bytes - scaleBytes, scaleBytes)};
+  for (WeightPiece &piece : loaded.pieces)
+    piece.weights = piece.weights.at(place.slice(0, piece.weights.offset, 0));
   if (product.computedWeights) {
+    loaded.pieces = {{run.depth.begin, computed.at(place)}};
     TileBox box{
         {run.image, run.filters.begin, run.channels.begin + run.depth.begin},
-        {1, shape[0], shape[1]}};
+        {1, computed.shape[0], computed.shape[1]}};
     writer.emitter.copy(
         writer.viewOf(ProductOpInterface(product.op).getWeights()).slice(box),
-        loaded.weights.withUnitAxis(0));
+        computed.at(place).withUnitAxis(0));
   }
   writer.emitter.copy(source.bytes,
-                      product.computedWeights ? loaded.scales : place);
+                      place.slice(0, computedBytes, bytes - computedBytes));
   if (writer.plan.loops.keepWeights)
     kept[key] = loaded;
   return loaded;
@@ -164,16 +253,15 @@ void ProductWeights::release() {
 
 void ProductWeights::account(Layer &layer) const {
   ProductOpInterface op = product.op;
-  const Format &format = product.weightFormat;
   int64_t macs = op.getMacs();
-  double passes = formatOf(op.getInput()).passes() * format.passes();
+  auto passes = static_cast<double>(product.passes());
   if (!product.computedWeights) {
     int64_t uses = product.window.positions() *
                    (product.weightsPerImage ? 1 : product.images);
     macs = std::min(macs, liveWeights * uses);
-    passes *=
-        static_cast<double>(termWeights) /
-        static_cast<double>(std::max<int64_t>(liveWeights, 1) * format.terms());
+    passes *= static_cast<double>(termWeights) /
+              static_cast<double>(std::max<int64_t>(liveWeights, 1) *
+                                  codec.getFormat().terms());
     writer.program->countWeights(op.getWeights(), layer);
   }
   if (macs == 0)

@@ -19,7 +19,9 @@ Lowering tile::loweringOf(const FusedGroup &group) {
       [](ProductOpInterface) {
         return Lowering{emitProduct, planProduct, faultOfProduct};
       },
-      [&](ElementwiseOp) { return onVectorUnit(emitElementwise); },
+      [&](OneOf<ElementwiseOp, LookupOp> auto) {
+        return onVectorUnit(emitElementwise);
+      },
       [&](TransposeOp) { return onVectorUnit(emitElementwise); },
       [&](ReduceOp) {
         return onVectorUnit(group.wholeRows ? emitElementwise : emitSegments);
@@ -41,14 +43,15 @@ Workload Workload::of(const Emitter &emitter) {
   std::array byUnit = {&workload.load, &workload.store, &workload.matrix,
                        &workload.output, &workload.vector};
   for (const EmittedInstruction &emitted : emitter.emitted) {
+    // Tables are loaded for the first tile alone.
+    const auto *load = std::get_if<Load>(&emitted.instruction.body);
+    if (load && load->result.memory == Memory::Table)
+      continue;
     Cost cost = costOf(emitted.instruction, emitter.target);
     int64_t bytes = cost.dramBytes + encodedSize(emitted.instruction.body);
     *byUnit[static_cast<size_t>(cost.unit)] += static_cast<double>(cost.cycles);
     workload.bus += static_cast<double>(bytes) / bandwidth;
-    // Tables are loaded for the first tile alone.
-    const auto *load = std::get_if<Load>(&emitted.instruction.body);
-    workload.instructions +=
-        load && load->result.memory == Memory::Table ? 0 : 1;
+    ++workload.instructions;
     workload.serial += static_cast<double>(cost.cycles + cost.latency);
   }
   return workload;

@@ -24,6 +24,7 @@ struct ProductLoops {
   /// Input channels loaded at a time, or 0 for all that the slab needs.
   int64_t slice = 0;
   bool keepWeights = false;
+  int64_t fold = 1;
 };
 
 /// A group's plan and scratch as the search changes them, with their cost.

@@ -97,8 +97,29 @@ View Tile::read(Value value) {
   return onChip[value] = frame.stage(whole.slice(box.clippedTo(whole.shape)));
 }
 
-View Tile::resultOf(Operation *op) {
+LookupOp Tile::lookupAfter(Operation *op) const {
   Value result = op->getResult(0);
+  if (!isa<ProductOpInterface, ElementwiseOp>(op) || !result.hasOneUse() ||
+      formatOf(result) != Format::float32() || writer.model.placeOf(result))
+    return nullptr;
+  return dyn_cast<LookupOp>(*result.user_begin());
+}
+
+Value Tile::writtenBy(Operation *op) const {
+  Operation *lookup = lookupAfter(op);
+  return (lookup ? lookup : op)->getResult(0);
+}
+
+int64_t Tile::startResult(Operation *op) {
+  LookupOp lookup = isa<LookupOp>(op) ? cast<LookupOp>(op) : lookupAfter(op);
+  if (!lookup)
+    return 0;
+  writer.enter(lookup);
+  return writer.emitter.functionRegister(lookup.getFunction().getSegments());
+}
+
+View Tile::resultOf(Operation *op) {
+  Value result = writtenBy(op);
   TileBox part = box.clippedTo(shapeOf(result));
   return onChip[result] =
              writer.model.placeOf(result)
@@ -106,11 +127,35 @@ View Tile::resultOf(Operation *op) {
                  : frame.take(part.sizes, formatOf(result));
 }
 
+View Tile::resultInFolds(Operation *op, int64_t fold) {
+  Value result = writtenBy(op);
+  Shape shape = box.sizes;
+  const View *home = writer.model.placeOf(result);
+  View view;
+  if (shapeOf(result)[2] % fold == 0 &&
+      (!home || home->strides[2] == bytesOf(shape[3], home->format))) {
+    view = resultOf(op);
+  } else {
+    // The last fold reaches past the row, or the home has gaps between columns.
+    shape[2] = roundUp(shape[2], fold);
+    view = frame.take(shape, formatOf(result));
+    onChip[staged = result] = view.slice(2, 0, box.sizes[2]);
+  }
+  view.shape[2] /= fold;
+  view.strides[2] *= fold;
+  view.shape[3] *= fold;
+  return view;
+}
+
 void Tile::store(Operation *op) {
   Value result = op->getResult(0);
-  if (writer.model.placeOf(result))
-    frame.finish(onChip[result],
-                 writer.viewOf(result).slice(box.clippedTo(shapeOf(result))));
+  if (!writer.model.placeOf(result))
+    return;
+  View home = writer.viewOf(result).slice(box.clippedTo(shapeOf(result)));
+  if (result == staged)
+    writer.emitter.copy(onChip[result], home);
+  else
+    frame.finish(onChip[result], home);
 }
 
 void Tile::reduce(ReduceOp op) {
@@ -145,13 +190,20 @@ void Tile::elementwise(ElementwiseOp op) {
                           : read(input));
   }
   writer.emitter.vector(op.getKind(), inputs, resultOf(op),
-                        toClamp(op.getBoundsAttr()));
+                        toClamp(op.getBoundsAttr()), startResult(op));
 }
 
 void Tile::run(Operation *op) {
   writer.enter(op);
   visitOperator(
       op, [&](ElementwiseOp each) { elementwise(each); },
+      [&](LookupOp lookup) {
+        if (onChip.contains(lookup))
+          return;
+        View input = read(lookup.getInput()), result = resultOf(op);
+        writer.emitter.vector(VectorOp::Copy, input, result, {},
+                              startResult(op));
+      },
       [&](ReduceOp rows) { reduce(rows); },
       [&](TransposeOp permutation) { transpose(permutation); },
       [](OneOf<ConvOp, MatMulOp, PoolOp, SegmentReduceOp, GatherOp, TransferOp,

@@ -69,6 +69,11 @@ public:
 
   /// Where to compute this tile of an operator's result.
   View resultOf(mlir::Operation *op);
+  /// The same for a convolution, with each `fold` columns as one run.
+  View resultInFolds(mlir::Operation *op, int64_t fold);
+  /// Comes before an instruction that writes an operator's result. If that also
+  /// does the look-up after it, this gives its function register, and else 0.
+  int64_t startResult(mlir::Operation *op);
   /// Stores what the head has computed, if need be, and runs the other
   /// operators.
   void finish();
@@ -76,6 +81,10 @@ public:
   void run(mlir::Operation *op);
 
 private:
+  /// The look-up that an operator's own instructions do (U9), or null.
+  LookupOp lookupAfter(mlir::Operation *op) const;
+  /// The tensor that an operator's instructions write.
+  mlir::Value writtenBy(mlir::Operation *op) const;
   View read(mlir::Value value);
   void store(mlir::Operation *op);
   void reduce(ReduceOp op);
@@ -83,6 +92,8 @@ private:
   void elementwise(ElementwiseOp op);
 
   llvm::SmallDenseMap<mlir::Value, View, 8> onChip;
+  /// A result that is computed in the frame, though its home may be on chip.
+  mlir::Value staged;
 };
 
 /// How one kind of group becomes instructions.
@@ -109,7 +120,7 @@ Lowering::Emit emitProduct, emitElementwise, emitPool, emitGather, emitSegments,
 /// The least weight buffer with which a product can run.
 int64_t leastWeightBuffer(ProductOpInterface op, const Target &target);
 /// What the tile of a vector plan cuts up.
-Shape tileSpaceOf(const FusedGroup &group);
+Shape tileSpaceOf(const FusedGroup &group, const Target &target);
 /// Its tiles start at multiples of this along the last axis.
 int64_t tileAlignmentOf(const FusedGroup &group);
 /// Whether it reduces ragged segments, or rows too long for a tile.

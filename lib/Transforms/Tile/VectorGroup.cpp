@@ -9,12 +9,22 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::tile;
 
-Shape tile::tileSpaceOf(const FusedGroup &group) {
+/// Whether loading the rows that are picked (I7) takes the bus less long than
+/// loading them all.
+static bool picksFewRows(GatherOp op, const Target &target) {
+  ArrayRef<int64_t> source = shapeOf(op.getInput());
+  int64_t row = bytesOf(source[2], formatOf(op));
+  return shapeOf(op)[1] * roundUp(row, target.dramBurst) < source[1] * row &&
+         llvm::isUInt<extentBits>(source[1]);
+}
+
+Shape tile::tileSpaceOf(const FusedGroup &group, const Target &target) {
   if (hasSegments(group))
     return {elementCount(shapeOf(group.head()->getOperand(0)))};
   Shape space = group.shape;
   if (auto gather = dyn_cast<GatherOp>(group.head()))
-    space.push_back(shapeOf(gather.getInput())[1]);
+    space.push_back(
+        picksFewRows(gather, target) ? 1 : shapeOf(gather.getInput())[1]);
   return space;
 }
 
@@ -41,7 +51,7 @@ static void emitPoolTile(Tile &tile, PoolOp op) {
                    emitter.operand(result, 2)});
 }
 
-/// Addresses cannot depend on data, so every row of the source passes by.
+/// Either the rows that are picked are loaded, or every row passes by.
 static void emitGatherTile(TileWriter &writer, GatherOp op,
                            const TileBox &box) {
   Emitter &emitter = writer.emitter;
@@ -55,15 +65,27 @@ static void emitGatherTile(TileWriter &writer, GatherOp op,
   View source = writer.viewOf(op.getInput())
                     .slice(0, box.offsets[0], box.sizes[0])
                     .slice(2, box.offsets[2], box.sizes[2]);
+  auto pickFrom = [&](const View &part, int64_t first) {
+    IndexedRows rows{box.sizes[0],
+                     box.sizes[1],
+                     box.sizes[2],
+                     first,
+                     part.shape[1],
+                     emitter.operand(part, 2),
+                     emitter.address(indices),
+                     emitter.operand(result, 2)};
+    emitter.add(part.memory == Memory::Dram ? InstructionBody(LoadRows{rows})
+                                            : Gather{rows});
+  };
   int64_t step = writer.plan.tile.back();
   int64_t rows = writer.isSample() ? step : source.shape[1];
-  for (int64_t first = 0; first < rows; first += step) {
-    View part = writer.innerFrame().stage(
-        source.slice(1, first, std::min(step, rows - first)));
-    emitter.add(Gather{box.sizes[0], box.sizes[1], box.sizes[2], first,
-                       part.shape[1], emitter.operand(part, 2),
-                       emitter.address(indices), emitter.operand(result, 2)});
-  }
+  if (picksFewRows(op, emitter.target))
+    pickFrom(source, 0);
+  else
+    for (int64_t first = 0; first < rows; first += step)
+      pickFrom(writer.innerFrame().stage(
+                   source.slice(1, first, std::min(step, rows - first))),
+               first);
   frame.finish(result, home);
 }
 
@@ -104,7 +126,8 @@ class TileSearch {
 public:
   TileSearch(const GroupedModel &model, const FusedGroup &group,
              int64_t scratch)
-      : model(model), group(group), scratch(scratch), space(tileSpaceOf(group)),
+      : model(model), group(group), scratch(scratch),
+        space(tileSpaceOf(group, model.target)),
         alignment(tileAlignmentOf(group)) {
     axes = identityOrder(space.size() - group.wholeRows);
     if (auto transpose = dyn_cast<TransposeOp>(group.head()))

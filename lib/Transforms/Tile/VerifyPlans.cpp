@@ -11,8 +11,10 @@ using namespace npu::tile;
 
 StringRef tile::faultOfProduct(const FusedGroup &group, const TilePlan &plan,
                                const Target &target) {
-  Product product(group.head(), target);
+  Product product(group.head(), target, 1);
   const ProductLoops &loops = plan.loops;
+  if (loops.fold > product.mostFold())
+    return "only an ungrouped convolution folds, within its rows and the lanes";
   if (product.depthwise && loops.slice != 0)
     return "a depthwise product has no slices";
   if (loops.slice % product.alignment != 0)
@@ -24,9 +26,9 @@ StringRef tile::faultOfProduct(const FusedGroup &group, const TilePlan &plan,
 }
 
 StringRef tile::faultOfVectorGroup(const FusedGroup &group,
-                                   const TilePlan &plan, const Target &) {
+                                   const TilePlan &plan, const Target &target) {
   ArrayRef<int64_t> tile = plan.tile;
-  if (tile.size() != tileSpaceOf(group).size())
+  if (tile.size() != tileSpaceOf(group, target).size())
     return "a tile has a size for each axis";
   ArrayRef<int64_t> shape = group.shape;
   if (hasSegments(group) || shape.empty())

@@ -266,3 +266,30 @@ func.func @layer(%x: tensor<2xf32>) {
   %0 = npu.elementwise abs %x {npu.layer = 1} : (tensor<2xf32>) -> tensor<2xf32>
   return
 }
+
+// -----
+
+func.func @lookup(%x: tensor<2xf32>) {
+  // expected-error@below {{expected a slope and an intercept for each of 1 to 64 segments}}
+  %0 = npu.lookup %x <point = 0, first = 0, slopes = [1.0], intercepts = []> : (tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @term_scales(%x: tensor<1x1x1xf32>, %s: tensor<2x1xf32>, %b: tensor<1xf32>) {
+  // expected-error@below {{needs constant power weights to give each term a scale}}
+  %0 = npu.matmul %x, %x, %s, %b
+      : (tensor<1x1x1xf32>, tensor<1x1x1xf32>, tensor<2x1xf32>, tensor<1xf32>) -> tensor<1x1x1xf32>
+  return
+}
+
+// -----
+
+!x = tensor<1x1x1x1x!npu.power<3, 0, nearest, [0, -1, -2, zero]>>
+func.func @padding(%x: !x, %s: tensor<1xf32>) {
+  // expected-error@below {{can pad power data with 0 only}}
+  %0 = npu.conv %x, %x, %s, %s strides [1, 1] dilations [1, 1] pads [0, 0, 0, 0] {padding = 1.0 : f32}
+      : (!x, !x, tensor<1xf32>, tensor<1xf32>) -> tensor<1x1x1x1xf32>
+  return
+}

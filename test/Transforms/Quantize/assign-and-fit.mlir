@@ -15,7 +15,7 @@
 // ASSIGN:      func.func @f(%arg0: tensor<1x1x4xf32> {calib.format = !npu.fixed<si8, 5>
 // ASSIGN-SAME: calib.predicted_noise =
 // ASSIGN:      npu.constant {{.*}} : tensor<1x1x4xf32>
-// ASSIGN:      calib.weights = #calib.weights<formats = [!power], blocks = dense<0> : tensor<1xui8>, isExact = true>
+// ASSIGN:      calib.weights = #calib.weights<format = !power, terms = dense<1> : tensor<1xui8>, isExact = true>
 
 // Each weight is a sign and a code, and the scale takes their factor of 3.
 // FIT: #npu.tolerance<label = "input0", isInput = true, low = -4.0{{.*}}, high = 3.96875

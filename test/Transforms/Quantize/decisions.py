@@ -23,7 +23,7 @@ net, x, data = features(1)
 net.save(net.op("Greater", x, np.quantile(net.want, 0.995)), data, onnx.TensorProto.BOOL)
 assert net.run().db > 14
 message = "output 'greater3' beats a constant answer by"
-commands.refuses(message, *networks.COMPILE, "--terms=2", "--activations=fixed8", "--min-db=25")
+commands.refuses(message, *networks.COMPILE, "--terms=1", "--activations=fixed8", "--min-db=25")
 
 # The same, as the rarer of two classes.
 net, x, data = features(2)

@@ -102,3 +102,19 @@ func.func @segments(%x: tensor<45xf32>) -> tensor<3xf32> {
   } : tensor<3xf32>
   return %y : tensor<3xf32>
 }
+
+// -----
+
+// Of a long table, only the rows that are picked are loaded (I7).
+// CHECK-LABEL: isa.program
+// CHECK: isa.host_write %[[X:[0-9]+]][0]
+// CHECK-NOT: isa.load source = %[[X]]
+// CHECK: isa.load_rows source = %[[X]][0] {{.*}} count = 3, inner = 8, rows = 500
+func.func @embedding(%x: tensor<1x500x8xf32>, %i: tensor<3xi32>) -> tensor<1x3x8xf32> {
+  %y = npu.group plan #npu.vector_plan<tile = [1, 3, 8, 1]>
+                 scratch <begin = 0, end = 216, outer_frame = 108, inner_frame = 0> {
+    %0 = npu.gather %x, %i : (tensor<1x500x8xf32>, tensor<3xi32>) -> tensor<1x3x8xf32>
+    npu.yield %0 : tensor<1x3x8xf32>
+  } : tensor<1x3x8xf32>
+  return %y : tensor<1x3x8xf32>
+}

@@ -48,7 +48,7 @@ private:
   Value operand(Kinds kinds, int64_t rank = 0);
   Value partner(ArrayRef<int64_t> shape, FormatKind kind);
   Value weightsFor(Value neurons, ArrayRef<int64_t> shape);
-  std::pair<Value, Value> scaleAndBias(int64_t channels);
+  std::pair<Value, Value> scaleAndBias(Value weights, int64_t channels);
 
   struct Windows {
     Shape kernel, strides, dilations, pads = Shape(4), result;
@@ -59,6 +59,7 @@ private:
   Value matmul();
   Value pool();
   Value elementwise();
+  Value lookup();
   Value reduce();
   Value segmentReduce();
   Value transpose();
@@ -99,6 +100,9 @@ Format Grower::formatFor(FormatKind kind, float largest) {
   if (kind == Power) {
     Format format = random.power(4);
     format.point = 3 - top;
+    // Terms with one table may lie side by side.
+    if (random.oneIn(3))
+      llvm::fill(format.tables, CodingTable(format.tables[0]));
     return format;
   }
   return kind == Int32 ? Format::int32() : Format::float32();
@@ -209,8 +213,14 @@ Value Grower::weightsFor(Value neurons, ArrayRef<int64_t> shape) {
                                               : constant(noise(shape, kind));
 }
 
-std::pair<Value, Value> Grower::scaleAndBias(int64_t channels) {
-  return {constant(noise(channels, Float32, 0.1F)),
+/// Now and then each term has a scale of its own.
+std::pair<Value, Value> Grower::scaleAndBias(Value weights, int64_t channels) {
+  Shape scales = {channels};
+  if (Format format = formatOf(weights);
+      format.isPower() && weights.getDefiningOp<ConstantOp>() &&
+      format.terms() <= target.accumulatorRows && random.oneIn(2))
+    scales = {format.terms(), channels};
+  return {constant(noise(scales, Float32, 0.1F)),
           constant(noise(channels, Float32))};
 }
 
@@ -243,11 +253,13 @@ Value Grower::conv() {
       groups * (groups > 6 ? size(1, 2) : size(9, 40 / groups));
   Value weights = weightsFor(
       neurons, {filters, w.kernel[0], w.kernel[1], channels / groups});
-  auto [scale, bias] = scaleAndBias(filters);
-  return finish(ConvOp::create(builder, typeOf(w.result), neurons, weights,
-                               scale, bias, w.strides, w.dilations, w.pads,
-                               groups, nullptr, nullptr),
-                realKinds);
+  auto [scale, bias] = scaleAndBias(weights, filters);
+  auto op =
+      ConvOp::create(builder, typeOf(w.result), neurons, weights, scale, bias,
+                     w.strides, w.dilations, w.pads, groups, nullptr, nullptr);
+  if (formatOf(neurons).isFixed() && random.oneIn(2))
+    op.setPadding(APFloat(tensors[neurons].toFloats().back()));
+  return finish(op, realKinds);
 }
 
 Value Grower::matmul() {
@@ -258,7 +270,7 @@ Value Grower::matmul() {
   Value weights =
       weightsFor(neurons, {random.oneIn(2) ? 1 : shape[0], channels, shape[2]});
   shape[2] = channels;
-  auto [scale, bias] = scaleAndBias(channels);
+  auto [scale, bias] = scaleAndBias(weights, channels);
   return finish(MatMulOp::create(builder, typeOf(shape), neurons, weights,
                                  scale, bias, nullptr, nullptr),
                 realKinds);
@@ -294,6 +306,28 @@ Value Grower::elementwise() {
   return finish(
       ElementwiseOp::create(builder, typeOf(shape), op, operands, nullptr),
       anyKind);
+}
+
+/// Half are of an operator that can do the look-up itself.
+Value Grower::lookup() {
+  Value value =
+      random.oneIn(2)
+          ? operand(realKinds)
+          : (this->*random.pick({&Grower::conv, &Grower::elementwise}))();
+  if (Operation *op = value.getDefiningOp();
+      op && value.use_empty() && isa<ClampedOpInterface>(op)) {
+    value.setType(typeOf(shapeOf(value)));
+    add(op);
+  }
+  PiecewiseLinear function{static_cast<int16_t>(random.between(-1, 5)),
+                           static_cast<int16_t>(random.between(-50, 0))};
+  for (float &number :
+       llvm::concat<float>(function.slopes, function.intercepts))
+    number = random.real(-2, 2);
+  return finish(
+      LookupOp::create(builder, typeOf(shapeOf(value)), value,
+                       FunctionAttr::get(builder.getContext(), function)),
+      realKinds);
 }
 
 Value Grower::reduce() {
@@ -414,13 +448,15 @@ test::RandomGraph Grower::grow(test::Family family) {
     input(noise({1, random.between(40, 70), random.between(12, 20), 8}, Fixed));
   for (int64_t layer = 0, count = size(5, 10); layer < count; ++layer) {
     builder.setLoc(NameLoc::get(builder.getStringAttr("layer" + Twine(layer))));
-    auto next = random.pick({&G::conv, &G::conv, &G::conv, &G::conv, &G::matmul,
-                             &G::matmul, &G::pool, &G::elementwise,
-                             &G::elementwise, &G::elementwise, &G::reduce,
-                             &G::segmentReduce, &G::transpose, &G::slice,
-                             &G::concat, &G::pad, &G::gather, &G::require});
+    auto next = random.pick(
+        {&G::conv,        &G::conv,        &G::conv,   &G::conv,
+         &G::matmul,      &G::matmul,      &G::pool,   &G::elementwise,
+         &G::elementwise, &G::elementwise, &G::reduce, &G::segmentReduce,
+         &G::transpose,   &G::slice,       &G::concat, &G::pad,
+         &G::gather,      &G::require,     &G::lookup, &G::lookup});
     if (isChain)
-      next = random.pick({&G::conv, &G::conv, &G::pool, &G::elementwise});
+      next = random.pick(
+          {&G::conv, &G::conv, &G::pool, &G::elementwise, &G::lookup});
     computed.push_back((this->*next)());
   }
 

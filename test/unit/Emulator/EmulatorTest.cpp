@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 
 #include <cfenv>
+#include <numeric>
 #include <set>
 
 using namespace npu;
@@ -46,6 +47,62 @@ TEST_P(EachEngine, ASkippedBlockAddsNothing) {
   Program program = twoNeurons();
   std::get<Matrix>(program.instructions[3].body).skip = 0b10;
   EXPECT_EQ(infer(program, {1.5F, -2, 0.25F}), (Floats{1.5F, 9}));
+}
+
+TEST_P(EachEngine, PaddingHasItsValue) {
+  Program program = twoNeurons();
+  auto &matrix = std::get<Matrix>(program.instructions[3].body);
+  matrix.window.x.input = 0;
+  // Each neuron is -1.
+  matrix.padding = 0xf0;
+  EXPECT_EQ(infer(program, {0, 0, 0}), (Floats{3.5F, -5.25F}));
+}
+
+TEST_P(EachEngine, EachSetHasItsOwnScale) {
+  Program program = twoNeurons();
+  // Both sets are the same rows. Each channel has a scale, a bias and a scale.
+  program.constants[2].bytes =
+      floats({1.0F / 64, 1, 1.0F / 16, 3.0F / 64, 0, -1.0F / 64}).bytes;
+  std::get<Load>(program.instructions[1].body).extents[3] = 28;
+  auto &output = std::get<Output>(program.instructions[4].body);
+  output.extraSets = 1;
+  output.result.address =
+      std::get<Store>(program.instructions[5].body).source.address = 32;
+  EXPECT_EQ(infer(program, {1.5F, -2, 0.25F}),
+            (Floats{1 - 5 * 0.5F, 2 * 2.9375F}));
+}
+
+TEST_P(EachEngine, TheOutputStageAppliesAFunctionAfterItsClamp) {
+  // Segments half a unit wide from -1 on, where segment n is n * x + 100.
+  PiecewiseLinear function{1, -2};
+  std::iota(function.slopes.begin(), function.slopes.end(), 0);
+  function.intercepts.fill(100);
+  Program program = twoNeurons();
+  auto held = llvm::bit_cast<std::array<uint8_t, sizeof(function)>>(function);
+  program.constants.push_back({0, 1000, {held.begin(), held.end()}});
+  auto &output = std::get<Output>(program.instructions[4].body);
+  output.function = 3;
+  output.clamp.high = 8;
+  program.instructions.insert(program.instructions.begin(),
+                              {Load{bytes(sizeof(function), Memory::Dram, 1000,
+                                          Memory::Table, functionAddress(3))}});
+  EXPECT_EQ(infer(program, {1.5F, -2, 0.25F}),
+            (Floats{3 * 0.5F + 100, 18 * 8 + 100}));
+}
+
+TEST_P(EachEngine, RowsAreLoadedAndStoredByIndex) {
+  Program program;
+  program.inputs = {port("indices", 2, Format::int32(), 100)};
+  program.outputs = {port("rows", 4, Format::float32(), 200)};
+  program.constants = {{0, 0, floats({10, 20, 30, 40}).bytes}};
+  Operand picked{Memory::Neuron, 8, {}, {0, 4}}, indices{Memory::Neuron, 0};
+  program.instructions = {
+      {Load{bytes(8, Memory::Dram, 100, Memory::Neuron, 0)}},
+      {LoadRows{
+          {1, 2, 1, 0, 4, {Memory::Dram, 0, {}, {0, 4}}, indices, picked}}},
+      {StoreRows{
+          {1, 2, 1, 1, 4, picked, indices, {Memory::Dram, 200, {}, {0, 4}}}}}};
+  EXPECT_EQ(infer(program, {3, 1}), (Floats{20, 0, 40, 0}));
 }
 
 TEST_P(EachEngine, AccumulatorsWrap) {
@@ -103,18 +160,18 @@ TEST_P(EachEngine, GatherLeavesRowsThatTheSourceLacks) {
   program.inputs = {port("indices", 3, Format::int32(), 100)};
   program.outputs = {port("rows", 3, Format::float32(), 200)};
   program.constants = {{0, 0, floats({10, 20, -1, -1, -1}).bytes}};
-  Gather gather{1,
-                3,
-                1,
-                5,
-                2,
-                {Memory::Neuron, 0, {}, {0, 4}},
-                {Memory::Neuron, 20},
-                {Memory::Neuron, 8, {}, {0, 4}}};
+  IndexedRows rows{1,
+                   3,
+                   1,
+                   5,
+                   2,
+                   {Memory::Neuron, 0, {}, {0, 4}},
+                   {Memory::Neuron, 20},
+                   {Memory::Neuron, 8, {}, {0, 4}}};
   program.instructions = {
       {Load{bytes(20, Memory::Dram, 0, Memory::Neuron, 0)}},
       {Load{bytes(12, Memory::Dram, 100, Memory::Neuron, 20)}},
-      {gather},
+      {Gather{rows}},
       {Store{bytes(12, Memory::Neuron, 8, Memory::Dram, 200)}}};
   EXPECT_EQ(infer(program, {6, 7, 5}), (Floats{20, -1, 10}));
 }

@@ -30,6 +30,7 @@ private:
     return random.oneIn(2) ? Clamp{}
                            : Clamp{random.real(-9, 1), random.real(0, 200)};
   }
+  int64_t function() { return size(1, functionRegisters + 1) - 1; }
   Extents extents() {
     return {size(1, 3), size(2, 4), size(4, 9), size(9, 200)};
   }
@@ -45,7 +46,7 @@ private:
   Vector vector();
   Pool pool();
   Reduce reduce();
-  Gather gather();
+  IndexedRows rows(Memory from, Memory to);
   InstructionBody instruction();
 
   test::Random random;
@@ -120,6 +121,11 @@ Matrix Generator::matrix() {
                  m.depthwise ? m.lanes : m.channels);
   m.weights =
       runs(Memory::Weight, quantized(!random.oneIn(4)), m.lanes, m.depth);
+  m.sideBySide = m.skip == 0 &&
+                 m.depth * m.weights.format.terms <= target.units &&
+                 !random.oneIn(4);
+  if (!m.input.format.isPower() && random.oneIn(2))
+    m.padding = random.between(0, (1 << m.input.format.bits) - 1);
   m.accumulators = {Memory::Accumulator, random.between(0, 9)};
   return m;
 }
@@ -131,6 +137,9 @@ Output Generator::output() {
   o.lanes = random.oneIn(2) ? target.lanes : random.between(1, target.lanes);
   o.clamp = clamp();
   o.accumulators = {Memory::Accumulator, random.between(0, 9)};
+  o.extraSets = size(1, 4) - 1;
+  o.setPitch = random.between(0, 20);
+  o.function = function();
   o.scales = runs(Memory::Weight, {}, {}, 1);
   o.result = runs(Memory::Neuron, format(), {o.height, o.width}, o.lanes);
   return o;
@@ -141,6 +150,7 @@ Vector Generator::vector() {
   v.op = random.pick<VectorOp>();
   v.extents = extents();
   v.clamp = clamp();
+  v.function = function();
   bool isInteger = isIntegerOnly(v.op) || random.oneIn(6);
   std::array inputs = {&v.a, &v.b, &v.c};
   for (Operand *input : llvm::ArrayRef(inputs).take_front(arity(v.op))) {
@@ -184,17 +194,18 @@ Reduce Generator::reduce() {
   return r;
 }
 
-Gather Generator::gather() {
-  Gather g{size(2, 3),  size(9, 30), size(5, 40), size(1, 3) - 1,
-           size(9, 20), {},          {},          {}};
-  g.source = runs(buffer(), format(), {g.outer, g.rows}, g.inner);
-  g.indices = runs(buffer(), {}, {}, 1);
-  g.result = runs(buffer(), g.source.format, {g.outer, g.count}, g.inner);
-  return g;
+IndexedRows Generator::rows(Memory from, Memory to) {
+  IndexedRows r{size(2, 3),  size(9, 30), size(5, 40), size(1, 3) - 1,
+                size(9, 20), {},          {},          {}};
+  int64_t most = std::max(r.rows, r.count);
+  r.source = runs(from, format(), {r.outer, most}, r.inner);
+  r.indices = runs(buffer(), {}, {}, 1);
+  r.result = runs(to, r.source.format, {r.outer, most}, r.inner);
+  return r;
 }
 
 InstructionBody Generator::instruction() {
-  switch (random.between(0, 11)) {
+  switch (random.between(0, 13)) {
   case 0:
     return Load{transfer(random.pick({Memory::Dram, buffer()}), buffer())};
   case 1:
@@ -206,7 +217,11 @@ InstructionBody Generator::instruction() {
   case 4:
     return reduce();
   case 5:
-    return gather();
+    return Gather{rows(buffer(), buffer())};
+  case 8:
+    return LoadRows{rows(Memory::Dram, buffer())};
+  case 9:
+    return StoreRows{rows(buffer(), Memory::Dram)};
   case 6:
   case 7:
     return vector();
@@ -215,7 +230,8 @@ InstructionBody Generator::instruction() {
   }
 }
 
-/// Contents for both buffers, and then tables from narrow to absurdly wide.
+/// Contents for both buffers, tables from narrow to absurdly wide, and
+/// functions.
 Segment Generator::noise() {
   Segment segment;
   while (std::ssize(segment.bytes) < 2 * bufferBytes) {
@@ -227,6 +243,18 @@ Segment Generator::noise() {
   }
   for (int spread : {1, 3, 3, 3, 5, 9, 30, 127})
     llvm::append_range(segment.bytes, random.table(9, spread).exponents);
+  for (int64_t n = 0; n < functionRegisters; ++n) {
+    PiecewiseLinear function{
+        static_cast<int16_t>(random.pick<int64_t>(
+            {random.between(-9, 4), random.between(0, UINT16_MAX)})),
+        static_cast<int16_t>(random.between(-60, 0))};
+    for (float &number :
+         llvm::concat<float>(function.slopes, function.intercepts))
+      number = random.real(-2, 2);
+    llvm::append_range(
+        segment.bytes,
+        llvm::bit_cast<std::array<uint8_t, sizeof(function)>>(function));
+  }
   return segment;
 }
 
@@ -245,7 +273,7 @@ Program Generator::generate() {
   int64_t address = 0;
   for (auto [memory, bytes] : {std::pair(Memory::Neuron, bufferBytes),
                                {Memory::Weight, bufferBytes},
-                               {Memory::Table, 4096}}) {
+                               {Memory::Table, tableMemoryBytes}}) {
     OperandFormat byte = OperandFormat::byte();
     program.instructions.push_back(
         {Load{{{1, 1, 1, bytes},

@@ -122,8 +122,8 @@ TEST(Container, RefusesEveryTruncationAndAlteredByte) {
   EXPECT_TRUE(failsWith(deserialize({}), "not a ShiftNPU binary"));
   file.push_back(0);
   EXPECT_TRUE(failsWith(deserialize(file), "too long"));
-  file[4] = 2;
-  EXPECT_TRUE(failsWith(deserialize(file), "has format version 2"));
+  file[4] = 3;
+  EXPECT_TRUE(failsWith(deserialize(file), "has format version 3"));
 }
 
 TEST(Container, ATrueChecksumEarnsNoTrust) {

@@ -87,16 +87,69 @@ TEST(Cost, T5ReadsOnlyNewColumns) {
   EXPECT_EQ(cycles(matrix), 5 * 10 * 3);
 }
 
+TEST(Cost, T5ReadsEachByteOfANeuronOnce) {
+  Matrix matrix = convolution(5, 10, 3, 1);
+  matrix.depthwise = true;
+  matrix.input.format = fixed16;
+  EXPECT_EQ(cycles(matrix), 2 * 5 * (9 + 9 * 3));
+}
+
+TEST(Cost, N9TakesAPassForEachSpan) {
+  Matrix matrix = convolution(5, 10, 1, 32);
+  EXPECT_EQ(cycles(matrix, target("exponent_span: 3")), 3 * 50);
+  matrix.weightSpans = 2;
+  EXPECT_EQ(cycles(matrix), 2 * 50);
+  matrix.input.format = power4(1);
+  matrix.inputSpans = 3;
+  EXPECT_EQ(cycles(matrix), 3 * 2 * 50);
+}
+
+TEST(Cost, U10RunsTermsSideBySide) {
+  Matrix matrix = convolution(5, 10, 3, 1);
+  matrix.depthwise = true;
+  matrix.weights.format = power4(3);
+  EXPECT_EQ(cycles(matrix), 3 * 5 * (9 + 9 * 3));
+  matrix.sideBySide = true;
+  EXPECT_EQ(cycles(matrix), 5 * (9 + 9 * 3));
+  // All 27 terms of each of the 32 slaves still pass the port.
+  matrix.window.y.output = matrix.window.x.output = 1;
+  EXPECT_EQ(cycles(matrix), 14);
+  EXPECT_TRUE(failsWith(verify({matrix}, target("units: 26")),
+                        "must fit in the 26 units"));
+}
+
+TEST(Cost, I7MovesARunForEachIndex) {
+  LoadRows load{{.count = 5,
+                 .inner = 10,
+                 .rows = 1000,
+                 .source = {Memory::Dram, 0, f32, {0, 40}},
+                 .indices = {Memory::Neuron},
+                 .result = {Memory::Neuron, 64, f32, {0, 40}}}};
+  EXPECT_EQ(cycles(load), 5 * 64 / 16);
+  std::swap(load.source, load.result);
+  Cost store = costOf({StoreRows{load}}, Target());
+  EXPECT_EQ(std::tuple(store.unit, store.dramBytes, store.latency),
+            std::tuple(Unit::Store, 5 * 64, 100));
+}
+
 TEST(Cost, T6DrainsARowACycleForEachTerm) {
   Output drain = output(20, 0, 0);
   EXPECT_EQ(cycles(drain), 20);
   drain.result.format = power4(2);
   EXPECT_EQ(cycles(drain), 40);
+  drain.extraSets = 2;
+  drain.function = 1;
+  EXPECT_EQ(cycles(drain), 3 * 40);
+  EXPECT_EQ(costOf({drain}, Target()).latency, 4);
 }
 
 TEST(Cost, T7Elementwise) {
   EXPECT_EQ(cycles(unary(VectorOp::Abs, 65, 1024)), 3);
-  EXPECT_EQ(cycles(unary(VectorOp::Exp, 65, 1024)), 12);
+  EXPECT_EQ(cycles(unary(VectorOp::Exp, 65, 1024)), 3 * 16);
+  EXPECT_EQ(costOf({unary(VectorOp::Abs, 65, 1024)}, Target()).latency, 4);
+  Vector tabulated = unary(VectorOp::Abs, 65, 1024);
+  tabulated.function = 1;
+  EXPECT_EQ(cycles(tabulated), 3);
   Vector add = unary(VectorOp::Add, 10, 1024);
   add.extents[2] = 6;
   add.a.strides[2] = add.result.strides[2] = 40;
@@ -132,7 +185,7 @@ TEST(Cost, T7PoolsReducesAndGathers) {
   EXPECT_EQ(cycles(reduce), 2);
   reduce.firstLane = 1;
   EXPECT_EQ(cycles(reduce), 3);
-  EXPECT_EQ(costOf({reduce}, Target()).latency, 8);
+  EXPECT_EQ(costOf({reduce}, Target()).latency, 8 + 4);
 
   Gather gather;
   gather.count = 5;

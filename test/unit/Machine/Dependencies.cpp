@@ -58,13 +58,30 @@ TEST(Accesses, CoverEveryOperand) {
                              .carry = {Memory::Neuron, 40},
                              .result = {Memory::Neuron, 48}}),
             "neuron 0-36, weight 0-2, neuron 40-44, =neuron 48-56");
-  EXPECT_EQ(intervals(Gather{.count = 2,
-                             .inner = 3,
-                             .rows = 5,
-                             .source = {Memory::Neuron, 0, byte, {0, 3}},
-                             .indices = {Memory::Neuron, 16},
-                             .result = {Memory::Neuron, 32, byte, {0, 3}}}),
+  IndexedRows rows{.count = 2,
+                   .inner = 3,
+                   .rows = 5,
+                   .source = {Memory::Neuron, 0, byte, {0, 3}},
+                   .indices = {Memory::Neuron, 16},
+                   .result = {Memory::Neuron, 32, byte, {0, 3}}};
+  EXPECT_EQ(intervals(Gather{rows}),
             "neuron 0-15, neuron 16-24, =neuron 32-38");
+  rows.source.memory = Memory::Dram;
+  EXPECT_EQ(intervals(LoadRows{rows}),
+            "dram 0-15, neuron 16-24, =neuron 32-38");
+  std::swap(rows.source, rows.result);
+  EXPECT_EQ(intervals(StoreRows{rows}),
+            "neuron 32-38, neuron 16-24, =dram 0-15");
+  EXPECT_EQ(intervals(Output{.width = 4,
+                             .lanes = 2,
+                             .clamp = {},
+                             .accumulators = {Memory::Accumulator, 1},
+                             .scales = {Memory::Weight, 0},
+                             .result = {Memory::Neuron, 0, byte, {0, 2}},
+                             .extraSets = 2,
+                             .setPitch = 10,
+                             .function = 2}),
+            "table 4612-5128, accumulator 1-25, weight 0-32, =neuron 0-8");
   EXPECT_EQ(intervals(send(0, 1, 8, 4).body), "dram 4-12");
   EXPECT_EQ(intervals(receive(0, 1, 8, 4).body), "=dram 4-12");
 }

@@ -31,14 +31,14 @@ TEST(Timeline, OneConvolution) {
   expectTiming(s, 0, 104, 104 + 64 + 100, Wait::Fetch);
   expectTiming(s, 1, 168, 168 + 80 + 100, Wait::Unit, 0);
   expectTiming(s, 2, 348, 348 + 2 * 16 + 10, Wait::Dependency, 1);
-  expectTiming(s, 3, 390, 390 + 16, Wait::Dependency, 2);
-  expectTiming(s, 4, 406, 406 + 32 + 100, Wait::Dependency, 3);
-  EXPECT_EQ(s.cycles, 538);
-  EXPECT_EQ(s.intervalCycles, 538);
-  EXPECT_EQ(s.dramBytes, 320 + 1024 + 1280 + 512);
-  EXPECT_DOUBLE_EQ(s.utilization, 32.0 / 538);
+  expectTiming(s, 3, 390, 390 + 16 + 4, Wait::Dependency, 2);
+  expectTiming(s, 4, 410, 410 + 32 + 100, Wait::Dependency, 3);
+  EXPECT_EQ(s.cycles, 542);
+  EXPECT_EQ(s.intervalCycles, 542);
+  EXPECT_EQ(s.dramBytes, 336 + 1024 + 1280 + 512);
+  EXPECT_DOUBLE_EQ(s.utilization, 32.0 / 542);
   EXPECT_EQ(s.layers[0].cycles, 380);
-  EXPECT_EQ(s.layers[1].cycles, 158);
+  EXPECT_EQ(s.layers[1].cycles, 162);
   EXPECT_EQ(s.layers[0].bound, Bound::Latency);
 }
 
@@ -131,8 +131,8 @@ TEST(Energy, CountsEvents) {
   EXPECT_NEAR(s.energy.array, 32768 * (0.024 + 0.1), 1e-6);
   EXPECT_NEAR(s.int8Energy.array, 32768 * (0.2 + 0.1), 1e-6);
   EXPECT_NEAR(s.energy.vector, 512 * (3.7 + 0.9), 1e-6);
-  EXPECT_NEAR(s.energy.dram, 3136 / 8.0 * 1300, 1e-6);
-  EXPECT_NEAR(s.int8Energy.dram, (3136 + 1280) / 8.0 * 1300, 1e-6);
+  EXPECT_NEAR(s.energy.dram, 3152 / 8.0 * 1300, 1e-6);
+  EXPECT_NEAR(s.int8Energy.dram, (3152 + 1280) / 8.0 * 1300, 1e-6);
   EXPECT_NEAR(measured({{load(64)}}).energy.sram, 8 * 100, 1e-6);
   EXPECT_NEAR(measured({{load(64)}}, "neuron_buffer: 32 KiB").energy.sram,
               8 * 20, 1e-6);

@@ -51,6 +51,13 @@ TEST(Verify, MatrixAndOutput) {
                 [](Matrix &m) { m.depthwise = true; });
   expectRefusal(i, "must each be at least 1",
                 [](Matrix &m) { m.window.x.dilation = 0; });
+  expectRefusal(i, "`padding` must be the bits of a fixed-point neuron",
+                [](Matrix &m) { m.padding = 256; });
+  expectRefusal(output(4, 0, 0), "the accumulator memory ends at 512",
+                [](Output &o) {
+                  o.extraSets = 1;
+                  o.setPitch = 509;
+                });
   expectRefusal(output(4, 0, 0), "the weight memory ends",
                 [](Output &o) { o.scales.address = (256 << 10) - 255; });
 }

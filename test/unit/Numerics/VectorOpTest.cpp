@@ -92,7 +92,7 @@ TEST(VectorOp, EveryInstructionSetGivesTheBitsOfOneElement) {
 TEST(VectorOp, FloatCorners) {
   // Rounding the product first would give 0.
   EXPECT_EQ(apply(MulAdd, 1 + 0x1p-23F, 1 - 0x1p-23F, -1.0F), -0x1p-46F);
-  EXPECT_EQ(scaleSum((1 << 24) + 1, 1, -0x1p24F, {}), 0);
+  EXPECT_EQ(addScaledSum(-0x1p24F, (1 << 24) + 1, 1), 0);
   EXPECT_EQ(apply(Round, 2.5F), 2);
   EXPECT_EQ(bit_cast<Word>(apply(Div, 0.0F, 0.0F)), 0x7fc00000U);
   for (auto [a, b] : {std::pair(0.0F, -0.0F), {-0.0F, 0.0F}}) {

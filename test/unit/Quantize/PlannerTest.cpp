@@ -23,20 +23,19 @@ struct TwoLayers : testing::Test {
          {{Format::fixed(8, true, 0), 0.25}, {Format::fixed(16, true, 8), 0}}});
     for (auto [op, noise] : llvm::zip(parsed.model.getOps<ProductOpInterface>(),
                                       std::array{8.0, 2.0}))
-      layers.push_back(
-          {op,
-           0,
-           {},
-           WeightChoices{
-               BlockGrid(ProductShape(op)), {one, two}, {1}, {{noise, 0.5}}}});
+      layers.push_back({op,
+                        0,
+                        {},
+                        {{{BlockGrid(ProductShape(op)), {one}, {1}}, noise},
+                         {{BlockGrid(ProductShape(op)), {two}, {2}}, 0.5}}});
   }
 
   /// The tensor's precision, and each layer's.
   static std::array<int, 3> choicesOf(const FormatPlan &plan) {
-    return {plan.precisions[0], plan.blocks[0][0], plan.blocks[1][0]};
+    return {plan.picked[0], plan.picked[1], plan.picked[2]};
   }
 
-  test::ParsedModel parsed{R"(!x = tensor<1x1x512xf32>
+  test::ParsedModel parsed{R"(!x = tensor<1x512x512xf32>
     !w = tensor<1x512x512xf32>
     !s = tensor<512xf32>
     func.func @f(%x: !x) -> (!x, !x) {
@@ -52,7 +51,8 @@ struct TwoLayers : testing::Test {
 } // namespace
 
 TEST_F(TwoLayers, TheCheapestPlanWithinANoise) {
-  Planner planner(Target(), groups, layers);
+  Choices choices(Target(), groups, layers, {});
+  Planner planner(choices);
   EXPECT_EQ(choicesOf(planner.withinNoise(11)), (std::array{0, 0, 0}));
   EXPECT_EQ(choicesOf(planner.withinNoise(3)), (std::array{0, 1, 0}));
   EXPECT_EQ(choicesOf(planner.withinNoise(1.3)), (std::array{0, 1, 1}));
@@ -62,10 +62,14 @@ TEST_F(TwoLayers, TheCheapestPlanWithinANoise) {
 }
 
 TEST_F(TwoLayers, TheBestPlanWithinPasses) {
-  Planner planner(Target(), groups, layers);
-  EXPECT_EQ(choicesOf(planner.withinPasses(1.4)), (std::array{0, 0, 0}));
-  EXPECT_EQ(choicesOf(planner.withinPasses(1.9)), (std::array{0, 1, 0}));
-  EXPECT_EQ(choicesOf(planner.withinPasses(3.9)), (std::array{0, 1, 1}));
-  EXPECT_EQ(planner.withinPasses(1.9).passesPerMac, 1.5);
+  Choices choices(Target(), groups, layers, {});
+  Planner planner(choices);
+  EXPECT_EQ(choicesOf(planner.withinCost(&Totals::passesPerMac, 1.4)),
+            (std::array{0, 0, 0}));
+  EXPECT_EQ(choicesOf(planner.withinCost(&Totals::passesPerMac, 1.9)),
+            (std::array{0, 1, 0}));
+  EXPECT_EQ(choicesOf(planner.withinCost(&Totals::passesPerMac, 3.9)),
+            (std::array{0, 1, 1}));
+  EXPECT_EQ(planner.withinCost(&Totals::passesPerMac, 1.9).passesPerMac, 1.5);
   EXPECT_EQ(planner.widest().passesPerMac, 4);
 }

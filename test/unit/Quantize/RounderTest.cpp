@@ -16,7 +16,7 @@ static std::vector<float> rounded(std::vector<float> weights,
   int64_t depth = std::ssize(weights);
   std::vector<Word> words(depth);
   float scale = 0;
-  Rounder(format, /*trials=*/16)
+  Rounder({format}, /*trials=*/16)
       .round(
           {{weights.data(), 1, depth}, terms, {words.data(), 1, depth}, scale},
           metric);

@@ -15,6 +15,7 @@ inline constexpr llvm::StringLiteral criteriaAttrName = "calib.criteria";
 inline constexpr llvm::StringLiteral profileAttrName = "calib.profile";
 inline constexpr llvm::StringLiteral formatAttrName = "calib.format";
 inline constexpr llvm::StringLiteral weightsAttrName = "calib.weights";
+inline constexpr llvm::StringLiteral tableAttrName = "calib.table";
 inline constexpr llvm::StringLiteral predictedNoiseAttrName =
     "calib.predicted_noise";
 

@@ -28,6 +28,13 @@ struct Tensor {
                             llvm::ArrayRef<int64_t> shape, const Format &format,
                             Clamp clamp = {});
 
+  /// One term of power data, as a tensor of its own.
+  Tensor term(unsigned index) const {
+    Tensor one{shape, format.term(index), words};
+    for (Word &word : one.words)
+      word = word >> (8 * index) & 0xff;
+    return one;
+  }
   std::vector<float> toFloats() const {
     std::vector<float> values(words.size());
     Codec(format).decode(words, values);

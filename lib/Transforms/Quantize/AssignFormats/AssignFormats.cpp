@@ -30,8 +30,11 @@ static FailureOr<FittedModel> assignFormats(QuantizeContext &context) {
       context, interpreter,
       evaluator->inputs.take_front(context.planned().size()), *profile, groups);
 
+  std::vector<TableOption> tables =
+      listTables(context, interpreter, evaluator->inputs, *profile);
   evaluator->stream = Stream::record(*evaluator);
-  FailureOr<FittedModel> best = search(*evaluator, groups, layers);
+  FailureOr<FittedModel> best =
+      search(*evaluator, Choices(context.target, groups, layers, tables));
   if (succeeded(best)) {
     // The conversions that were inserted have profiles too.
     recordTensors(context, *profile);

@@ -29,6 +29,12 @@ Clamp quantizer::knownRange(const QuantizeContext &context, Value value) {
   VectorOp kind = elementwise.getKind();
   if (kind == VectorOp::Copy) {
     range = knownRange(context, op->getOperand(0));
+  } else if (kind == VectorOp::Sub) {
+    // As in a softmax.
+    auto reduce = op->getOperand(1).getDefiningOp<ReduceOp>();
+    if (reduce && reduce.getKind() == ReduceKind::Max &&
+        reduce.getInput() == op->getOperand(0))
+      range.high = 0;
   } else if (kind == VectorOp::Add && isConstant(op->getOperand(1))) {
     auto [least, most] =
         std::ranges::minmax(tensorOf(op->getOperand(1)).toFloats());

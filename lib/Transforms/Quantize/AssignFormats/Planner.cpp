@@ -1,221 +1,130 @@
-// Allocates terms and bits by Lagrangian relaxation. The multiplier is the
-// noise that one pass a MAC is worth, its "price". At a given price each choice
+// Solves a knapsack problem by Lagrangian relaxation. The multiplier is the
+// noise that a unit of cost is worth, its "price". At a given price each choice
 // is made alone, and the price is bisected until the plan meets its bound.
+// Single moves then use up what is left.
 #include "AssignFormats/Planner.h"
-
-#include <cmath>
 
 using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
 /// Prices at which every choice is at its most accurate, and at its cheapest.
-static constexpr double lowestPrice = 1e-20, highestPrice = 1e30;
-/// These leave the price within 0.01%.
+static constexpr double lowestPrice = 1e-30, highestPrice = 1e30;
+/// These leave the price within 0.02%.
 static constexpr int bisections = 20;
 
-Planner::Planner(const Target &target, ArrayRef<FormatGroup> groups,
-                 ArrayRef<PlannedLayer> layers)
-    : groups(groups), layers(layers), readers(groups.size()) {
-  double macs = 0;
-  for (auto [index, layer] : llvm::enumerate(layers)) {
-    ProductOpInterface op = layer.op;
-    macs += macShares.emplace_back(std::max<int64_t>(op.getMacs(), 1));
-    readers[layer.input].push_back(index);
-    if (layer.weights && layer.weights != layer.input)
-      readers[*layer.weights].push_back(index);
-  }
-  for (double &share : macShares)
-    share /= macs;
-  // A byte that leaves the chip keeps the bus as long as this many passes keep
-  // the array.
-  double perByte = static_cast<double>(target.units * target.lanes) /
-                   static_cast<double>(target.dramBytesPerCycle);
-  for (const FormatGroup &group : groups) {
-    int64_t elements = 0;
-    for (Value value : group.values)
-      elements = std::max(elements, sizeOf(value));
-    // Many tensors stay on chip, and most operands move while the array works.
-    double traffic = group.requirement ? 0.1 : 0.5;
-    bitCosts.push_back(traffic * perByte * static_cast<double>(elements) / 8 /
-                       macs);
-  }
+FormatPlan Planner::planOf(Picked picked) const {
+  Totals sum;
+  for (size_t item = 0; item < choices.size(); ++item)
+    sum = sum + choices.totalsOf(picked, item);
+  return {sum, std::move(picked)};
 }
 
-/// A layer's cost for each pass of its filters.
-double Planner::tensorCost(const FormatPlan &plan, size_t layer) const {
-  double cost = macShares[layer];
-  for (std::optional<size_t> group :
-       {std::optional(layers[layer].input), layers[layer].weights})
-    if (group)
-      cost *=
-          groups[*group].precisions[plan.precisions[*group]].format.passes();
-  return cost;
-}
-
-/// Gives the layer's noise plus the price of its passes.
-double Planner::chooseBlocks(FormatPlan &plan, size_t layer,
-                             double price) const {
-  price *= tensorCost(plan, layer);
-  const std::optional<WeightChoices> &filters = layers[layer].filters;
-  if (!filters)
-    return price;
-  auto passes = llvm::map_to_vector(
-      filters->formats, [](const Format &format) { return format.passes(); });
-  double sum = 0;
-  for (auto [choice, noise, share] :
-       llvm::zip(plan.blocks[layer], filters->noise, filters->shares)) {
-    double least = INFINITY;
-    for (size_t n = 0; n < passes.size(); ++n)
-      if (double value = noise[n] + price * share * passes[n]; value < least) {
-        least = value;
-        choice = n;
-      }
-    sum += least;
-  }
+/// All that depends on an item's option.
+Totals Planner::around(const Picked &picked, size_t item) const {
+  Totals sum = choices.totalsOf(picked, item);
+  for (size_t reader : choices.readersOf(item))
+    sum = sum + choices.totalsOf(picked, reader);
   return sum;
 }
 
-void Planner::choosePrecision(FormatPlan &plan, size_t group,
-                              double price) const {
-  double least = INFINITY;
-  uint8_t best = 0;
-  for (auto [n, precision] : llvm::enumerate(groups[group].precisions)) {
-    plan.precisions[group] = n;
-    double value = precision.noise +
-                   price * bitCosts[group] * precision.format.elementBits();
-    for (size_t layer : readers[group])
-      value += chooseBlocks(plan, layer, price);
-    if (value < least) {
-      least = value;
-      best = n;
-    }
-  }
-  plan.precisions[group] = best;
-}
-
-FormatAssignment Planner::assignmentOf(const FormatPlan &plan) const {
-  FormatAssignment assignment{.predictedNoise = plan.noise};
-  for (auto [group, precision] : llvm::zip(groups, plan.precisions))
-    for (Value value : group.values)
-      assignment.tensors[value] = group.precisions[precision].format;
-  for (auto [layer, blocks] : llvm::zip(layers, plan.blocks))
-    if (const std::optional<WeightChoices> &filters = layer.filters)
-      assignment.weights.insert({layer.op,
-                                 {filters->grid, filters->formats, blocks,
-                                  filters->exact.has_value()}});
-  return assignment;
-}
-
-double Planner::noiseOf(const FormatPlan &plan, size_t layer) const {
-  auto ofGroup = [&](size_t group) {
-    return groups[group].precisions[plan.precisions[group]].noise;
+FormatPlan Planner::atPrice(Measure cost, double price) const {
+  Picked picked(choices.size());
+  // Gives an item its best option, with the best of its readers for that.
+  auto choose = [&](size_t item, auto &self) -> double {
+    auto valueWith = [&](size_t option) {
+      picked[item] = option;
+      Totals own = choices.totalsOf(picked, item);
+      // Where passes are the cost, cycles only break ties.
+      constexpr double tieBreak = 1e-12;
+      double value = own.noise + price * (own.*cost + tieBreak * own.cycles);
+      for (size_t reader : choices.readersOf(item))
+        value += self(reader, self);
+      return value;
+    };
+    auto values =
+        llvm::map_to_vector<64>(llvm::seq(choices.optionsOf(item)), valueWith);
+    return valueWith(llvm::min_element(values) - values.begin());
   };
-  const PlannedLayer &own = layers[layer];
-  double noise = ofGroup(own.input) + (own.weights ? ofGroup(*own.weights) : 0);
-  if (own.filters)
-    for (auto [choice, block] :
-         llvm::zip(plan.blocks[layer], own.filters->noise))
-      noise += block[choice];
-  return noise;
+  // The second round settles products whose operands are both in groups.
+  for (int round = 0; round < 2; ++round)
+    for (size_t item = 0; item < choices.size(); ++item)
+      choose(item, choose);
+  return planOf(std::move(picked));
 }
 
-void Planner::total(FormatPlan &plan) const {
-  plan.noise = plan.passesPerMac = 0;
-  for (auto [group, precision] : llvm::zip(groups, plan.precisions))
-    plan.noise += group.precisions[precision].noise;
-  for (auto [index, layer] : llvm::enumerate(layers)) {
-    double passes = layer.filters ? 0 : 1;
-    if (const std::optional<WeightChoices> &filters = layer.filters)
-      for (auto [choice, noise, share] :
-           llvm::zip(plan.blocks[index], filters->noise, filters->shares)) {
-        plan.noise += noise[choice];
-        passes += share * filters->formats[choice].passes();
-      }
-    plan.passesPerMac += passes * tensorCost(plan, index);
-  }
-}
-
-FormatPlan Planner::cheapest() const {
-  FormatPlan plan{std::vector<uint8_t>(groups.size()), {}};
-  for (const PlannedLayer &layer : layers)
-    plan.blocks.emplace_back(layer.filters ? layer.filters->shares.size() : 0);
-  total(plan);
-  return plan;
+FormatPlan Planner::cheapest(Measure cost) const {
+  return atPrice(cost, highestPrice);
 }
 
 FormatPlan Planner::widest() const {
-  FormatPlan plan = cheapest();
-  for (auto [group, precision] : llvm::zip(groups, plan.precisions))
-    precision = group.precisions.size() - 1;
-  for (auto [layer, blocks] : llvm::zip(layers, plan.blocks))
-    if (layer.filters)
-      llvm::fill(blocks, layer.filters->formats.size() - 1);
-  total(plan);
-  return plan;
+  Picked picked;
+  for (size_t item = 0; item < choices.size(); ++item)
+    picked.push_back(choices.optionsOf(item) - 1);
+  return planOf(std::move(picked));
 }
 
-FormatPlan Planner::atPrice(double price) const {
-  FormatPlan plan = cheapest();
-  // The second round settles products whose operands are both in groups.
-  for (int round = 0; round < 2; ++round)
-    for (size_t group = 0; group < groups.size(); ++group)
-      choosePrecision(plan, group, price);
-  for (size_t layer = 0; layer < layers.size(); ++layer)
-    chooseBlocks(plan, layer, price);
-  total(plan);
-  return plan;
+/// Changes one item at a time. While the plan is past its bound, it takes the
+/// move that gets nearer at the best rate. Within it, it takes the largest gain
+/// that fits.
+void Planner::makeMoves(FormatPlan &plan, const Problem &problem) const {
+  // A plan with more items than this has steps too fine to matter.
+  constexpr int mostMoves = 64;
+  const auto &[objective, bounded, most] = problem;
+  for (int move = 0; move < mostMoves; ++move) {
+    double excess = plan.*bounded - most, bestWorth = 0;
+    std::pair<size_t, uint8_t> best;
+    for (auto [item, option] : llvm::enumerate(plan.picked)) {
+      Totals before = around(plan.picked, item);
+      uint8_t own = option;
+      for (option = 0; option < choices.optionsOf(item); ++option) {
+        Totals change = around(plan.picked, item) - before;
+        double worth = change.*bounded <= -excess ? -(change.*objective) : 0;
+        if (excess > 0)
+          worth = std::min(-(change.*bounded), excess) /
+                  std::max(change.*objective, 1e-30);
+        if (worth > bestWorth)
+          std::tie(bestWorth, best) = std::pair(worth, std::pair(item, option));
+      }
+      option = own;
+    }
+    if (bestWorth == 0)
+      return;
+    plan.picked[best.first] = best.second;
+    plan = planOf(std::move(plan.picked));
+  }
 }
 
-FormatPlan Planner::bisect(double good, double bad,
-                           function_ref<bool(const FormatPlan &)> holds) const {
+FormatPlan Planner::solve(const Problem &problem) const {
+  bool boundsNoise = problem.bounded == &Totals::noise;
+  Measure cost = boundsNoise ? problem.objective : problem.bounded;
+  auto holds = [&](const FormatPlan &plan) {
+    return plan.*problem.bounded <= problem.most;
+  };
+  double good = boundsNoise ? lowestPrice : highestPrice,
+         bad = boundsNoise ? highestPrice : lowestPrice;
   for (int step = 0; step < bisections; ++step) {
     double middle = std::sqrt(good * bad);
-    (holds(atPrice(middle)) ? good : bad) = middle;
+    (holds(atPrice(cost, middle)) ? good : bad) = middle;
   }
-  return atPrice(good);
+  // One large choice may lie between the two prices, so both are finished.
+  FormatPlan inside = atPrice(cost, good), outside = atPrice(cost, bad);
+  if (!holds(inside))
+    return boundsNoise ? widest() : inside;
+  makeMoves(inside, problem);
+  makeMoves(outside, problem);
+  return holds(outside) &&
+                 outside.*problem.objective < inside.*problem.objective
+             ? outside
+             : inside;
 }
 
 FormatPlan Planner::withinNoise(double noise) const {
-  auto holds = [&](const FormatPlan &plan) { return plan.noise <= noise; };
-  FormatPlan plan = bisect(lowestPrice, highestPrice, holds);
-  return holds(plan) ? plan : widest();
+  return solve({&Totals::cycles, &Totals::noise, noise});
 }
 
-/// Where blocks are few, the next at the price may not fit while others do.
-void Planner::spendRest(FormatPlan &plan, double passesPerMac) const {
-  struct Step {
-    double worth, cost;
-    uint8_t *choice;
-  };
-  std::vector<Step> steps;
-  for (auto [index, layer] : llvm::enumerate(layers))
-    if (const std::optional<WeightChoices> &filters = layer.filters)
-      for (auto [choice, noise, share] :
-           llvm::zip(plan.blocks[index], filters->noise, filters->shares))
-        if (share > 0 && choice + 1U < filters->formats.size()) {
-          double cost = share * tensorCost(plan, index);
-          steps.push_back(
-              {(noise[choice] - noise[choice + 1]) / cost, cost, &choice});
-        }
-  llvm::sort(steps,
-             [](const Step &a, const Step &b) { return a.worth > b.worth; });
-  double rest = passesPerMac - plan.passesPerMac;
-  for (const Step &step : steps)
-    if (step.worth > 0 && step.cost <= rest) {
-      rest -= step.cost;
-      ++*step.choice;
-    }
-  total(plan);
-}
-
-FormatPlan Planner::withinPasses(double passesPerMac) const {
+FormatPlan Planner::withinCost(Measure cost, double most) const {
   // The margin is for sums of shares that others add up in another order.
-  double bound = std::max(passesPerMac - 1e-9, cheapest().passesPerMac);
-  FormatPlan plan =
-      bisect(highestPrice, lowestPrice, [&](const FormatPlan &each) {
-        return each.passesPerMac <= bound;
-      });
-  spendRest(plan, bound);
-  return plan;
+  return solve({&Totals::noise, cost,
+                std::max(most * (1 - 1e-9), cheapest(cost).*cost)});
 }

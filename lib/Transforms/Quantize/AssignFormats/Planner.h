@@ -1,56 +1,48 @@
-// Spends passes where they remove the most noise.
+// Spends cycles where they remove the most noise.
 #pragma once
 
-#include "AssignFormats/WeightNoise.h"
-#include "Fit/Assignment.h"
+#include "AssignFormats/Choices.h"
 
 namespace npu::quantizer {
 
-struct FormatPlan {
-  /// Each group's precision, and for each layer each block's format.
-  std::vector<uint8_t> precisions;
-  std::vector<std::vector<uint8_t>> blocks;
-  /// As predicted. A noise of 1 is what the outputs may have.
-  double noise = 0, passesPerMac = 0;
+struct FormatPlan : Totals {
+  Picked picked;
 
-  bool operator==(const FormatPlan &) const = default;
+  bool operator==(const FormatPlan &other) const {
+    return picked == other.picked;
+  }
 };
 
 class Planner {
 public:
-  Planner(const Target &target, llvm::ArrayRef<FormatGroup> groups,
-          llvm::ArrayRef<PlannedLayer> layers);
+  using Measure = double Totals::*;
 
-  FormatPlan cheapest() const;
+  explicit Planner(const Choices &choices) : choices(choices) {}
+
+  /// The least of a cost, whatever the noise.
+  FormatPlan cheapest(Measure cost = &Totals::cycles) const;
   /// Every choice at its most accurate, even where no gain is predicted.
   FormatPlan widest() const;
-  /// The cheapest within a noise, or else the widest.
+  /// The fewest cycles within a noise, or else the widest.
   FormatPlan withinNoise(double noise) const;
-  /// The least noisy within a number of passes a MAC, or else the cheapest.
-  FormatPlan withinPasses(double passesPerMac) const;
+  /// The least noise within a cost, or else the cheapest.
+  FormatPlan withinCost(Measure cost, double most) const;
 
-  FormatAssignment assignmentOf(const FormatPlan &plan) const;
-  /// What a layer's weights and operands add to a plan's noise.
-  double noiseOf(const FormatPlan &plan, size_t layer) const;
+  const Choices &choices;
 
 private:
-  FormatPlan atPrice(double price) const;
-  /// The plan at the boundary of the prices at which `holds`, which does at
-  /// `good` and does not at `bad`.
-  FormatPlan bisect(double good, double bad,
-                    llvm::function_ref<bool(const FormatPlan &)> holds) const;
-  double chooseBlocks(FormatPlan &plan, size_t layer, double price) const;
-  void choosePrecision(FormatPlan &plan, size_t group, double price) const;
-  void spendRest(FormatPlan &plan, double passesPerMac) const;
-  double tensorCost(const FormatPlan &plan, size_t layer) const;
-  void total(FormatPlan &plan) const;
+  /// Finds the plan with the least `objective`, whose `bounded` is at most
+  /// `most`.
+  struct Problem {
+    Measure objective, bounded;
+    double most;
+  };
 
-  llvm::ArrayRef<FormatGroup> groups;
-  llvm::ArrayRef<PlannedLayer> layers;
-  /// Costs count passes a MAC: each layer's share of the multiply-accumulates,
-  /// and what a bit more in each element of a group is worth.
-  std::vector<double> macShares, bitCosts;
-  std::vector<llvm::SmallVector<size_t, 2>> readers;
+  FormatPlan solve(const Problem &problem) const;
+  FormatPlan planOf(Picked picked) const;
+  FormatPlan atPrice(Measure cost, double price) const;
+  Totals around(const Picked &picked, size_t item) const;
+  void makeMoves(FormatPlan &plan, const Problem &problem) const;
 };
 
 } // namespace npu::quantizer

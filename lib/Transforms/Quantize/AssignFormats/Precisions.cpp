@@ -154,10 +154,8 @@ Precision PrecisionChooser::powerPrecision(const FormatName &name,
 
 std::vector<Precision> PrecisionChooser::precisions() const {
   if (!group.requirement) {
-    // The last precision is float32. Named activations bound how narrow the
-    // rest get.
-    std::optional<FormatName> named = context.options.formats.activations;
-    if (named && *named != FormatName{FormatKind::Fixed, 8})
+    // The last precision is float32.
+    if (!context.allowsEightBits())
       return {fixedPrecision(16), Precision()};
     return {fixedPrecision(8), fixedPrecision(16), Precision()};
   }

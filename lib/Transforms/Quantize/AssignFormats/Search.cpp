@@ -2,6 +2,7 @@
 // of noise.
 #include "AssignFormats/Search.h"
 
+#include "AssignFormats/Planner.h"
 #include "Common/Goal.h"
 
 #include "npu/Support/Error.h"
@@ -22,7 +23,8 @@ struct Attempt {
 
   static Attempt make(const Evaluator &evaluator, const Planner &planner,
                       const FormatPlan &plan) {
-    return {plan, FittedModel::fit(evaluator, planner.assignmentOf(plan))};
+    return {plan, FittedModel::fit(evaluator,
+                                   planner.choices.assignmentOf(plan.picked))};
   }
 };
 } // namespace
@@ -48,11 +50,11 @@ static double cautiousMiss(const Attempt &attempt) {
   return aimedMiss(attempt) * (1 + doubt);
 }
 
-/// Of two that are safely inside the goal, the one planned noisier is cheaper.
+/// Of two that are safely inside the goal, the quicker is.
 static bool isBetter(const Attempt &next, const Attempt &best) {
   if (cautiousMiss(next) > 1 || cautiousMiss(best) > 1)
     return aimedMiss(next) < aimedMiss(best);
-  return next.plan.noise > best.plan.noise;
+  return next.plan.cycles < best.plan.cycles;
 }
 
 namespace {
@@ -138,24 +140,25 @@ static Attempt reachGoal(const Evaluator &evaluator, const Planner &planner) {
 /// Blocks that round to zero leave the average, which may raise it.
 static Attempt spendPasses(const Evaluator &evaluator, const Planner &planner,
                            double passes) {
-  FormatPlan plan = planner.withinPasses(passes);
+  FormatPlan plan = planner.withinCost(&Totals::passesPerMac, passes);
   for (double margin = 2;; margin *= 2) {
     Attempt attempt = Attempt::make(evaluator, planner, plan);
     double excess = attempt.model.result.passesPerMac - passes;
     if (excess <= 0)
       return attempt;
-    plan = planner.withinPasses(plan.passesPerMac - margin * excess);
+    plan = planner.withinCost(&Totals::passesPerMac,
+                              plan.passesPerMac - margin * excess);
     if (plan == attempt.plan)
       return attempt;
   }
 }
 
 /// The layers that are predicted to add the most noise.
-static std::string worstLayers(ArrayRef<PlannedLayer> layers,
-                               const Planner &planner, const FormatPlan &plan) {
+static std::string worstLayers(const Choices &choices, const FormatPlan &plan) {
   std::vector<std::pair<double, StringRef>> ranked;
-  for (auto [index, layer] : llvm::enumerate(layers))
-    ranked.emplace_back(-planner.noiseOf(plan, index), layerName(layer.op));
+  for (auto [index, layer] : llvm::enumerate(choices.layers))
+    ranked.emplace_back(-choices.noiseOf(plan.picked, index),
+                        layerName(layer.op));
   llvm::sort(ranked);
   SmallVector<StringRef> names;
   for (StringRef name : llvm::make_second_range(ranked))
@@ -207,13 +210,12 @@ static llvm::Error refuseNonFinite(const Evaluator &evaluator) {
 }
 
 FailureOr<FittedModel> quantizer::search(const Evaluator &evaluator,
-                                         ArrayRef<FormatGroup> groups,
-                                         ArrayRef<PlannedLayer> layers) {
+                                         const Choices &choices) {
   const QuantizeContext &context = evaluator.context;
   const QuantizeOptions &options = context.options;
-  Planner planner(context.target, groups, layers);
+  Planner planner(choices);
   Location location = context.location();
-  if (double least = planner.cheapest().passesPerMac;
+  if (double least = planner.cheapest(&Totals::passesPerMac).passesPerMac;
       options.maxPasses && least > *options.maxPasses + 1e-9)
     return emitError(location) << llvm::formatv(
                "the formats that were named take {0:f2} passes a MAC; raise "
@@ -234,7 +236,7 @@ FailureOr<FittedModel> quantizer::search(const Evaluator &evaluator,
 
   std::string message = shortfall(attempt, Goal(options)) +
                         "; the most noise comes from " +
-                        worstLayers(layers, planner, attempt.plan);
+                        worstLayers(choices, attempt.plan);
   if (isLenient(options)) {
     emitWarning(location) << message << ", which --layer can widen";
     return std::move(attempt.model);

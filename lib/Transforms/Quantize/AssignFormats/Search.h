@@ -1,7 +1,7 @@
 // Tries plans until one meets the goal on held-out samples.
 #pragma once
 
-#include "AssignFormats/Planner.h"
+#include "AssignFormats/Choices.h"
 #include "Fit/FittedModel.h"
 
 namespace npu::quantizer {
@@ -10,7 +10,6 @@ namespace npu::quantizer {
 /// a warning where the user's own choices stand in its way, and else as an
 /// error.
 mlir::FailureOr<FittedModel> search(const Evaluator &evaluator,
-                                    llvm::ArrayRef<FormatGroup> groups,
-                                    llvm::ArrayRef<PlannedLayer> layers);
+                                    const Choices &choices);
 
 } // namespace npu::quantizer

@@ -6,6 +6,8 @@
 #include "Common/TensorBatch.h"
 #include "Fit/ErrorMetric.h"
 #include "Fit/Filters.h"
+#include "Fit/Rounder.h"
+#include "npu/Transforms/Estimate.h"
 
 #include <cmath>
 #include <numeric>
@@ -21,17 +23,25 @@ class NoisePredictor {
 public:
   NoisePredictor(const QuantizeContext &context, ProductOpInterface op,
                  ArrayRef<const Tensor *> inputs, const TensorProfile &result);
-  WeightChoices filters() const;
+  std::vector<WeightOption> options() const;
 
 private:
-  std::vector<double> blockNoise(const Format &format, const BlockGrid &grid,
+  std::vector<double> blockNoise(const WeightFormat &format,
+                                 const BlockGrid &grid,
                                  int64_t channelStep = 1) const;
-  Format bestFormat(unsigned terms) const;
-  void listFormats(WeightChoices &filters) const;
+  WeightOption whole(const WeightFormat &format) const;
+  Format term() const {
+    return narrowed(unitFormat(context, requirement.name, 1, {}), limit);
+  }
+  WeightFormat bestFormat(unsigned terms) const;
+  std::vector<WeightOption> exactOptions() const;
+  std::vector<WeightOption> mixedOptions(ArrayRef<WeightFormat> formats) const;
 
   const QuantizeContext &context;
   mutable ProductOpInterface op;
   Requirement requirement;
+  /// On the largestInteger() of a format.
+  double limit;
   ProductShape shape;
   ArrayRef<double> sensitivity;
   Tensor tensor;
@@ -46,9 +56,9 @@ NoisePredictor::NoisePredictor(const QuantizeContext &context,
                                ArrayRef<const Tensor *> inputs,
                                const TensorProfile &result)
     : context(context), op(op), requirement(context.requirementsOf(op).weights),
-      shape(op), sensitivity(result.sumSensitivity),
-      tensor(tensorOf(op.getWeights())), weights(tensor.toFloats()),
-      costs(shape.groups * shape.depth) {
+      limit(operandLimits(context, op).weights), shape(op),
+      sensitivity(result.sumSensitivity), tensor(tensorOf(op.getWeights())),
+      weights(tensor.toFloats()), costs(shape.groups * shape.depth) {
   bool fitted = isFitted(context, op);
   bool hasChoice = requirement.isPower() && !requirement.terms;
   LayerInputs windows(shape, inputs);
@@ -69,24 +79,25 @@ NoisePredictor::NoisePredictor(const QuantizeContext &context,
   });
 }
 
-std::vector<double> NoisePredictor::blockNoise(const Format &format,
+std::vector<double> NoisePredictor::blockNoise(const WeightFormat &format,
                                                const BlockGrid &grid,
                                                int64_t channelStep) const {
-  Codec codec(format);
+  Codebook codebook(format);
   int64_t depth = shape.depth;
   // The fewer the weights, the better the luckiest scale suits them.
   constexpr double luckyWeights = 14;
   double luck = 1 + luckyWeights / static_cast<double>(depth);
-  // The peak itself would be exact at the top, which flatters a short filter.
-  float offTop = format.isPower() ? 1.17F : 0.99F;
+  auto [least, most] = PeakRange::of(format);
+  float top = topOf(format.format) * std::sqrt(least * most);
   std::vector<double> noise(grid.size());
-  std::vector<float> scaled(depth);
+  std::vector<float> scaled(depth), rounded;
+  std::vector<Word> words(depth);
   for (int64_t channel = 0; channel < shape.channels; channel += channelStep) {
     ArrayRef<float> filter = ArrayRef(weights).slice(channel * depth, depth);
-    float scale = std::max(peakOf(filter), leastPeak) / topOf(format) / offTop;
+    float scale = std::max(peakOf(filter), leastPeak) / top;
     for (auto [to, weight] : llvm::zip(scaled, filter))
       to = weight / scale;
-    std::vector<float> rounded = roundTrip(codec, scaled);
+    codebook.round(rounded = scaled, words);
     const float *cost = &costs[channel / shape.filters() * depth];
     for (int64_t first = 0; first < depth; first += grid.units) {
       double sum = 0;
@@ -96,19 +107,29 @@ std::vector<double> NoisePredictor::blockNoise(const Format &format,
           sum * scale * scale * sensitivity[channel] / luck;
     }
   }
+  for (double &own : noise)
+    own = std::isfinite(own) ? own : 0;
   return noise;
 }
 
-Format NoisePredictor::bestFormat(unsigned terms) const {
+/// With all of a format's terms in every block.
+WeightOption NoisePredictor::whole(const WeightFormat &format) const {
+  BlockGrid grid(shape);
+  return {{grid, format, {static_cast<uint8_t>(format.terms())}},
+          blockNoise(format, grid)[0]};
+}
+
+WeightFormat NoisePredictor::bestFormat(unsigned terms) const {
+  if (Format one = term(); allowsTermScales(context, one))
+    return repeatTerm(one, terms, evenRatios);
   // So many weights rank the tables as all of them would.
   constexpr int64_t enoughWeights = 1 << 16;
   int64_t step = 1 + shape.channels * shape.depth / enoughWeights;
-  double limit = operandLimits(context, op).weights;
-  Format best;
+  WeightFormat best;
   std::optional<double> least;
   for (const Shifts &shifts : shiftsFor(terms)) {
-    Format format =
-        narrowed(unitFormat(context, requirement.name, terms, shifts), limit);
+    WeightFormat format{
+        narrowed(unitFormat(context, requirement.name, terms, shifts), limit)};
     double noise = blockNoise(format, BlockGrid(shape), step)[0];
     if (!least || noise < clearlyLess * *least)
       std::tie(best, least) = std::pair(format, noise);
@@ -116,50 +137,132 @@ Format NoisePredictor::bestFormat(unsigned terms) const {
   return best;
 }
 
-/// Where the weights can be exact, the last format is the one that holds them.
-void NoisePredictor::listFormats(WeightChoices &filters) const {
-  unsigned fewest = requirement.terms.value_or(1);
-  unsigned most =
-      requirement.isPower() ? requirement.terms.value_or(maxTerms) : 1;
-  filters.exact = ShortWeights::find(tensor, shape.depth);
-  std::optional<Format> exact;
-  if (filters.exact)
-    exact = filters.exact->cheapestFormat(context, requirement.name, fewest);
-  if (exact && exact->terms() <= most) {
-    most = exact->terms();
-    if (most <= shortSumTerms && !context.options.maxPasses)
-      fewest = most;
-  } else {
-    filters.exact.reset();
-  }
-  for (unsigned terms = fewest; terms <= most; ++terms)
-    filters.formats.push_back(
-        filters.exact && terms == most ? *exact : bestFormat(terms));
+/// The formats that hold the weights with no error, if the user allows any.
+std::vector<WeightOption> NoisePredictor::exactOptions() const {
+  std::optional<ShortWeights> exact = ShortWeights::find(tensor, shape.depth);
+  std::optional<Format> format;
+  if (exact)
+    format = exact->cheapestFormat(context, requirement.name,
+                                   requirement.terms.value_or(1));
+  if (!format)
+    return {};
+  std::vector<WeightOption> options;
+  auto add = [&](const WeightFormat &own) {
+    if (own.terms() == requirement.terms.value_or(own.terms()) ||
+        !requirement.isPower())
+      options.push_back({{BlockGrid(shape),
+                          own,
+                          {static_cast<uint8_t>(own.terms())},
+                          /*isExact=*/true}});
+  };
+  if (format->terms() > integerRatios.size() &&
+      allowsTermScales(context, term()))
+    if (WeightFormat three =
+            repeatTerm(term(), integerRatios.size(), integerRatios);
+        exact->convert(three))
+      add(three);
+  add({*format});
+  return options;
 }
 
-WeightChoices NoisePredictor::filters() const {
-  WeightChoices filters{BlockGrid(shape)};
-  listFormats(filters);
-  // Blocks may differ in their terms only where a term left out can be zero.
-  if (!filters.exact && filters.formats.size() > 1 &&
-      op.getWeights().hasOneUse() && !context.options.rounding &&
-      llvm::all_of(filters.formats, hasZeroCodes))
-    filters.grid = BlockGrid(shape, context.target);
-  filters.shares = filters.grid.shares();
+/// From all blocks in the first format to all in the last. Each option gives
+/// one more term to the blocks where that removes the most noise.
+std::vector<WeightOption>
+NoisePredictor::mixedOptions(ArrayRef<WeightFormat> formats) const {
+  // Options lie this far apart, in terms for each weight. Few plans go past
+  // two.
+  constexpr double fineStep = 0.04, coarseStep = 0.12;
+  BlockGrid grid(shape, context.target);
+  std::vector<std::vector<double>> noise(formats.size());
+  inParallel(std::ssize(formats),
+             [&](int64_t n) { noise[n] = blockNoise(formats[n], grid); });
   // Blocks of zeros cost nothing, and the model's MACs are all in the others.
-  std::vector<uint8_t> live = liveTerms(tensor, filters.grid);
-  double liveShare = std::transform_reduce(live.begin(), live.end(),
-                                           filters.shares.begin(), 0.0);
-  for (auto [share, isLive] : llvm::zip(filters.shares, live))
-    share = isLive == 0 ? 0 : share / liveShare;
-  filters.noise.resize(filters.shares.size());
-  int64_t inexact = std::ssize(filters.formats) - (filters.exact ? 1 : 0);
-  inParallel(inexact, [&](int64_t n) {
-    for (auto [block, noise] :
-         llvm::zip(filters.noise, blockNoise(filters.formats[n], filters.grid)))
-      block[n] = std::isfinite(noise) ? noise : 0;
+  std::vector<double> shares = grid.shares();
+  for (auto [share, live] : llvm::zip(shares, liveTerms(tensor, grid)))
+    share = live == 0 ? 0 : share;
+  double liveShare = llvm::sum_of(shares);
+
+  std::vector<std::pair<double, size_t>> steps;
+  for (auto [block, share] : llvm::enumerate(shares)) {
+    double worth = INFINITY;
+    for (size_t n = 1; n < formats.size() && share > 0; ++n) {
+      worth = std::min(worth, (noise[n - 1][block] - noise[n][block]) / share);
+      // A tie goes to the earlier term.
+      steps.emplace_back(worth, (n - 1) * shares.size() + block);
+    }
+  }
+  std::ranges::sort(steps, {}, [](const auto &step) {
+    return std::pair(-step.first, step.second);
   });
-  return filters;
+
+  std::vector<WeightOption> options;
+  std::vector<uint8_t> terms(shares.size(), 1);
+  double mean = 1, last = 1;
+  unsigned most = 1;
+  auto add = [&] {
+    double sum = 0;
+    for (auto [block, count] : llvm::enumerate(terms))
+      sum += noise[count - 1][block];
+    options.push_back(
+        {{grid, formats[most - 1], terms}, sum, (last = mean) / most});
+  };
+  add();
+  for (size_t block : llvm::make_second_range(steps)) {
+    block %= shares.size();
+    // The most that can be had without a further term.
+    if (terms[block] == most && mean > last)
+      add();
+    most = std::max<unsigned>(most, ++terms[block]);
+    mean += shares[block] / liveShare;
+    if (mean - last >= (mean <= 2 ? fineStep : coarseStep))
+      add();
+  }
+  if (mean > last)
+    add();
+  return options;
+}
+
+std::vector<WeightOption> NoisePredictor::options() const {
+  std::vector<WeightOption> exact = exactOptions();
+  unsigned most =
+      requirement.isPower() ? requirement.terms.value_or(maxTerms) : 1;
+  if (!exact.empty()) {
+    most = exact[0].formats.format.terms() - 1;
+    if (requirement.terms || most == 0 ||
+        (most < shortSumTerms && !context.options.maxPasses))
+      return exact;
+  }
+  std::vector<WeightFormat> formats;
+  for (unsigned terms = requirement.isPower() ? requirement.terms.value_or(1)
+                                              : 1;
+       terms <= most; ++terms)
+    formats.push_back(bestFormat(terms));
+
+  // Blocks may differ in their terms only where a term left out can be zero.
+  bool mayMix = formats.size() > 1 && op.getWeights().hasOneUse() &&
+                !context.options.rounding &&
+                llvm::all_of(formats, [&](const WeightFormat &own) {
+                  return own.format.hasZero() &&
+                         estimateProduct(op,
+                                         {Format::fixed(8, true, 0), own.format,
+                                          own.hasTermScales()},
+                                         context.target)
+                             .keepsBlocks;
+                });
+  std::vector<WeightOption> options;
+  if (mayMix)
+    options = mixedOptions(formats);
+  else
+    for (const WeightFormat &format : formats)
+      options.push_back(whole(format));
+  if (!requirement.terms && Codebook::canSearch(term()) &&
+      !context.options.rounding)
+    for (unsigned terms =
+             std::min<int64_t>(maxTerms, context.target.units / shape.depth);
+         terms > 1; --terms)
+      options.insert(options.begin() + 1, whole(repeatTerm(term(), terms)));
+  llvm::append_range(options, exact);
+  return options;
 }
 
 std::vector<PlannedLayer>
@@ -181,10 +284,10 @@ quantizer::predictWeightNoise(const QuantizeContext &context,
       context.report("Surveying layers", layers.size(), total);
       PlannedLayer layer{product, groupOf.at(product.getInput())};
       if (hasFilters(product))
-        layer.filters =
+        layer.options =
             NoisePredictor(context, product, batch.of(product.getInput()),
                            profile.tensors.at(op.getResult(0)))
-                .filters();
+                .options();
       else
         layer.weights = groupOf.at(product.getWeights());
       layers.push_back(std::move(layer));

@@ -2,28 +2,27 @@
 #pragma once
 
 #include "AssignFormats/Groups.h"
-#include "Common/Blocks.h"
 #include "Common/ShortWeights.h"
+#include "Fit/Assignment.h"
+#include "npu/Interpreter/Blocks.h"
 
 namespace npu::quantizer {
 
-/// Constant weights, and what the plan may do with them.
-struct WeightChoices {
-  BlockGrid grid;
-  /// From the fewest terms allowed to the most.
-  std::vector<Format> formats = {};
-  /// For each block, its share, and the noise that it adds in each format.
-  std::vector<double> shares = {};
-  std::vector<std::array<double, maxTerms>> noise = {};
-  std::optional<ShortWeights> exact = {};
+/// One way to round a layer's constant weights.
+struct WeightOption {
+  WeightFormats formats;
+  double noise = 0;
+  /// The share of the format's block terms that are used.
+  double share = 1;
 };
 
 struct PlannedLayer {
   ProductOpInterface op;
-  /// Indices of groups. Weights have either a group or filters.
+  /// Indices of groups. Weights have either a group or options.
   size_t input;
   std::optional<size_t> weights = {};
-  std::optional<WeightChoices> filters = {};
+  /// The fewest passes first, and the most accurate last.
+  std::vector<WeightOption> options = {};
 };
 
 /// Predicts each block's noise, from the float model's inputs to its layer.

@@ -104,6 +104,12 @@ void Gradients::through(Operation *op, Floats gradient) {
       [&](ElementwiseOp elementwise) {
         throughElementwise(elementwise, gradient);
       },
+      [&](LookupOp lookup) {
+        PiecewiseLinear function = lookup.getFunction().getSegments();
+        for (auto [sum, input, share] : llvm::zip(
+                 of(lookup.getInput()), valuesOf(lookup.getInput()), gradient))
+          sum += share * function.slopeAt(input);
+      },
       [&](PoolOp pool) { throughPool(pool, gradient); },
       [&](ReduceOp rows) {
         throughReduction(op, rows.getKind(),
@@ -188,7 +194,9 @@ static void addWeightGradient(const ProductShape &shape,
 
 void Gradients::throughProduct(ProductOpInterface op, Floats gradient) {
   ProductShape shape(op);
+  // Where terms have their own scales, the first is taken for them all.
   Floats scales = valuesOf(op.getScale());
+  scales.resize(shape.channels);
   for (float *row = gradient.data(); row != gradient.data() + gradient.size();
        row += shape.channels)
     std::transform(scales.begin(), scales.end(), row, row, std::multiplies());

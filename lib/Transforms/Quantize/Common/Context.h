@@ -66,6 +66,11 @@ struct QuantizeContext {
     return compensates() ? fitted : measured;
   }
 
+  /// False if the user named wider neurons, which then bound all tensors.
+  bool allowsEightBits() const {
+    return options.formats.activations.value_or(FormatName{
+               FormatKind::Fixed, 8}) == FormatName{FormatKind::Fixed, 8};
+  }
   bool narrowsFloat64() const {
     return !options.timingOnly &&
            model->getParentOp()->hasAttr(float64AttrName);

@@ -15,8 +15,16 @@ double quantizer::accumulatorLimit(const Target &target) {
   return std::min(range - 1, range * (1 - 0x1p-50));
 }
 
-double quantizer::heaviestFilter(const Tensor &weights, int64_t depth) {
+double quantizer::heaviestFilter(const Tensor &weights, int64_t depth,
+                                 bool hasTermScales) {
   const Format &format = weights.format;
+  double heaviest = 0;
+  if (hasTermScales) {
+    for (unsigned term = 0; term < format.terms(); ++term)
+      heaviest =
+          std::max(heaviest, heaviestFilter(weights.term(term), depth, false));
+    return heaviest;
+  }
   std::array<std::array<double, 256>, maxTerms> magnitudes = {};
   for (auto [table, byByte] : llvm::zip(format.tables, magnitudes))
     for (auto [byte, magnitude] : llvm::enumerate(byByte)) {
@@ -25,7 +33,6 @@ double quantizer::heaviestFilter(const Tensor &weights, int64_t depth) {
         magnitude =
             std::ldexp(1.0, exponent - format.point - format.unitExponent());
     }
-  double heaviest = 0;
   for (size_t first = 0; first < weights.words.size(); first += depth) {
     double sum = 0;
     for (Word word : ArrayRef(weights.words).slice(first, depth)) {

@@ -10,8 +10,8 @@ double accumulatorLimit(const Target &target);
 
 /// The most that the terms of one filter add up to, all taken as positive, in
 /// units of unitExponent(). No part of a sum exceeds this times the largest
-/// input.
-double heaviestFilter(const Tensor &weights, int64_t depth);
+/// input. Terms with their own scales have their own sums.
+double heaviestFilter(const Tensor &weights, int64_t depth, bool hasTermScales);
 
 /// The largestInteger() that each operand of a float product may have.
 /// Constant power weights are narrowed later, to whatever the input leaves.

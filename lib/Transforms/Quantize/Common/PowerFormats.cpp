@@ -39,6 +39,11 @@ Format quantizer::unitFormat(const QuantizeContext &context,
   if (name.kind == FormatKind::Fixed)
     return Format::fixed(name.bits, true, 0);
   CodingTable first = llvm::cantFail(firstTable(context.options.table, name));
+  // The compiler's own tables stay within one span (N9).
+  if (name == FormatName() && context.options.table == TableChoice())
+    for (int8_t &exponent : first.exponents)
+      if (highest(first) - exponent >= context.target.exponentSpan)
+        exponent = CodingTable::zero;
   SmallVector<CodingTable> tables(terms, first);
   for (auto [table, shift] : llvm::zip(tables, shifts))
     for (int8_t &exponent : table.exponents)
@@ -50,6 +55,22 @@ Format quantizer::unitFormat(const QuantizeContext &context,
                     context.options.rounding.value_or(Rounding::Nearest));
   return narrowed(format, std::ldexp(1.0, static_cast<int>(
                                               context.target.accumulatorBits)));
+}
+
+WeightFormat quantizer::repeatTerm(const Format &one, unsigned terms,
+                                   ArrayRef<float> ratios) {
+  WeightFormat repeated{
+      one, llvm::to_vector<maxTerms>(ratios.take_front(terms > 1 ? terms : 0))};
+  repeated.format.tables.assign(terms, one.tables[0]);
+  return repeated;
+}
+
+bool quantizer::allowsTermScales(const QuantizeContext &context,
+                                 const Format &one) {
+  // Each term takes its own rows of accumulators, and data blocks need several.
+  constexpr int64_t leastRows = 8 * int64_t{maxTerms};
+  return Codebook::canSearch(one) && !context.options.rounding &&
+         context.target.accumulatorRows >= leastRows;
 }
 
 float quantizer::topOf(const Format &format) {
@@ -72,12 +93,6 @@ double quantizer::largestInteger(const Format &format) {
   return sum;
 }
 
-bool quantizer::hasZeroCodes(const Format &format) {
-  return llvm::all_of(format.tables, [](const CodingTable &table) {
-    return llvm::is_contained(table.exponents, CodingTable::zero);
-  });
-}
-
 static bool dropLowestExponent(Format &format) {
   auto lowest = static_cast<int8_t>(format.unitExponent() + format.point);
   if (!format.isPower() || lowest == highest(format.tables[0]))
@@ -91,6 +106,13 @@ Format quantizer::narrowed(Format format, double limit) {
   while (largestInteger(format) > limit && dropLowestExponent(format)) {
   }
   return format;
+}
+
+WeightFormat quantizer::narrowed(const WeightFormat &format, double limit) {
+  if (!format.hasTermScales())
+    return {narrowed(format.format, limit)};
+  return repeatTerm(narrowed(format.format.term(0), limit), format.terms(),
+                    format.ratios);
 }
 
 std::vector<float> quantizer::roundTrip(const Codec &codec,

@@ -55,8 +55,9 @@ std::optional<ShortWeights> ShortWeights::find(const Tensor &weights,
 }
 
 std::optional<RoundedWeights>
-ShortWeights::convert(const Format &format) const {
-  Codec codec(format);
+ShortWeights::convert(const WeightFormat &weightFormat) const {
+  const Format &format = weightFormat.format;
+  Codebook codebook(weightFormat);
   RoundedWeights result{{shape, format, std::vector<Word>(numbers.size())}, {}};
   std::vector<float> values(depth), decoded(depth);
   auto holds = [&](size_t filter, float factor) {
@@ -64,8 +65,8 @@ ShortWeights::convert(const Format &format) const {
         MutableArrayRef(result.tensor.words).slice(filter * depth, depth);
     for (int64_t k = 0; k < depth; ++k)
       values[k] = numbers[filter * depth + k] * factor;
-    codec.encode(values, words);
-    codec.decode(words, decoded);
+    decoded = values;
+    codebook.round(decoded, words);
     return values == decoded;
   };
   // A table may have gaps, so its top is not always the place for the peak.
@@ -87,7 +88,7 @@ ShortWeights::cheapestFormat(const QuantizeContext &context,
   for (; terms <= maxTerms; ++terms)
     for (const Shifts &shifts : shiftsFor(terms))
       if (Format format = unitFormat(context, name, terms, shifts);
-          convert(format))
+          convert({format}))
         return format;
   return std::nullopt;
 }

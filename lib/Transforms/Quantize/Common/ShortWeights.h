@@ -1,6 +1,7 @@
 // Recognises weights that a format can hold with no error.
 #pragma once
 
+#include "Common/Codebook.h"
 #include "Common/Context.h"
 
 namespace npu::quantizer {
@@ -18,7 +19,7 @@ public:
   static std::optional<ShortWeights> find(const Tensor &weights, int64_t depth);
 
   /// The same weights in a unitFormat(), if it holds them all.
-  std::optional<RoundedWeights> convert(const Format &format) const;
+  std::optional<RoundedWeights> convert(const WeightFormat &format) const;
   /// The format of the fewest terms from `terms` on that holds them.
   std::optional<Format> cheapestFormat(const QuantizeContext &context,
                                        const FormatName &name,

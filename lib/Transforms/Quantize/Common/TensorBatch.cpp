@@ -7,9 +7,12 @@ using namespace npu::quantizer;
 
 TensorBatch::TensorBatch(const QuantizeContext &context,
                          const Interpreter &interpreter,
-                         ArrayRef<Inputs> inputs, Formats formats)
+                         ArrayRef<Inputs> inputs, Formats formats,
+                         Tables tables)
     : context(context), interpreter(interpreter), count(inputs.size()),
-      formats(std::move(formats)) {
+      formats(std::move(formats)), tables(std::move(tables)) {
+  for (const Tabulated &table : llvm::make_second_range(this->tables))
+    tabulated.insert_range(table.activation.ops);
   for (const Inputs &sample : inputs)
     for (auto [argument, input] :
          llvm::zip(context.body().getArguments(), sample))
@@ -40,7 +43,23 @@ std::vector<Tensor> TensorBatch::copyOf(Value value) const {
   return tensors;
 }
 
+void TensorBatch::lookUp(const Tabulated &table) {
+  std::vector<const Tensor *> inputs = of(table.activation.input);
+  Format own = format(table.activation.result());
+  std::vector<Tensor> results(count);
+  llvm::parallelFor(0, count, [&](size_t n) {
+    std::vector<float> values = inputs[n]->toFloats();
+    table.function.apply(values);
+    results[n] = Tensor::fromFloats(inputs[n]->shape, values, own);
+  });
+  live[table.activation.result()] = std::move(results);
+}
+
 void TensorBatch::run(Operation *op, ArrayRef<Tensor> constants) {
+  if (auto found = tables.find(op); found != tables.end())
+    lookUp(found->second);
+  if (tabulated.contains(op))
+    return;
   auto operands = llvm::map_to_vector(op->getOperands(),
                                       [&](Value value) { return of(value); });
   for (auto [operand, constant] :

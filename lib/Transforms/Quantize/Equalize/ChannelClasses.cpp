@@ -87,7 +87,7 @@ void ChannelClasses::link(Operation *op) {
       },
       [&](PoolOp) { tieInput(); }, [&](GatherOp) { tieInput(); },
       [&](ReduceOp) { pinAll(); }, [&](SegmentReduceOp) { pinAll(); },
-      [&](RequireOp) { pinAll(); },
+      [&](OneOf<RequireOp, LookupOp> auto) { pinAll(); },
       [&](SliceOp slice) {
         shapeOf(slice).empty() ? linkMovement(op) : linkSlice(slice);
       },
@@ -99,8 +99,8 @@ void ChannelClasses::link(Operation *op) {
 /// Weights take the gains of the input, unless they are shared or exact.
 void ChannelClasses::linkProduct(ProductOpInterface op) {
   Value weights = op.getWeights();
-  bool canChange =
-      hasFilters(op) && holdsFloats(weights) && weights.hasOneUse();
+  bool canChange = hasFilters(op) && holdsFloats(weights) &&
+                   weights.hasOneUse() && op.getPaddingValue() == 0;
   if (canChange)
     if (auto exact = ShortWeights::find(tensorOf(weights), op.getDepth())) {
       std::optional<Format> format = exact->cheapestFormat(

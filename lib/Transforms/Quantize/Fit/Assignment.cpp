@@ -1,6 +1,7 @@
 // Converts an assignment to attributes and back, and checks what is read.
 #include "Fit/Assignment.h"
 
+#include "AssignFormats/Activations.h"
 #include "Common/Attributes.h"
 
 using namespace mlir;
@@ -11,17 +12,24 @@ using namespace npu::quantizer;
 void FormatAssignment::record(const QuantizeContext &context) const {
   func::FuncOp model = context.model;
   Builder builder(model);
-  auto toAttr = [&](const Format &format) -> Attribute {
+  auto toAttr = [&](const Format &format) {
     return TypeAttr::get(elementType(model.getContext(), format));
   };
   for (const auto &[value, format] : tensors)
     setValueAttr(value, formatAttrName, toAttr(format));
-  for (const auto &[op, own] : weights)
+  for (const auto &[op, own] : weights) {
+    std::vector<float> ratios(own.format.ratios.begin(),
+                              own.format.ratios.end());
     op->setAttr(
         weightsAttrName,
         builder.getAttr<WeightsAttr>(
-            builder.getArrayAttr(llvm::map_to_vector(own.formats, toAttr)),
-            toElements(model.getContext(), own.blocks), own.isExact));
+            toAttr(own.format.format),
+            ratios.empty() ? nullptr : toElements(model.getContext(), ratios),
+            toElements(model.getContext(), own.terms), own.isExact));
+  }
+  for (const Tabulated &table : llvm::make_second_range(tables))
+    table.activation.ops.back()->setAttr(
+        tableAttrName, FunctionAttr::get(model.getContext(), table.function));
   model->setAttr(predictedNoiseAttrName,
                  builder.getF64FloatAttr(predictedNoise));
 }
@@ -40,23 +48,32 @@ static std::optional<WeightFormats> readWeights(ProductOpInterface op,
   if (!attr)
     return std::nullopt;
   ProductShape shape(op);
-  WeightFormats own{attr.getBlocks().size() == 1 ? BlockGrid(shape)
-                                                 : BlockGrid(shape, target),
-                    {},
+  WeightFormats own{attr.getTerms().size() == 1 ? BlockGrid(shape)
+                                                : BlockGrid(shape, target),
+                    {formatIn(attr.getFormat())},
                     {},
                     attr.getIsExact()};
-  llvm::append_range(own.formats, llvm::map_range(attr.getFormats(), formatIn));
-  if (attr.getBlocks().size() != own.grid.size() ||
-      !fromElements(attr.getBlocks(), own.blocks) ||
-      *llvm::max_element(own.blocks) >= own.formats.size() ||
-      llvm::is_contained(own.formats, Format::float32()) ||
-      !std::ranges::is_sorted(own.formats, {}, &Format::terms))
+  std::vector<float> ratios;
+  bool isRead = fromElements(attr.getTerms(), own.terms) &&
+                fromElements(attr.getRatios(), ratios);
+  own.format.ratios.assign(ratios.begin(), ratios.end());
+  auto isRatio = [](float ratio) {
+    return std::isnormal(ratio) && 0x1p-20F < ratio && ratio < 0x1p20F;
+  };
+  if (!isRead || std::ssize(own.terms) != own.grid.size() ||
+      *llvm::max_element(own.terms) > own.format.terms() ||
+      own.format.format == Format::float32() ||
+      (!ratios.empty() &&
+       (ratios.size() != own.format.terms() || ratios.size() < 2 ||
+        ratios[0] != 1 || !llvm::all_of(ratios, isRatio) ||
+        !Codebook::canSearch(own.format.format) ||
+        own.format.format.rounding != Rounding::Nearest)))
     return std::nullopt;
   return own;
 }
 
 FailureOr<FormatAssignment>
-FormatAssignment::read(const QuantizeContext &context) {
+FormatAssignment::read(const QuantizeContext &context, const Profile &profile) {
   auto noise = context.model->getAttrOfType<FloatAttr>(predictedNoiseAttrName);
   if (!noise)
     return reportMissing(context, "npu-assign-formats");
@@ -75,5 +92,10 @@ FormatAssignment::read(const QuantizeContext &context) {
     if (own)
       assignment.weights.insert({op, std::move(*own)});
   }
+  for (const Activation &activation : findActivations(context, profile))
+    if (auto table =
+            activation.ops.back()->getAttrOfType<FunctionAttr>(tableAttrName))
+      assignment.tables[activation.ops.front()] = {activation,
+                                                   table.getSegments()};
   return assignment;
 }

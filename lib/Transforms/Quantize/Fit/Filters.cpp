@@ -27,15 +27,14 @@ public:
     reference.emplace(shape, inputs.reference);
   }
 
-  FittedFilters fit(const Format &format) const;
+  FittedFilters fit(const WeightFormat &format) const;
 
 private:
   /// Blocks that are zero in the model stay so, for the tiler to skip.
   uint8_t termsAt(int64_t channel, int64_t k) const {
     if (live[grid.of(channel, k)] == 0)
       return 0;
-    return assigned.formats[assigned.blocks[assigned.grid.of(channel, k)]]
-        .terms();
+    return assigned.terms[assigned.grid.of(channel, k)];
   }
   MatrixView<const float> weightsOf(int64_t group) const {
     return {&weights[group * shape.filters() * shape.depth], shape.filters(),
@@ -95,7 +94,7 @@ RoundedWeights FilterFitter::convertPlainly(const Format &format) const {
 /// How much rounding error each place of a group's filters will have.
 std::vector<float> FilterFitter::urgency(int64_t group) const {
   // By the number of terms, as a share of what one leaves.
-  constexpr std::array errorLeft = {0.0, 1.0, 0.05, 0.003, 0.0002};
+  constexpr std::array errorLeft = {0.0, 1.0, 0.01, 1e-4, 1e-6};
   int64_t first = group * shape.filters(), units = grid.units;
   ArrayRef<double> sensitivity =
       ArrayRef(inputs.result.sumSensitivity).slice(first, shape.filters());
@@ -184,11 +183,13 @@ void FilterFitter::fitGroup(int64_t group, const Rounder &rounder,
 
   // The mean error is left for the bias to make up.
   const auto &[rounded, scales] = result.weights;
-  Codec codec(rounded.format);
-  std::vector<float> values(depth);
+  std::vector<float> all =
+      Codebook(result.format)
+          .decode(ArrayRef(rounded.words)
+                      .slice(group * own.rows * depth, own.rows * depth));
   for (int64_t filter = 0; filter < own.rows; ++filter) {
     int64_t channel = group * own.rows + filter;
-    codec.decode(ArrayRef(rounded.words).slice(channel * depth, depth), values);
+    const float *values = &all[filter * depth];
     double offset = moments.lossMeans[filter];
     for (int64_t k = 0; k < depth; ++k)
       offset += (own(filter, k) - double{values[k]} * scales[channel]) *
@@ -198,15 +199,16 @@ void FilterFitter::fitGroup(int64_t group, const Rounder &rounder,
   }
 }
 
-FittedFilters FilterFitter::fit(const Format &format) const {
+FittedFilters FilterFitter::fit(const WeightFormat &format) const {
   std::vector<float> zeros(shape.channels);
   if (shortWeights)
     if (std::optional<RoundedWeights> exact = shortWeights->convert(format))
-      return {std::move(*exact), zeros};
+      return {format, std::move(*exact), zeros};
   if (context.options.rounding)
-    return {convertPlainly(format), zeros};
+    return {format, convertPlainly(format.format), zeros};
   FittedFilters result{
-      {{tensor.shape, format, std::vector<Word>(weights.size())}, zeros},
+      format,
+      {{tensor.shape, format.format, std::vector<Word>(weights.size())}, zeros},
       zeros};
   Rounder rounder(format, trials());
   inParallel(shape.groups,
@@ -219,13 +221,17 @@ FittedFilters quantizer::fitFilters(const QuantizeContext &context,
                                     const WeightFormats &formats,
                                     const FitInputs &inputs) {
   FilterFitter fitter(context, op, formats, inputs);
-  Format format = formats.formats[*llvm::max_element(formats.blocks)];
+  WeightFormat format = formats.format;
   double room =
       accumulatorLimit(context.target) / largestInteger(inputs.format);
   while (true) {
     FittedFilters result = fitter.fit(format);
-    double excess = heaviestFilter(result.weights.tensor, op.getDepth()) / room;
-    Format narrower = narrowed(format, largestInteger(format) / excess);
+    double excess = heaviestFilter(result.weights.tensor, op.getDepth(),
+                                   format.hasTermScales()) /
+                    room;
+    Format summed =
+        format.hasTermScales() ? format.format.term(0) : format.format;
+    WeightFormat narrower = narrowed(format, largestInteger(summed) / excess);
     if (excess <= 1 || narrower == format)
       return result;
     format = narrower;

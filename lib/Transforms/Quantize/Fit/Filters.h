@@ -22,6 +22,7 @@ struct FitInputs {
 };
 
 struct FittedFilters {
+  WeightFormat format;
   RoundedWeights weights;
   /// What each filter's sum falls short by, on average.
   std::vector<float> offsets;

@@ -22,7 +22,8 @@ static FailureOr<QuantizeResult> fit(QuantizeContext &context,
   if (failed(evaluator))
     return failure();
   if (!fitted) {
-    FailureOr<FormatAssignment> assignment = FormatAssignment::read(context);
+    FailureOr<FormatAssignment> assignment =
+        FormatAssignment::read(context, *profile);
     if (failed(assignment))
       return failure();
     evaluator->stream = Stream::record(*evaluator);
@@ -34,7 +35,7 @@ static FailureOr<QuantizeResult> fit(QuantizeContext &context,
   if (context.options.timingOnly)
     module->setAttr(timingOnlyAttrName, UnitAttr::get(module.getContext()));
   removeCalibAttrs(context.model);
-  fitted->apply(context.model);
+  apply(*fitted, context.model);
   return std::move(fitted->result);
 }
 

@@ -4,6 +4,7 @@
 #include "Fit/Filters.h"
 #include "Measure/GoalCheck.h"
 
+#include "npu/Transforms/Estimate.h"
 #include <cmath>
 
 using namespace mlir;
@@ -19,7 +20,7 @@ public:
                           evaluator.profile.criteria)),
         reference(context, evaluator.interpreter, evaluator.inputs),
         quantized(context, evaluator.interpreter, evaluator.inputs,
-                  fitted.assignment.tensors) {}
+                  fitted.assignment.tensors, fitted.assignment.tables) {}
 
   void run();
 
@@ -41,7 +42,8 @@ private:
 
 /// Blocks that are all zero are neither passes nor multiply-accumulates.
 static void countPasses(const Tensor &weights, const ProductShape &shape,
-                        const Target &target, LayerResult &result) {
+                        const Target &target, bool isTermByTerm,
+                        LayerResult &result) {
   BlockGrid grid(shape, target);
   double live = 0, terms = 0;
   for (auto [mask, share] :
@@ -49,8 +51,8 @@ static void countPasses(const Tensor &weights, const ProductShape &shape,
     live += mask == 0 ? 0 : share;
     terms += llvm::popcount(mask) * share;
   }
-  if (weights.format.isPower())
-    result.passes = live > 0 ? terms / live : 0;
+  if (isTermByTerm)
+    result.passes *= live > 0 ? terms / live / weights.format.terms() : 0;
   auto all =
       static_cast<double>(shape.positions * shape.channels * shape.depth);
   result.macs = std::min<int64_t>(result.macs, std::llround(live * all));
@@ -77,7 +79,8 @@ FittedModel::Constants ModelFitter::fit(ProductOpInterface op,
   std::shared_ptr<const Tensor> &weights = shared[op.getWeights()];
   if (!weights || *weights != filters.weights.tensor)
     weights = std::make_shared<Tensor>(std::move(filters.weights.tensor));
-  return {op, weights, Tensor::fromFloats(shapeOf(op.getScale()), scales),
+  return {op, weights, filters.format,
+          Tensor::fromFloats(shapeOf(op.getScale()), scales),
           Tensor::fromFloats(shapeOf(op.getBias()), biases)};
 }
 
@@ -110,17 +113,29 @@ double ModelFitter::aloneDb(ProductOpInterface op, ArrayRef<Tensor> constants) {
 void ModelFitter::runLayer(ProductOpInterface op) {
   LayerResult result{layerName(op).str(), quantized.format(op.getWeights()),
                      quantized.format(op.getInput()), op.getMacs()};
-  result.passes = result.weights.passes();
+  auto passesWith = [&](const WeightFormat &weights) {
+    return estimateProduct(
+               op,
+               {result.activations, weights.format, weights.hasTermScales()},
+               context.target)
+        .passes;
+  };
+  result.passes = passesWith({result.weights});
   std::vector<Tensor> constants;
   if (auto found = fitted.assignment.weights.find(op);
       found != fitted.assignment.weights.end()) {
     const FittedModel::Constants &own =
         fitted.constants.emplace_back(fit(op, found->second));
-    result.weights = own.weights->format;
-    countPasses(*own.weights, ProductShape(op), context.target, result);
+    result.weights = own.format.format;
+    result.passes = passesWith(own.format);
+    // Terms that lie side by side take as many passes as one does.
+    bool isTermByTerm = result.weights.isPower() &&
+                        (own.format.terms() == 1 ||
+                         result.passes > passesWith(own.format.firstTerms(1)));
+    countPasses(*own.weights, ProductShape(op), context.target, isTermByTerm,
+                result);
     constants = own.asFloats();
   }
-  result.passes *= result.activations.passes();
   reference.run(op);
   result.aloneDb = aloneDb(op, constants);
   reference.release(op, kept);
@@ -168,31 +183,4 @@ FittedModel FittedModel::fit(const Evaluator &evaluator,
   result.fittedSamples = evaluator.context.fitted.size();
   result.measuredSamples = evaluator.context.measured.size();
   return fitted;
-}
-
-void FittedModel::apply(func::FuncOp model) const {
-  DenseMap<const Tensor *, Value> made;
-  for (const auto &[op, weights, scale, bias] : constants) {
-    Value &value = made[weights.get()];
-    if (!value)
-      value = makeConstant(op, *weights);
-    replaceConstant(weightsUse(op), value);
-    replaceConstant(scaleUse(op), scale);
-    replaceConstant(biasUse(op), bias);
-  }
-  // In the model's order, since blobs are named in the order they are made.
-  Block &body = model.front();
-  for (Value value : valuesIn(body)) {
-    auto found = assignment.tensors.find(value);
-    if (found == assignment.tensors.end())
-      continue;
-    if (isConstant(value))
-      replaceConstant(*value.use_begin(),
-                      convert(tensorOf(value), found->second));
-    else
-      value.setType(
-          tensorType(model.getContext(), shapeOf(value), found->second));
-  }
-  model.setType(FunctionType::get(model.getContext(), body.getArgumentTypes(),
-                                  model.getResultTypes()));
 }

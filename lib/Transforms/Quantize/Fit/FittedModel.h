@@ -4,6 +4,8 @@
 #include "Fit/Assignment.h"
 #include "Measure/Evaluator.h"
 
+#include "mlir/IR/IRMapping.h"
+
 namespace npu::quantizer {
 
 /// A quantized model that has not touched the IR yet.
@@ -12,11 +14,15 @@ struct FittedModel {
     ProductOpInterface op;
     /// Products that shared their weights still do.
     std::shared_ptr<const Tensor> weights;
+    WeightFormat format;
+    /// The scale is the first term's.
     Tensor scale, bias;
 
     /// Float sums are quicker than exact ones, and differ far below the noise.
     std::vector<Tensor> asFloats() const {
-      return {convert(*weights, Format::float32()), scale, bias};
+      return {Tensor::fromFloats(weights->shape,
+                                 Codebook(format).decode(weights->words)),
+              scale, bias};
     }
   };
 
@@ -34,10 +40,12 @@ struct FittedModel {
 
   static FittedModel fit(const Evaluator &evaluator,
                          FormatAssignment assignment);
-
-  /// Changes the model's types and constants.
-  void apply(mlir::func::FuncOp model) const;
 };
+
+/// Changes the types, constants and activations of the model, or of a copy of
+/// it that `copies` maps it to.
+void apply(const FittedModel &fitted, mlir::func::FuncOp model,
+           const mlir::IRMapping &copies = {});
 
 /// An analysis that spares --npu-fit its work where it follows
 /// --npu-assign-formats, which has fitted the formats that it chose.

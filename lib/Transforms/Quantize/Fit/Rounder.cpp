@@ -65,14 +65,10 @@ Rounder::Columns::Columns(const Rounder &rounder, const FilterRun &run,
 }
 
 void Rounder::Columns::roundRow(int64_t place, MutableArrayRef<float> values) {
-  // Terms that add up to twice the top would need one more bit to emulate.
-  float limit = terms[place] == 0 ? 0 : 1.74F * rounder.top;
-  for (float &value : values)
-    value = std::min(std::max(value, -limit), limit);
-  const Codec &codec = rounder.codecs[std::max(terms[place] - 1, 0)];
-  MutableArrayRef<Word> row(&words[place * width], width);
-  codec.encode(values, row);
-  codec.decode(row, values);
+  if (terms[place] == 0)
+    llvm::fill(values, 0);
+  rounder.codebooks[std::max(terms[place] - 1, 0)].round(
+      values, {&words[place * width], values.size()});
 }
 
 Word Rounder::Columns::word(int64_t place, int64_t column) const {
@@ -169,13 +165,22 @@ Rounder::Columns::measure(MatrixView<const float> factor) {
   return roundings;
 }
 
-Rounder::Rounder(const Format &format, int64_t trials)
-    : zero(Codec(format).encode(0)), top(topOf(format)), trials(trials) {
-  for (unsigned terms = 1; terms <= format.terms(); ++terms) {
-    Format first = format;
-    first.tables.truncate(format.isPower() ? terms : 0);
-    codecs.emplace_back(first);
-  }
+PeakRange PeakRange::of(const WeightFormat &format) {
+  if (format.format.isFixed())
+    return {0.85F, 1.05F};
+  // Three or more terms of one table and one scale run out of small values
+  // before they run out of large ones.
+  if (format.terms() > 2 && !format.hasTermScales() &&
+      Codebook::canSearch(format.format))
+    return {1.3F, 2.7F};
+  return format.hasTermScales() ? PeakRange{0.8F, 1.7F} : PeakRange{0.7F, 2};
+}
+
+Rounder::Rounder(const WeightFormat &format, int64_t trials)
+    : zero(Codec(format.format).encode(0)), top(topOf(format.format)),
+      peaks(PeakRange::of(format)), trials(trials) {
+  for (unsigned terms = 1; terms <= format.terms(); ++terms)
+    codebooks.emplace_back(format.firstTerms(terms));
 }
 
 /// The `count` scales of each filter at which plain rounding does best.
@@ -183,9 +188,7 @@ std::vector<float> Rounder::promisingScales(const FilterRun &run,
                                             const ErrorMetric &metric,
                                             int64_t count) const {
   int64_t candidates = std::max<int64_t>(2 * count, 16);
-  // The peak goes to between these multiples of the top.
-  bool isFixed = codecs[0].getFormat().isFixed();
-  float least = isFixed ? 0.85F : 0.7F, most = isFixed ? 1.05F : 2;
+  auto [least, most] = peaks;
   std::vector<float> scales;
   for (int64_t filter = 0; filter < run.weights.rows; ++filter) {
     float peak = leastPeak;

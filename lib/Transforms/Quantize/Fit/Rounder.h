@@ -1,6 +1,7 @@
 // Rounds filters to a format, making up for each error with the other weights.
 #pragma once
 
+#include "Common/Codebook.h"
 #include "Fit/ErrorMetric.h"
 
 namespace npu::quantizer {
@@ -15,10 +16,17 @@ struct FilterRun {
   llvm::MutableArrayRef<float> scales;
 };
 
+/// Where a filter's peak does best, in multiples of a format's top.
+struct PeakRange {
+  float least, most;
+
+  static PeakRange of(const WeightFormat &format);
+};
+
 class Rounder {
 public:
   /// `format` is a unitFormat(). Each filter tries `trials` scales in full.
-  Rounder(const Format &format, int64_t trials);
+  Rounder(const WeightFormat &format, int64_t trials);
 
   /// Finds words and scales whose error costs little. The terms that a weight
   /// may not have are zero.
@@ -31,9 +39,10 @@ private:
                                      int64_t count) const;
 
   /// For the first term, the first two, and so on.
-  std::vector<Codec> codecs;
+  std::vector<Codebook> codebooks;
   Word zero;
   float top;
+  PeakRange peaks;
   int64_t trials;
 };
 

@@ -30,7 +30,8 @@ TensorBatch Evaluator::run(ArrayRef<Inputs> samples,
       judgedValues(Postprocessing(context.body()), profile.criteria);
   TensorBatch batch(context, interpreter, samples,
                     fitted ? fitted->assignment.tensors
-                           : TensorBatch::Formats());
+                           : TensorBatch::Formats(),
+                    fitted ? fitted->assignment.tables : TensorBatch::Tables());
   ArrayRef<FittedModel::Constants> constants;
   if (fitted)
     constants = fitted->constants;

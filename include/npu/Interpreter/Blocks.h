@@ -1,11 +1,9 @@
 // The blocks in which the matrix unit takes a layer's weights.
 #pragma once
 
-#include "Common/Values.h"
-
 #include "npu/Interpreter/Windows.h"
 
-namespace npu::quantizer {
+namespace npu {
 
 /// How filters are cut into blocks, each with its own number of terms.
 struct BlockGrid {
@@ -33,4 +31,4 @@ struct BlockGrid {
 /// The terms that the tiler cannot skip in each block: a bit for each.
 std::vector<uint8_t> liveTerms(const Tensor &weights, const BlockGrid &grid);
 
-} // namespace npu::quantizer
+} // namespace npu

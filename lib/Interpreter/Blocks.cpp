@@ -1,9 +1,8 @@
 // Cuts filters into blocks, and finds those that are zero.
-#include "Common/Blocks.h"
+#include "npu/Interpreter/Blocks.h"
 
 using namespace mlir;
 using namespace npu;
-using namespace npu::quantizer;
 
 BlockGrid::BlockGrid(const ProductShape &shape)
     : channels(shape.channels), depth(shape.depth), run(channels),
@@ -23,8 +22,8 @@ std::vector<double> BlockGrid::shares() const {
   return all;
 }
 
-std::vector<uint8_t> quantizer::liveTerms(const Tensor &weights,
-                                          const BlockGrid &grid) {
+std::vector<uint8_t> npu::liveTerms(const Tensor &weights,
+                                    const BlockGrid &grid) {
   const Format &format = weights.format;
   Codec codec(format);
   std::vector<uint8_t> masks(grid.size());

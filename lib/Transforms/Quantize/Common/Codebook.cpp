@@ -1,0 +1,132 @@
+// Lists the sums of some terms, and finds the nearest by looking it up.
+#include "Common/Codebook.h"
+
+#include <map>
+#include <mutex>
+
+using namespace npu;
+using namespace npu::quantizer;
+using llvm::ArrayRef;
+using llvm::MutableArrayRef;
+
+static constexpr Word signBit = 0x80;
+
+WeightFormat WeightFormat::firstTerms(unsigned count) const {
+  WeightFormat first = *this;
+  first.format.tables.truncate(format.isPower() ? count : 0);
+  first.ratios.truncate(hasTermScales() && count > 1 ? count : 0);
+  return first;
+}
+
+bool Codebook::canSearch(const Format &format) {
+  return format.isPower() && format.tables[0].codeBits() <= 3 &&
+         llvm::all_equal(format.tables);
+}
+
+/// For each of many equal steps from 0 to the largest sum, the nearest sum.
+struct Codebook::Sums {
+  struct Sum {
+    float value;
+    Word word;
+  };
+  std::vector<Sum> nearest;
+  float stepsPerUnit;
+  /// The sign bits of all terms.
+  Word signs = 0;
+
+  explicit Sums(const WeightFormat &format);
+};
+
+Codebook::Sums::Sums(const WeightFormat &format) {
+  // Of equal sums, the one with the smallest terms is kept.
+  struct Candidate : Sum {
+    float size;
+  };
+  std::vector<Candidate> all = {{{0, 0}, 0}};
+  Codec one(format.format.term(0));
+  for (unsigned term = 0; term < format.terms(); ++term) {
+    float ratio = format.hasTermScales() ? format.ratios[term] : 1;
+    signs |= signBit << 8 * term;
+    for (const Candidate &sum : std::exchange(all, {}))
+      for (Word code = 0; code < format.format.tables[0].exponents.size();
+           ++code)
+        for (Word byte : {code, code | signBit})
+          if (float value = ratio * one.decode(byte);
+              value != 0 || byte == one.encode(0))
+            all.push_back({{sum.value + value, sum.word | byte << 8 * term},
+                           sum.size + std::abs(value)});
+  }
+  llvm::erase_if(all, [](const Candidate &sum) { return sum.value < 0; });
+  std::ranges::sort(all, {}, [](const Candidate &sum) {
+    return std::tuple(sum.value, sum.size, sum.word);
+  });
+  all.erase(std::ranges::unique(all, {}, &Sum::value).begin(), all.end());
+
+  // Sums lie closest together near zero, and the steps must be finer still.
+  constexpr size_t stepsPerSum = 32;
+  nearest.resize(stepsPerSum * all.size());
+  stepsPerUnit = static_cast<float>(nearest.size() - 1) / all.back().value;
+  const Candidate *sum = all.data();
+  for (auto [step, entry] : llvm::enumerate(nearest)) {
+    while (sum != &all.back() &&
+           (sum[0].value + sum[1].value) / 2 * stepsPerUnit <
+               static_cast<float>(step))
+      ++sum;
+    entry = static_cast<const Sum &>(*sum);
+  }
+}
+
+/// A model has few formats and may have thousands of layers, so they share.
+std::shared_ptr<const Codebook::Sums>
+Codebook::sumsOf(const WeightFormat &format) {
+  static std::mutex mutex;
+  static std::vector<std::pair<WeightFormat, std::shared_ptr<const Sums>>>
+      known;
+  std::scoped_lock lock(mutex);
+  for (const auto &[key, sums] : known)
+    if (key == format)
+      return sums;
+  return known.emplace_back(format, std::make_shared<Sums>(format)).second;
+}
+
+Codebook::Codebook(const WeightFormat &format)
+    : format(format), codec(format.format) {
+  if (format.terms() > 1 && canSearch(format.format) &&
+      format.format.rounding == Rounding::Nearest)
+    sums = sumsOf(format);
+}
+
+void Codebook::round(MutableArrayRef<float> values,
+                     MutableArrayRef<Word> words) const {
+  if (!sums) {
+    codec.encode(values, words);
+    return codec.decode(words, values);
+  }
+  withSimd(bestSimd(), [=, nearest = sums->nearest.data(),
+                        last = static_cast<float>(sums->nearest.size() - 1),
+                        perUnit = sums->stepsPerUnit, signs = sums->signs] {
+    for (size_t n = 0; n < values.size(); ++n) {
+      float value = values.data()[n], step = std::abs(value) * perUnit + 0.5F;
+      Sums::Sum sum = nearest[static_cast<int>(step < last ? step : last)];
+      words.data()[n] = value < 0 ? sum.word ^ signs : sum.word;
+      values.data()[n] = value < 0 ? -sum.value : sum.value;
+    }
+  });
+}
+
+std::vector<float> Codebook::decode(ArrayRef<Word> words) const {
+  std::vector<float> values(words.size());
+  if (!format.hasTermScales()) {
+    codec.decode(words, values);
+    return values;
+  }
+  Codec one(format.format.term(0));
+  std::array<float, 256> byByte = {};
+  for (Word code = 0; code < format.format.tables[0].exponents.size(); ++code)
+    for (Word byte : {code, code | signBit})
+      byByte[byte] = one.decode(byte);
+  for (auto [term, ratio] : llvm::enumerate(format.ratios))
+    for (auto [value, word] : llvm::zip(values, words))
+      value += ratio * byByte[word >> 8 * term & 0xff];
+  return values;
+}

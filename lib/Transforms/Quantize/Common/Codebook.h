@@ -1,0 +1,47 @@
+// The values that constant weights can take, and the nearest of them.
+#pragma once
+
+#include "npu/Numerics/Codec.h"
+
+#include <memory>
+
+namespace npu::quantizer {
+
+/// A format for constant weights, whose terms may have their own scales (U5).
+struct WeightFormat {
+  Format format;
+  /// Each term's scale over the first one's; or empty, if they share one.
+  llvm::SmallVector<float, maxTerms> ratios = {};
+
+  unsigned terms() const { return format.terms(); }
+  bool hasTermScales() const { return !ratios.empty(); }
+  WeightFormat firstTerms(unsigned count) const;
+  bool operator==(const WeightFormat &) const = default;
+};
+
+/// A conversion (N4) takes the nearest power and then rounds what is left. For
+/// terms with one table, it is better to search among all their sums.
+class Codebook {
+public:
+  explicit Codebook(const WeightFormat &format);
+
+  /// Whether there are few enough sums to search among.
+  static bool canSearch(const Format &format);
+
+  /// Replaces each value by the nearest, and gives its word.
+  void round(llvm::MutableArrayRef<float> values,
+             llvm::MutableArrayRef<Word> words) const;
+  /// In units of the first term's scale.
+  std::vector<float> decode(llvm::ArrayRef<Word> words) const;
+
+private:
+  struct Sums;
+  static std::shared_ptr<const Sums> sumsOf(const WeightFormat &format);
+
+  WeightFormat format;
+  Codec codec;
+  /// Null where the codec's own conversion serves.
+  std::shared_ptr<const Sums> sums;
+};
+
+} // namespace npu::quantizer
