@@ -114,3 +114,46 @@ def FoldIntoProducts : Pass<"npu-fold-into-products", "::mlir::ModuleOp"> {
     ```
   }];
 }
+
+def MergeMovement : Pass<"npu-merge-movement", "::mlir::ModuleOp"> {
+  let summary = "Lets concatenations and pads reuse the work of earlier ones";
+  let description = [{
+    A concatenation takes an earlier one in place of that one's parts, so that a
+    growing list, as in DenseNet, is never copied. Two pads with one value merge.
+
+    ```mlir
+    %0 = npu.concat %a, %b axis 3
+    %1 = npu.concat %a, %b, %c axis 3
+    ```
+    becomes
+    ```mlir
+    %0 = npu.concat %a, %b axis 3
+    %1 = npu.concat %0, %c axis 3
+    ```
+  }];
+}
+
+def FoldShuffles : Pass<"npu-fold-shuffles", "::mlir::ModuleOp"> {
+  let summary = "Moves shuffles of channels into the weights of products";
+  let description = [{
+    A shuffle is a transpose that reorders the factors of the last axis, as in
+    ShuffleNet or a pixel shuffle. If only products and elementwise operators
+    make its input, their filters and constants are reordered instead. Otherwise
+    each channel is followed through slices and concatenations. A product then
+    reads its channels in the order in which they are stored, with reordered
+    weights, and any other operator gets them from a gather of whole planes.
+
+    ```mlir
+    %w = npu.constant dense<[[[1.0, 2.0, 3.0, 4.0]]]>
+    %0 = npu.reshape %x : (tensor<1x32x4xf32>) -> tensor<32x2x2xf32>
+    %1 = npu.transpose %0 [0, 2, 1]
+    %2 = npu.reshape %1 : (tensor<32x2x2xf32>) -> tensor<1x32x4xf32>
+    %3 = npu.matmul %2, %w, %scale, %bias
+    ```
+    becomes
+    ```mlir
+    %w = npu.constant dense<[[[1.0, 3.0, 2.0, 4.0]]]>
+    %3 = npu.matmul %x, %w, %scale, %bias
+    ```
+  }];
+}

@@ -136,7 +136,34 @@ Expr storedForReducing(const Expr &x, ArrayRef<int64_t> axes) {
   return x.transpose(order).packed().transpose(inverted(order));
 }
 
+/// The same tensor, with each kept axis split wherever it is not stored in one
+/// piece, and the reduced axes of that shape.
+static std::pair<Expr, Shape> withKeptAxesSplit(const Expr &x,
+                                                ArrayRef<int64_t> axes) {
+  Shape reduced = normalizedAxes(axes, x.rank()), shape, moved;
+  auto factors =
+      x.layout().isPlain() ? std::nullopt : x.layout().factors(x.shape());
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    bool isReduced = llvm::is_contained(reduced, axis);
+    if (isReduced)
+      moved.push_back(std::ssize(shape));
+    if (isReduced || !factors || (*factors)[axis].empty())
+      shape.push_back(x.size(axis));
+    else
+      llvm::append_range(shape, (*factors)[axis]);
+  }
+  return {x.reshape(shape), moved};
+}
+
 Expr reduce(ReduceKind kind, const Expr &x, ArrayRef<int64_t> axes) {
+  // A shuffle of the kept axes then waits until the tensor is small.
+  if (auto [split, moved] = withKeptAxesSplit(x, axes);
+      split.rank() > x.rank()) {
+    Shape shape = x.shape();
+    for (int64_t axis : axes)
+      shape[x.axis(axis)] = 1;
+    return reduce(kind, split, moved).reshape(shape);
+  }
   Shape order = reducingOrder(x, axes);
   Expr rows = x.transpose(order);
   ArrayRef<int64_t> kept = ArrayRef(rows.shape()).drop_back(axes.size());

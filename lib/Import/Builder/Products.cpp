@@ -1,5 +1,5 @@
 // Matrix products and convolutions of any rank, as npu.matmul and npu.conv.
-#include "Builder/Builder.h"
+#include "Builder/Pieces.h"
 
 using namespace mlir;
 
@@ -87,12 +87,81 @@ static Expr convByPatches(const Expr &x, const Expr &weights,
       .reshape(shape);
 }
 
+/// Multiplies each channel by its own filter, one of `[1, C, kernel...]`, on
+/// the vector unit.
+static Expr correlate(const Expr &x, const Expr &filters,
+                      ArrayRef<Sliding> window) {
+  // A tap is two slices, a product and a sum.
+  constexpr int64_t stepsPerTap = 4;
+  // This many channels fill a vector of `edge`. With fewer, rows may be longer.
+  constexpr int64_t manyChannels = 32;
+  Shape shape = windowedShape(x, window), order = identityOrder(x.rank());
+  if (shape[1] >= std::min(shape.back(), manyChannels) ||
+      window.back().stride > 1)
+    std::rotate(order.begin() + 1, order.begin() + 2, order.end());
+  Shape back = inverted(order), stored = permuted(shape, order);
+  auto inOrder = [&](const Expr &tensor) {
+    return tensor.transpose(order).packed().transpose(back);
+  };
+  Expr image = inOrder(x), weights = inOrder(filters);
+  auto compute = [&](ArrayRef<Span> box) {
+    Shape low, high;
+    SmallVector<Sliding> inner, single;
+    for (int64_t axis = 0; axis < x.rank(); ++axis) {
+      Sliding sliding = axis < 2 ? Sliding() : window[axis - 2];
+      Span span = box[back[axis]];
+      low.push_back(sliding.low - span.first * sliding.stride);
+      high.push_back((span.size - 1) * sliding.stride + sliding.span() -
+                     low.back() - x.size(axis));
+      if (axis >= 2) {
+        inner.push_back({sliding.kernel, sliding.stride, sliding.dilation});
+        single.push_back({sliding.kernel});
+      }
+    }
+    SmallVector<Expr> taps = windowTaps(pad(image, low, high), inner, 0);
+    Expr total;
+    for (auto [tap, weight] : llvm::zip(
+             taps, windowTaps(slice(weights, 1, box[back[1]]), single, 0))) {
+      Expr term = tap.transpose(order) * weight.transpose(order);
+      total = total ? term + total : term;
+    }
+    return total;
+  };
+  int64_t steps = stepsPerTap * filters.count() / shape[1];
+  return inPieces(stored, stored, steps, compute).transpose(back);
+}
+
+/// With one filter in a group, copying the windows would take longer than
+/// multiplying them where they lie.
+static Expr convByTaps(const Expr &x, const Expr &weights,
+                       ArrayRef<Sliding> window) {
+  Shape shape = weights.shape();
+  shape[0] = 1;
+  shape[1] = x.size(1);
+  Expr channels = correlate(x, weights.reshape(shape), window);
+  ArrayRef<int64_t> positions = ArrayRef(channels.shape()).drop_front(2);
+  return squeeze(
+      sum(channels.reshape(join({x.size(0), weights.size(0), -1, positions})),
+          2),
+      2);
+}
+
 static Expr convolve(const Expr &x, const Expr &weights,
                      ArrayRef<Sliding> window, int64_t groups,
                      std::optional<int64_t> macs);
 
+/// Interleaving groups of fewer channels than this takes longer than a
+/// convolution for each of the parts.
+static constexpr int64_t narrowGroup = 8;
+
+/// Part `index` of `count` even ones.
+static std::optional<int64_t> shareOf(std::optional<int64_t> macs,
+                                      int64_t index, int64_t count) {
+  return macs ? std::optional((*macs + index) / count) : std::nullopt;
+}
+
 /// Removes the first spatial axis, by merging its positions into the batch and
-/// its taps into the channels.
+/// its taps into the channels. Narrow groups add up a convolution for each tap.
 static Expr convByDepth(const Expr &x, const Expr &weights,
                         ArrayRef<Sliding> window, int64_t groups,
                         std::optional<int64_t> macs) {
@@ -105,13 +174,20 @@ static Expr convByDepth(const Expr &x, const Expr &weights,
     taps.push_back(
         slice(padded, 1, {tap * depth.dilation, layers, depth.stride})
             .reshape({-1, groups, weights.size(1)}));
-  Expr planes = concat(taps, -1).reshape(
-      join({batch * layers, ArrayRef(x.shape()).drop_front(3), -1}));
-  Expr filters = moveAxis(weights, 2, 1)
-                     .reshape(join({weights.size(0), -1,
-                                    ArrayRef(weights.shape()).drop_front(3)}));
-  Expr y = convolve(moveAxis(planes, -1, 1), filters, window.drop_front(),
-                    groups, macs);
+  int64_t step = groups > 1 && weights.size(1) < narrowGroup ? 1 : depth.kernel;
+  Expr y;
+  for (int64_t tap = 0; tap < depth.kernel; tap += step) {
+    Expr planes = concat(ArrayRef(taps).slice(tap, step), -1)
+                      .reshape(join({batch * layers,
+                                     ArrayRef(x.shape()).drop_front(3), -1}));
+    Expr filters =
+        moveAxis(slice(weights, 2, {tap, step}), 2, 1)
+            .reshape(join({weights.size(0), -1,
+                           ArrayRef(weights.shape()).drop_front(3)}));
+    Expr part = convolve(moveAxis(planes, -1, 1), filters, window.drop_front(),
+                         groups, shareOf(macs, tap, depth.kernel / step));
+    y = y ? part + y : part;
+  }
   return moveAxis(
       y.reshape(join({batch, layers, ArrayRef(y.shape()).drop_front()})), 1, 2);
 }
@@ -121,7 +197,20 @@ static Expr convolve(const Expr &x, const Expr &weights,
                      std::optional<int64_t> macs) {
   Shape shape = windowedShape(x, window);
   if (!weights.isConstant())
-    return convByPatches(x, weights, window, groups);
+    return weights.size(0) == groups
+               ? convByTaps(x, weights, window)
+               : convByPatches(x, weights, window, groups);
+  auto isPointwise = [](Sliding axis) {
+    return axis.kernel == 1 && axis.stride == 1 && axis.low + axis.high == 0;
+  };
+  if (window.size() > 2 && llvm::all_of(window.drop_front(), isPointwise)) {
+    auto flat = [](const Expr &y) {
+      return y.reshape(join({ArrayRef(y.shape()).take_front(3), -1}));
+    };
+    shape[1] = weights.size(0);
+    return convolve(flat(x), flat(weights), window.take_front(2), groups, macs)
+        .reshape(shape);
+  }
   if (window.size() > 2)
     return convByDepth(x, weights, window, groups, macs);
   if (window.size() == 1)
@@ -192,6 +281,24 @@ static Expr splitPhases(const Expr &weights, int64_t axis, Sliding sliding,
               weights.graph().tabulate({sliding.stride, taps}, int32, source));
 }
 
+/// Interleaves an image for each phase, given in row-major order. Joining the
+/// phases of one axis along the next does that, so each is computed in place.
+static Expr joinPhases(ArrayRef<Expr> phases, ArrayRef<int64_t> strides) {
+  SmallVector<Expr> parts;
+  for (const Expr &phase : phases)
+    parts.push_back(moveAxis(phase, 1, -1).packed());
+  Shape shape = parts[0].shape();
+  for (int64_t n = std::ssize(strides); n-- > 0;) {
+    SmallVector<Expr> joined;
+    for (ArrayRef<Expr> rest = parts; !rest.empty();
+         rest = rest.drop_front(strides[n]))
+      joined.push_back(concat(rest.take_front(strides[n]), 2 + n));
+    parts = joined;
+    shape[1 + n] *= strides[n];
+  }
+  return moveAxis(parts[0].reshape(shape), -1, 1);
+}
+
 Expr convTranspose(const Expr &x, const Expr &weights, const Expr &bias,
                    ArrayRef<Sliding> window, int64_t groups) {
   checkFilters(x, weights, groups, weights.size(0));
@@ -215,10 +322,27 @@ Expr convTranspose(const Expr &x, const Expr &weights, const Expr &bias,
     phaseAxes.push_back(3 + 2 * n);
     tapAxes.push_back(4 + 2 * n);
   }
-  filters = filters.transpose(join({int64_t{0}, phaseAxes, {2, 1}, tapAxes}))
-                .reshape(join({-1, x.size(1) / groups, taps}));
-  Expr y = convolve(input, filters, inner, groups,
-                    x.count() * (weights.count() / x.size(1)));
+  filters = filters.transpose(join({int64_t{0}, phaseAxes, {2, 1}, tapAxes}));
+  Shape filterShape = join({-1, x.size(1) / groups, taps});
+  int64_t macs = x.count() * (weights.count() / x.size(1));
+  auto withBias = [&](const Expr &y) {
+    return bias ? y + along(bias, y, 1) : y;
+  };
+
+  // With more phases, those of one group fill the array and the transposer.
+  constexpr int64_t mostPhases = 64;
+  int64_t count = checkedCount(strides);
+  if (share < narrowGroup && groups * share >= narrowGroup &&
+      count <= mostPhases) {
+    filters = filters.reshape({groups, count, -1});
+    SmallVector<Expr> phases;
+    for (int64_t n = 0; n < count; ++n)
+      phases.push_back(
+          withBias(convolve(input, pick(filters, 1, n).reshape(filterShape),
+                            inner, groups, shareOf(macs, n, count))));
+    return slice(joinPhases(phases, strides), kept);
+  }
+  Expr y = convolve(input, filters.reshape(filterShape), inner, groups, macs);
 
   // From [N, group, phases..., channel, positions...] to an image.
   ArrayRef<int64_t> positions = ArrayRef(y.shape()).drop_front(2);
@@ -230,7 +354,7 @@ Expr convTranspose(const Expr &x, const Expr &weights, const Expr &bias,
   Expr image = y.reshape(join({x.size(0), groups, strides, share, positions}))
                    .transpose(order)
                    .reshape(shape);
-  return slice(bias ? image + along(bias, image, 1) : image, kept);
+  return slice(withBias(image), kept);
 }
 
 } // namespace npu::frontend

@@ -114,9 +114,18 @@ struct FoldIntoOutputStage : OpInterfaceRewritePattern<ProductOpInterface> {
 };
 } // namespace
 
-/// `conv(pad(x))`, where the padding is zeros around the image.
+/// `conv(pad(x))` or `conv(pad(x) * a)`, where the padding is zeros around the
+/// image, and `a` has a factor for each channel.
 static LogicalResult foldPadding(ConvOp op, PatternRewriter &rewriter) {
-  auto pad = op.getInput().getDefiningOp<PadOp>();
+  std::optional<Affine> scaled = Affine::matchInner(op.getInput());
+  if (scaled && (scaled->offset ||
+                 !perChannel(scaled->scale, shapeOf(scaled->input).back(), 1) ||
+                 (scaled->scale &&
+                  elementCount(shapeOf(scaled->scale).drop_back()) != 1)))
+    return failure();
+  OpOperand &padded =
+      scaled ? scaled->op->getOpOperand(0) : op.getInputMutable();
+  auto pad = padded.get().getDefiningOp<PadOp>();
   if (!isFoldable(op) || !pad || !pad.getValue().isZero())
     return failure();
   ArrayRef<int64_t> low = pad.getLow(), high = pad.getHigh(),
@@ -126,7 +135,9 @@ static LogicalResult foldPadding(ConvOp op, PatternRewriter &rewriter) {
   rewriter.modifyOpInPlace(op, [&] {
     op.setPads(
         {own[0] + low[1], own[1] + low[2], own[2] + high[1], own[3] + high[2]});
-    op.getInputMutable().assign(pad.getInput());
+    padded.set(pad.getInput());
+    if (scaled)
+      scaled->op.getResult().setType(pad.getInput().getType());
   });
   return success();
 }

@@ -16,7 +16,9 @@ void addSimplifyPasses(mlir::OpPassManager &manager) {
   manager.addPass(createSinkReshapes());
   manager.addPass(createMergeDuplicates());
   manager.addPass(createCombineElementwise());
+  manager.addPass(createMergeMovement());
   manager.addPass(createFoldIntoProducts());
+  manager.addPass(createFoldShuffles());
   manager.addPass(createMergeDuplicates());
 }
 

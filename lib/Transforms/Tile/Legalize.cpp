@@ -112,6 +112,10 @@ public:
     auto concats = to_vector(body.getOps<ConcatOp>());
     for (ConcatOp concat : llvm::reverse(concats))
       placeParts(concat);
+    for (Value input : body.getArguments())
+      loadOnce(input);
+    for (SliceOp slice : llvm::to_vector(body.getOps<SliceOp>()))
+      loadOnce(slice);
     for (SliceOp slice : llvm::to_vector(body.getOps<SliceOp>()))
       compact(slice);
     separateOutputs();
@@ -276,6 +280,40 @@ private:
       if (!partsAreDense)
         strided.insert(use.get());
     }
+  }
+
+  /// An input lies in DRAM, and so may what a slice looks at. If it is read
+  /// again and again, as by the taps of a window, this makes a copy that can
+  /// stay on chip.
+  void loadOnce(Value value) {
+    // From four reads on, a copy that is not needed adds little. Whole reads
+    // count a quarter, since operators of one group share their loads.
+    constexpr int64_t leastReads = 4;
+    int64_t size = elementCount(shapeOf(value));
+    auto isReader = [&](OpOperand &use) {
+      return !isa<ConcatOp, TransferOp, func::ReturnOp>(use.getOwner());
+    };
+    double reads = 0;
+    for (OpOperand &use : llvm::make_filter_range(value.getUses(), isReader))
+      if (auto slice = dyn_cast<SliceOp>(use.getOwner()))
+        reads += static_cast<double>(elementCount(shapeOf(slice))) /
+                 static_cast<double>(size);
+      else
+        reads += 0.25;
+    if (reads < leastReads || formatOf(value).isPower() ||
+        2 * bytesOf(size, formatOf(value)) > target.neuronBuffer)
+      return;
+    Operation *first = body.getTerminator();
+    for (OpOperand &use : llvm::make_filter_range(value.getUses(), isReader))
+      if (use.getOwner()->isBeforeInBlock(first))
+        first = use.getOwner();
+    if (!mayRewrite(first))
+      return;
+    builder.setInsertionPoint(first);
+    Value loaded = copy(first, value, value.getType());
+    value.replaceUsesWithIf(loaded, [&](OpOperand &use) {
+      return isReader(use) && use.getOwner() != loaded.getDefiningOp();
+    });
   }
 
   /// Copies a slice that has gaps, for those users that cannot skip them.
