@@ -46,11 +46,12 @@ static Span reachOf(ArrayRef<Taps> table) {
   return {first, last + 1 - first};
 }
 
-/// `x` holds the axis from the table's first tap on.
-static Expr weightedSum(const Expr &x, int64_t axis, ArrayRef<Taps> table) {
+/// Along the middle one of three axes, which `x` holds from the table's first
+/// tap on.
+static Expr weightedSum(const Expr &x, ArrayRef<Taps> table) {
   GraphBuilder &graph = x.graph();
   int64_t first = reachOf(table).first;
-  Expr total;
+  std::vector<std::pair<Expr, Expr>> terms;
   for (size_t n = 0, width = mostTaps(table); n < width; ++n) {
     // A missing tap gathers a zero, since an infinite pixel times a weight of
     // zero would give NaN.
@@ -63,61 +64,48 @@ static Expr weightedSum(const Expr &x, int64_t axis, ArrayRef<Taps> table) {
     Expr weights =
         graph.tabulate(std::ssize(table), x.type().isFloat() ? float32 : int32,
                        [&](int64_t at) { return tap(at).weight; });
-    Expr term = take(x, axis, indices);
+    terms.emplace_back(take(x, 1, indices), weights);
+  }
+  // After all the gathers, so that it is one group and stores no partial sum.
+  Expr total;
+  for (auto [term, weights] : terms) {
     if (llvm::any_of(weights.values(), [](double w) { return w != 1; }))
-      term = term * along(weights, term, axis);
+      term = term * along(weights, term, 1);
     total = total ? term + total : term;
   }
   return total;
 }
 
-/// A gather takes a cycle for each run of the axes after its own. Where those
-/// are short, the axes before it are moved behind them meanwhile.
-static Expr resampleAxis(const Expr &x, int64_t axis, ArrayRef<Taps> table) {
+/// The same, for any shape. A gather takes a cycle for each run of the last
+/// axis, so if that is short, the first axis moves behind it meanwhile.
+static Expr resamplePiece(const Expr &x, ArrayRef<Taps> table) {
   // Two transposes cost as much as one tap does on runs of this length.
   constexpr int64_t shortRun = 8;
-  ArrayRef<int64_t> shape = x.shape();
-  Shape order = identityOrder(x.rank());
-  if (elementCount(shape.drop_front(axis + 1)) < shortRun &&
-      elementCount(shape.take_front(axis)) >= shortRun)
-    std::ranges::rotate(order, order.begin() + axis);
-  return weightedSum(x.transpose(order).packed(), inverted(order)[axis], table)
-      .transpose(inverted(order))
-      .packed();
+  int64_t outer = x.size(0), inner = x.size(2);
+  if (inner >= shortRun || outer < shortRun)
+    return weightedSum(x, table);
+  Expr columns = moveAxis(x, 0, 2).packed().reshape({1, x.size(1), -1});
+  return moveAxis(weightedSum(columns, table).reshape({-1, inner, outer}), 2,
+                  0);
 }
 
-/// `x` is stored in row-major order. An axis with an empty table stays as it
-/// is.
-static Expr interpolate(const Expr &x, ArrayRef<std::vector<Taps>> tables) {
-  // A tap is a gather, a product and a sum, with two constants and a reshape.
-  constexpr int64_t stepsPerTap = 6;
-  Shape shape = x.shape(), largest = shape, axes;
-  int64_t steps = 0;
-  for (auto [axis, table] : llvm::enumerate(tables)) {
-    if (table.empty())
-      continue;
-    shape[axis] = std::ssize(table);
-    largest[axis] = std::max(largest[axis], shape[axis]);
-    steps += stepsPerTap * static_cast<int64_t>(mostTaps(table));
-    axes.push_back(axis);
-  }
-  if (axes.empty())
-    return x;
-  // Inner axes cost most, so they take their turn while the tensor is small.
-  if (elementCount(shape) > x.count())
-    std::ranges::reverse(axes);
-  return inPieces(shape, largest, steps, [&](ArrayRef<Span> box) {
-    auto tapsOf = [&](int64_t axis) {
-      return ArrayRef(tables[axis]).slice(box[axis].first, box[axis].size);
-    };
-    SmallVector<Span> source(box);
-    for (int64_t axis : axes)
-      source[axis] = reachOf(tapsOf(axis));
-    Expr piece = slice(x, source);
-    for (int64_t axis : axes)
-      piece = resampleAxis(piece, axis, tapsOf(axis));
-    return piece;
-  });
+/// `x` is stored in row-major order.
+static Expr resampleAxis(const Expr &x, int64_t axis, ArrayRef<Taps> table) {
+  // A tap is a gather, a product and a sum, and their two constants.
+  constexpr int64_t stepsPerTap = 5;
+  Shape shape = x.shape();
+  shape[axis] = std::ssize(table);
+  int64_t outer = elementCount(ArrayRef(shape).take_front(axis));
+  int64_t inner = elementCount(ArrayRef(shape).drop_front(axis + 1));
+  Expr rows = x.reshape({outer, x.size(axis), inner});
+  auto compute = [&](ArrayRef<Span> box) {
+    ArrayRef<Taps> taps = table.slice(box[1].first, box[1].size);
+    return resamplePiece(slice(rows, {box[0], reachOf(taps), box[2]}), taps);
+  };
+  return inPieces({outer, shape[axis], inner},
+                  {outer, std::max(shape[axis], x.size(axis)), inner},
+                  stepsPerTap * mostTaps(table), compute)
+      .reshape(shape);
 }
 
 Expr resample(const Expr &x, ArrayRef<Resampling> axes) {
@@ -127,16 +115,21 @@ Expr resample(const Expr &x, ArrayRef<Resampling> axes) {
   if (checkedCount(shape) == 0)
     return x.graph().full(shape, 0, x.type());
   Shape order = x.order(), back = inverted(order);
-  std::vector<std::vector<Taps>> tables(x.rank());
-  for (const Resampling &axis : axes) {
+  // Inner axes cost most, so they take their turn while the tensor is small.
+  bool grows = elementCount(shape) > x.count();
+  SmallVector<Resampling> turns(axes);
+  llvm::sort(turns, [&](const Resampling &a, const Resampling &b) {
+    return grows ? back[a.axis] > back[b.axis] : back[a.axis] < back[b.axis];
+  });
+  Expr result = x.transpose(order);
+  for (const Resampling &axis : turns) {
     std::vector<Taps> table = tableOf(x.graph(), axis);
     if (isRepetition(table, x.size(axis.axis)))
       counts[axis.axis] = axis.size / x.size(axis.axis);
     else
-      tables[back[axis.axis]] = std::move(table);
+      result = resampleAxis(result.packed(), back[axis.axis], table);
   }
-  return repeat(
-      interpolate(x.transpose(order).packed(), tables).transpose(back), counts);
+  return repeat(result.transpose(back), counts);
 }
 
 } // namespace npu::frontend

@@ -24,12 +24,6 @@ static bool worksInAnyOrder(Operation *op) {
   return isa_and_present<AnyAxisOrderOpInterface>(op);
 }
 
-/// Whether a transpose moves only axes of size 1.
-static bool isReshape(ArrayRef<int64_t> input, ArrayRef<int64_t> order) {
-  return llvm::is_sorted(llvm::filter_to_vector(
-      order, [&](int64_t axis) { return input[axis] != 1; }));
-}
-
 static RankedTensorType permutedType(Value value, ArrayRef<int64_t> order) {
   return cast<RankedTensorType>(value.getType())
       .clone(permuted(shapeOf(value), order));
@@ -109,13 +103,18 @@ PortAttr TensorRegion::portOf(OpOperand &use) const {
 }
 
 /// How many elements would be transposed on entering and leaving the region, if
-/// its axes were in this order.
+/// its axes were in this order. Those of a large tensor count twice, since they
+/// go through DRAM.
 int64_t TensorRegion::elementsMoved(ArrayRef<int64_t> order) const {
+  // Half the buffer of `edge`, in floats.
+  constexpr int64_t mostOnChip = 1 << 17;
   int64_t total = 0;
   for (Value value : values) {
     ArrayRef<int64_t> shape = shapeOf(value);
+    int64_t size = elementCount(shape);
+    size *= size > mostOnChip ? 2 : 1;
     auto count = [&](ArrayRef<int64_t> input, ArrayRef<int64_t> permutation) {
-      total += isReshape(input, permutation) ? 0 : elementCount(shape);
+      total += isReshape(input, permutation) ? 0 : size;
     };
     if (auto source = value.getDefiningOp<TransposeOp>())
       count(shapeOf(source.getInput()),
@@ -219,15 +218,6 @@ static void reorderRegions(func::FuncOp model) {
   model.setType(
       FunctionType::get(model.getContext(), model.front().getArgumentTypes(),
                         model.front().getTerminator()->getOperandTypes()));
-}
-
-static LogicalResult transposeToReshape(TransposeOp op,
-                                        PatternRewriter &rewriter) {
-  if (!isReshape(shapeOf(op.getInput()), op.getPermutation()))
-    return failure();
-  rewriter.replaceOp(
-      op, Origin(op).create<ReshapeOp>(rewriter, op.getType(), op.getInput()));
-  return success();
 }
 
 namespace {

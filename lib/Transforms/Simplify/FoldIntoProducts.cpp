@@ -114,14 +114,18 @@ struct FoldIntoOutputStage : OpInterfaceRewritePattern<ProductOpInterface> {
 };
 } // namespace
 
+/// Whether it only multiplies each channel by a finite factor.
+static bool keepsZeros(const Affine &affine) {
+  return affine.scale && !affine.offset &&
+         elementCount(shapeOf(affine.scale).drop_back()) == 1 &&
+         perChannel(affine.scale, shapeOf(affine.input).back(), 1);
+}
+
 /// `conv(pad(x))` or `conv(pad(x) * a)`, where the padding is zeros around the
 /// image, and `a` has a factor for each channel.
 static LogicalResult foldPadding(ConvOp op, PatternRewriter &rewriter) {
   std::optional<Affine> scaled = Affine::matchInner(op.getInput());
-  if (scaled && (scaled->offset ||
-                 !perChannel(scaled->scale, shapeOf(scaled->input).back(), 1) ||
-                 (scaled->scale &&
-                  elementCount(shapeOf(scaled->scale).drop_back()) != 1)))
+  if (scaled && !keepsZeros(*scaled))
     return failure();
   OpOperand &padded =
       scaled ? scaled->op->getOpOperand(0) : op.getInputMutable();

@@ -162,14 +162,21 @@ namespace {
 /// none until another operator reads it.
 class ChannelTracker {
 public:
-  void visit(Operation *op) {
-    if (std::vector<Channel> channels = follow(op); !channels.empty()) {
-      shuffled[op->getResult(0)] = std::move(channels);
-      return;
+  void run(Block &body) {
+    for (Operation &op : body)
+      if (std::vector<Channel> channels = follow(&op); !channels.empty())
+        shuffled[op.getResult(0)] = std::move(channels);
+    // From the end, so that what was followed is dead by the time it is met.
+    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body))) {
+      if (isOpTriviallyDead(&op)) {
+        shuffled.erase(op.getResult(0));
+        op.erase();
+        continue;
+      }
+      for (OpOperand &use : op.getOpOperands())
+        if (shuffled.contains(use.get()))
+          supply(use);
     }
-    for (OpOperand &use : op->getOpOperands())
-      if (shuffled.contains(use.get()))
-        supply(use);
   }
 
 private:
@@ -285,10 +292,10 @@ struct FoldShuffles : npu::impl::FoldShufflesBase<FoldShuffles> {
       return signalPassFailure();
     for (TransposeOp op : model->getOps<TransposeOp>())
       foldIntoProducers(op);
-    ChannelTracker tracker;
-    for (Operation &op : model->front())
-      tracker.visit(&op);
-    applyOnceEach(*model, RewritePatternSet(&getContext()));
+    ChannelTracker().run(model->front());
+    RewritePatternSet patterns(&getContext());
+    patterns.add(transposeToReshape);
+    applyTopDown(*model, std::move(patterns));
   }
 };
 } // namespace

@@ -53,6 +53,19 @@ ElementwiseOp unclamped(Value value, VectorOp kind) {
   return op && op.getKind() == kind && !op.getBounds() ? op : nullptr;
 }
 
+bool isReshape(ArrayRef<int64_t> input, ArrayRef<int64_t> order) {
+  return llvm::is_sorted(llvm::filter_to_vector(
+      order, [&](int64_t axis) { return input[axis] != 1; }));
+}
+
+LogicalResult transposeToReshape(TransposeOp op, PatternRewriter &rewriter) {
+  if (!isReshape(shapeOf(op.getInput()), op.getPermutation()))
+    return failure();
+  rewriter.replaceOp(
+      op, Origin(op).create<ReshapeOp>(rewriter, op.getType(), op.getInput()));
+  return success();
+}
+
 bool isFloat(Value value) { return getElementTypeOrSelf(value).isF32(); }
 
 bool isConstant(Value value) { return value.getDefiningOp<ConstantOp>(); }

@@ -27,6 +27,12 @@ mlir::LogicalResult replaceWith(mlir::PatternRewriter &rewriter,
 /// The operator of this kind that defines a value, if it has no clamp.
 ElementwiseOp unclamped(mlir::Value value, VectorOp kind);
 
+/// Whether a transpose moves only axes of size 1.
+bool isReshape(llvm::ArrayRef<int64_t> input, llvm::ArrayRef<int64_t> order);
+/// A pattern for such a transpose.
+mlir::LogicalResult transposeToReshape(TransposeOp op,
+                                       mlir::PatternRewriter &rewriter);
+
 bool isFloat(mlir::Value value);
 bool isConstant(mlir::Value value);
 

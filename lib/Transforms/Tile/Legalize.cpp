@@ -49,6 +49,18 @@ static Value sourceOf(Value value) {
   return value;
 }
 
+/// About how many times a use loads a tensor that lies in DRAM. Only uses that
+/// a copy could serve count.
+static double loadsBy(OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (isa<SliceOp>(user))
+    return static_cast<double>(elementCount(shapeOf(user->getResult(0)))) /
+           static_cast<double>(elementCount(shapeOf(use.get())));
+  // A gather may pick a row several times, and the elementwise operators of one
+  // group share a load.
+  return isa<GatherOp>(user) ? 2 : isa<ElementwiseOp>(user) ? 0.25 : 0;
+}
+
 static bool hasZeroCode(const CodingTable &table) {
   return llvm::is_contained(table.exponents, CodingTable::zero);
 }
@@ -275,45 +287,50 @@ private:
                         llvm::any_of(part.getUses(), needsDense);
       bool needsCopy = !isComputed || (wantsDense && !partsAreDense) ||
                        !placed.insert(part).second;
-      if (needsCopy && mayRewrite(concat))
+      if (needsCopy && mayRewrite(concat)) {
         copyBefore(use, concat);
+        // At once, so that a reshaped part need not wait for all the others.
+        if (isa_and_present<ReshapeOp>(producer) && part.hasOneUse() &&
+            sourceOf(part).getDefiningOp() && sourceOf(part).hasOneUse())
+          use.get().getDefiningOp()->moveAfter(producer);
+      }
       if (!partsAreDense)
         strided.insert(use.get());
     }
   }
 
-  /// An input lies in DRAM, and so may what a slice looks at. If it is read
-  /// again and again, as by the taps of a window, this makes a copy that can
-  /// stay on chip.
+  bool fitsOnChip(Value value) const {
+    return 2 * bytesOf(shapeOf(value), formatOf(value)) <= target.neuronBuffer;
+  }
+
+  /// Inputs and large tensors lie in DRAM. Where a part of one is read again
+  /// and again, as by the taps of a window, this makes a copy that can stay on
+  /// chip.
   void loadOnce(Value value) {
-    // From four reads on, a copy that is not needed adds little. Whole reads
-    // count a quarter, since operators of one group share their loads.
-    constexpr int64_t leastReads = 4;
-    int64_t size = elementCount(shapeOf(value));
-    auto isReader = [&](OpOperand &use) {
-      return !isa<ConcatOp, TransferOp, func::ReturnOp>(use.getOwner());
-    };
-    double reads = 0;
-    for (OpOperand &use : llvm::make_filter_range(value.getUses(), isReader))
-      if (auto slice = dyn_cast<SliceOp>(use.getOwner()))
-        reads += static_cast<double>(elementCount(shapeOf(slice))) /
-                 static_cast<double>(size);
-      else
-        reads += 0.25;
-    if (reads < leastReads || formatOf(value).isPower() ||
-        2 * bytesOf(size, formatOf(value)) > target.neuronBuffer)
+    // From this many loads on, a copy that gains nothing adds little.
+    constexpr double leastLoads = 4;
+    Value source = sourceOf(value);
+    if (formatOf(value).isPower() || !fitsOnChip(value) ||
+        (source.getDefiningOp() && fitsOnChip(source)))
       return;
+    double loads = 0;
+    for (OpOperand &use : value.getUses())
+      loads += loadsBy(use);
+    if (loads < leastLoads)
+      return;
+    SmallVector<OpOperand *> readers;
     Operation *first = body.getTerminator();
-    for (OpOperand &use : llvm::make_filter_range(value.getUses(), isReader))
-      if (use.getOwner()->isBeforeInBlock(first))
-        first = use.getOwner();
+    for (OpOperand &use : value.getUses())
+      if (loadsBy(use) > 0) {
+        readers.push_back(&use);
+        first = use.getOwner()->isBeforeInBlock(first) ? use.getOwner() : first;
+      }
     if (!mayRewrite(first))
       return;
     builder.setInsertionPoint(first);
     Value loaded = copy(first, value, value.getType());
-    value.replaceUsesWithIf(loaded, [&](OpOperand &use) {
-      return isReader(use) && use.getOwner() != loaded.getDefiningOp();
-    });
+    for (OpOperand *use : readers)
+      use->set(loaded);
   }
 
   /// Copies a slice that has gaps, for those users that cannot skip them.
