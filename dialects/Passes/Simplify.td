@@ -96,8 +96,8 @@ def FoldIntoProducts : Pass<"npu-fold-into-products", "::mlir::ModuleOp"> {
   let description = [{
     A factor or term for each channel after a convolution or matrix product, such
     as a batch normalisation, joins its scale and bias, and so does one factor
-    for a whole operand. Zero padding joins a convolution's own. The weights do
-    not change, so any that are powers of two stay so.
+    for a whole operand. Zero padding joins a convolution's own, also from behind
+    a factor. The weights do not change, so any that are powers of two stay so.
 
     ```mlir
     %c = npu.constant dense<[[[[2.0, -4.0]]]]>

@@ -102,6 +102,9 @@ public:
   /// Whether any computed tensor is a float64 in the source.
   bool narrowsFloat64() const { return hasFloat64; }
 
+  /// What counts against the limit on operators so far.
+  int64_t operatorCount() const { return operators; }
+
   /// A value of the block.
   Expr wrap(mlir::Value value, Scalar type);
   /// A constant that the source holds. It is clipped if an element is beyond

@@ -4,10 +4,11 @@ namespace npu::frontend {
 
 using Compute = llvm::function_ref<Expr(ArrayRef<Span>)>;
 
-/// 64 KiB of floats. Several such tensors fit in the buffer of `edge` beside a
-/// model's own, and an instruction on one is far longer than its latency.
-static constexpr int64_t pieceElements = 16384;
-/// Past this, pieces grow instead, which bounds the time to compile.
+/// 32 KiB of floats. A few such tensors fit in the buffer of every preset, and
+/// an instruction on one is far longer than its latency.
+static constexpr int64_t pieceElements = 8192;
+/// Past this for one formula, pieces grow instead, which bounds the time to
+/// compile.
 static constexpr int64_t mostOperators = 32768;
 /// The last axis is cut at multiples of this, which are whole vectors and whole
 /// bursts on every preset.
@@ -15,7 +16,7 @@ static constexpr int64_t shortestRun = 64;
 
 /// Halves the longest axis again and again, which keeps halos small.
 static Shape pieceOf(ArrayRef<int64_t> shape, ArrayRef<int64_t> largest,
-                     int64_t steps) {
+                     int64_t mostPieces) {
   Shape piece(shape);
   while (true) {
     int64_t elements = 1, pieces = 1, longest = 0, half = 0;
@@ -31,7 +32,7 @@ static Shape pieceOf(ArrayRef<int64_t> shape, ArrayRef<int64_t> largest,
         half = llvm::divideCeilSigned(size, 2 * unit) * unit;
       }
     }
-    if (!cut || elements <= pieceElements || 2 * pieces * steps > mostOperators)
+    if (!cut || elements <= pieceElements || 2 * pieces > mostPieces)
       return piece;
     *cut = half;
   }
@@ -52,9 +53,12 @@ static Expr joinPieces(ArrayRef<int64_t> shape, ArrayRef<int64_t> piece,
   return concat(parts, axis);
 }
 
-Expr inPieces(ArrayRef<int64_t> shape, ArrayRef<int64_t> largest, int64_t steps,
-              Compute compute) {
-  return joinPieces(shape, pieceOf(shape, largest, steps), {}, compute);
+Expr inPieces(GraphBuilder &graph, ArrayRef<int64_t> shape,
+              ArrayRef<int64_t> largest, int64_t steps, Compute compute) {
+  // Pieces leave half of the limit on operators to the model itself.
+  int64_t spare = limits::operators / 2 - graph.operatorCount();
+  Shape piece = pieceOf(shape, largest, std::min(mostOperators, spare) / steps);
+  return joinPieces(shape, piece, {}, compute);
 }
 
 } // namespace npu::frontend

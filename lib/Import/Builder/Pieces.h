@@ -10,7 +10,8 @@ namespace npu::frontend {
 /// formula would touch if it were not cut, and `steps` about the number of its
 /// operators. Steps that only read their own element need none of this, since
 /// they share their tiles anyway.
-Expr inPieces(ArrayRef<int64_t> shape, ArrayRef<int64_t> largest, int64_t steps,
+Expr inPieces(GraphBuilder &graph, ArrayRef<int64_t> shape,
+              ArrayRef<int64_t> largest, int64_t steps,
               llvm::function_ref<Expr(ArrayRef<Span> box)> compute);
 
 } // namespace npu::frontend

@@ -128,7 +128,7 @@ static Expr correlate(const Expr &x, const Expr &filters,
     return total;
   };
   int64_t steps = stepsPerTap * filters.count() / shape[1];
-  return inPieces(stored, stored, steps, compute).transpose(back);
+  return inPieces(x.graph(), stored, stored, steps, compute).transpose(back);
 }
 
 /// With one filter in a group, copying the windows would take longer than

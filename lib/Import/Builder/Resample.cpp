@@ -102,7 +102,7 @@ static Expr resampleAxis(const Expr &x, int64_t axis, ArrayRef<Taps> table) {
     ArrayRef<Taps> taps = table.slice(box[1].first, box[1].size);
     return resamplePiece(slice(rows, {box[0], reachOf(taps), box[2]}), taps);
   };
-  return inPieces({outer, shape[axis], inner},
+  return inPieces(x.graph(), {outer, shape[axis], inner},
                   {outer, std::max(shape[axis], x.size(axis)), inner},
                   stepsPerTap * mostTaps(table), compute)
       .reshape(shape);

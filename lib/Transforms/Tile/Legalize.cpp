@@ -53,12 +53,14 @@ static Value sourceOf(Value value) {
 /// a copy could serve count.
 static double loadsBy(OpOperand &use) {
   Operation *user = use.getOwner();
-  if (isa<SliceOp>(user))
-    return static_cast<double>(elementCount(shapeOf(user->getResult(0)))) /
+  if (auto slice = dyn_cast<SliceOp>(user))
+    return static_cast<double>(elementCount(shapeOf(slice))) /
            static_cast<double>(elementCount(shapeOf(use.get())));
-  // A gather may pick a row several times, and the elementwise operators of one
-  // group share a load.
-  return isa<GatherOp>(user) ? 2 : isa<ElementwiseOp>(user) ? 0.25 : 0;
+  // Constant indices, such as a resize's, may pick every row several times.
+  if (auto gather = dyn_cast<GatherOp>(user))
+    return gather.getIndices().getDefiningOp<ConstantOp>() ? 2 : 0;
+  // The elementwise operators of one group share a load.
+  return isa<ElementwiseOp>(user) ? 0.25 : 0;
 }
 
 static bool hasZeroCode(const CodingTable &table) {

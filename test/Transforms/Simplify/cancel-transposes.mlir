@@ -52,3 +52,20 @@ func.func @unit_axes(%x: tensor<1x3x1xf32>) -> tensor<3x1x1xf32> {
   %0 = npu.transpose %x [1, 2, 0] : (tensor<1x3x1xf32>) -> tensor<3x1x1xf32>
   return %0 : tensor<3x1x1xf32>
 }
+
+// -----
+
+// One transpose of the whole would move fewer elements, but through DRAM.
+!whole = tensor<512x500xf32>
+!part = tensor<512x256xf32>
+!turned = tensor<256x512xf32>
+// CHECK-LABEL: @overlapping_pieces
+// CHECK-NEXT: npu.slice %arg0
+// CHECK-NEXT: npu.slice %arg0
+func.func @overlapping_pieces(%x: !whole) -> (!turned, !turned) {
+  %0 = npu.slice %x offsets [0, 0] steps [1, 1] : (!whole) -> !part
+  %1 = npu.slice %x offsets [0, 244] steps [1, 1] : (!whole) -> !part
+  %2 = npu.transpose %0 [1, 0] : (!part) -> !turned
+  %3 = npu.transpose %1 [1, 0] : (!part) -> !turned
+  return %2, %3 : !turned, !turned
+}

@@ -54,3 +54,21 @@ func.func @overflow(%x: !t, %w: !t) -> !t {
   %2 = npu.elementwise mul %1, %big : (!t, tensor<1x1x1xf32>) -> !t
   return %2 : !t
 }
+
+// -----
+
+// Zeros stay zeros under a factor for each channel.
+!x = tensor<1x3x3x2xf32>
+!p = tensor<1x4x3x2xf32>
+// CHECK-LABEL: @padding_behind_factor
+// CHECK: %[[X:.*]] = npu.elementwise mul %arg0
+// CHECK-NEXT: npu.conv %[[X]], {{.*}} pads [1, 0, 0, 0]
+func.func @padding_behind_factor(%x: !x, %w: tensor<2x1x1x2xf32>) -> !p {
+  %ones = npu.constant dense<1.0> : tensor<2xf32>
+  %c = npu.constant dense<[[[[2.0, -4.0]]]]> : tensor<1x1x1x2xf32>
+  %0 = npu.pad %x low [0, 1, 0, 0] high [0, 0, 0, 0] value 0.0 : (!x) -> !p
+  %1 = npu.elementwise mul %0, %c : (!p, tensor<1x1x1x2xf32>) -> !p
+  %2 = npu.conv %1, %w, %ones, %ones strides [1, 1] dilations [1, 1] pads [0, 0, 0, 0]
+      : (!p, tensor<2x1x1x2xf32>, tensor<2xf32>, tensor<2xf32>) -> !p
+  return %2 : !p
+}

@@ -62,3 +62,37 @@ func.func @two_transposes(%x: tensor<2x3x4xf32>) -> tensor<24xf32> {
   %y = npu.reshape %b : (tensor<4x2x3xf32>) -> tensor<24xf32>
   return %y : tensor<24xf32>
 }
+
+// -----
+
+// A part of an input that is read again and again is loaded once.
+!rows = tensor<1x4x8xf32>
+// CHECK-LABEL: @read_again
+// CHECK: %[[PART:.*]] = npu.slice %arg0
+// CHECK-NEXT: %[[C:.*]] = npu.elementwise copy %[[PART]]
+// CHECK-NEXT: npu.gather %[[C]]
+// CHECK-NEXT: npu.gather %[[C]]
+func.func @read_again(%x: tensor<1x9x8xf32>) -> (!rows, !rows) {
+  %i = npu.constant dense<[0, 0, 1, 2]> : tensor<4xi32>
+  %j = npu.constant dense<[1, 2, 3, 3]> : tensor<4xi32>
+  %part = npu.slice %x offsets [0, 2, 0] steps [1, 1, 1] : (tensor<1x9x8xf32>) -> !rows
+  %a = npu.gather %part, %i : (!rows, tensor<4xi32>) -> !rows
+  %b = npu.gather %part, %j : (!rows, tensor<4xi32>) -> !rows
+  return %a, %b : !rows, !rows
+}
+
+// -----
+
+// A reshaped part is copied into its place before the next is computed.
+// CHECK-LABEL: @reshaped_parts
+// CHECK-NEXT: npu.elementwise abs
+// CHECK-NEXT: npu.reshape
+// CHECK-NEXT: npu.elementwise copy
+// CHECK-NEXT: npu.elementwise exp
+func.func @reshaped_parts(%x: tensor<2x2xf32>, %y: tensor<4xf32>) -> tensor<8xf32> {
+  %0 = npu.elementwise abs %x : (tensor<2x2xf32>) -> tensor<2x2xf32>
+  %1 = npu.reshape %0 : (tensor<2x2xf32>) -> tensor<4xf32>
+  %2 = npu.elementwise exp %y : (tensor<4xf32>) -> tensor<4xf32>
+  %3 = npu.concat %1, %2 axis 0 : (tensor<4xf32>, tensor<4xf32>) -> tensor<8xf32>
+  return %3 : tensor<8xf32>
+}
