@@ -196,10 +196,13 @@ static Expr convolve(const Expr &x, const Expr &weights,
                      ArrayRef<Sliding> window, int64_t groups,
                      std::optional<int64_t> macs) {
   Shape shape = windowedShape(x, window);
-  if (!weights.isConstant())
-    return weights.size(0) == groups
+  if (!weights.isConstant()) {
+    // A window of one tap needs no copy to be a matrix.
+    bool isMatrix = groups == 1 && weights.count() == x.size(1);
+    return weights.size(0) == groups && !isMatrix
                ? convByTaps(x, weights, window)
                : convByPatches(x, weights, window, groups);
+  }
   auto isPointwise = [](Sliding axis) {
     return axis.kernel == 1 && axis.stride == 1 && axis.low + axis.high == 0;
   };

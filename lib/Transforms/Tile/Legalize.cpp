@@ -307,12 +307,12 @@ private:
 
   /// Inputs and large tensors lie in DRAM. Where a part of one is read again
   /// and again, as by the taps of a window, this makes a copy that can stay on
-  /// chip.
+  /// chip. A model is legal without it.
   void loadOnce(Value value) {
     // From this many loads on, a copy that gains nothing adds little.
     constexpr double leastLoads = 4;
     Value source = sourceOf(value);
-    if (formatOf(value).isPower() || !fitsOnChip(value) ||
+    if (!rewrites || formatOf(value).isPower() || !fitsOnChip(value) ||
         (source.getDefiningOp() && fitsOnChip(source)))
       return;
     double loads = 0;
@@ -327,8 +327,6 @@ private:
         readers.push_back(&use);
         first = use.getOwner()->isBeforeInBlock(first) ? use.getOwner() : first;
       }
-    if (!mayRewrite(first))
-      return;
     builder.setInsertionPoint(first);
     Value loaded = copy(first, value, value.getType());
     for (OpOperand *use : readers)

@@ -81,6 +81,13 @@ def computed_depthwise(g):
     return g.Conv(g.input(1, 32, 5, 6), g.input(32, 1, 2, 2), group=32)
 
 
+# CHECK-LABEL: == computed_single_tap
+# CHECK: npu.matmul
+@recipe
+def computed_single_tap(g):
+    return g.Conv(g.input(1, 32, 5, 6), g.input(1, 32, 1, 1))
+
+
 # CHECK-LABEL: == shuffle_after_reducing
 # CHECK: npu.reduce max %arg0 {{.*}} -> tensor<1x6x1xf32>
 # CHECK: npu.transpose
