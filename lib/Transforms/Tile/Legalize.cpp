@@ -49,6 +49,20 @@ static Value sourceOf(Value value) {
   return value;
 }
 
+/// About how many times a use loads a tensor that lies in DRAM. Only uses that
+/// a copy could serve count.
+static double loadsBy(OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (auto slice = dyn_cast<SliceOp>(user))
+    return static_cast<double>(elementCount(shapeOf(slice))) /
+           static_cast<double>(elementCount(shapeOf(use.get())));
+  // Constant indices, such as a resize's, may pick every row several times.
+  if (auto gather = dyn_cast<GatherOp>(user))
+    return gather.getIndices().getDefiningOp<ConstantOp>() ? 2 : 0;
+  // The elementwise operators of one group share a load.
+  return isa<ElementwiseOp>(user) ? 0.25 : 0;
+}
+
 /// The same power data, with a zero code at the end of each table. A table that
 /// is already as long as it can be loses its largest exponent. That one is 127
 /// or more above its least, and so beyond every accumulator's bits anyway.
@@ -108,6 +122,10 @@ public:
     auto concats = to_vector(body.getOps<ConcatOp>());
     for (ConcatOp concat : llvm::reverse(concats))
       placeParts(concat);
+    for (Value input : body.getArguments())
+      loadOnce(input);
+    for (SliceOp slice : llvm::to_vector(body.getOps<SliceOp>()))
+      loadOnce(slice);
     for (SliceOp slice : llvm::to_vector(body.getOps<SliceOp>()))
       compact(slice);
     separateOutputs();
@@ -266,11 +284,48 @@ private:
                         llvm::any_of(part.getUses(), needsDense);
       bool needsCopy = !isComputed || (wantsDense && !partsAreDense) ||
                        !placed.insert(part).second;
-      if (needsCopy && mayRewrite(concat))
+      if (needsCopy && mayRewrite(concat)) {
         copyBefore(use, concat);
+        // At once, so that a reshaped part need not wait for all the others.
+        if (isa_and_present<ReshapeOp>(producer) && part.hasOneUse() &&
+            sourceOf(part).getDefiningOp() && sourceOf(part).hasOneUse())
+          use.get().getDefiningOp()->moveAfter(producer);
+      }
       if (!partsAreDense)
         strided.insert(use.get());
     }
+  }
+
+  bool fitsOnChip(Value value) const {
+    return 2 * bytesOf(shapeOf(value), formatOf(value)) <= target.neuronBuffer;
+  }
+
+  /// Inputs and large tensors lie in DRAM. Where a part of one is read again
+  /// and again, as by the taps of a window, this makes a copy that can stay on
+  /// chip. A model is legal without it.
+  void loadOnce(Value value) {
+    // From this many loads on, a copy that gains nothing adds little.
+    constexpr double leastLoads = 4;
+    Value source = sourceOf(value);
+    if (!rewrites || formatOf(value).isPower() || !fitsOnChip(value) ||
+        (source.getDefiningOp() && fitsOnChip(source)))
+      return;
+    double loads = 0;
+    for (OpOperand &use : value.getUses())
+      loads += loadsBy(use);
+    if (loads < leastLoads)
+      return;
+    SmallVector<OpOperand *> readers;
+    Operation *first = body.getTerminator();
+    for (OpOperand &use : value.getUses())
+      if (loadsBy(use) > 0) {
+        readers.push_back(&use);
+        first = use.getOwner()->isBeforeInBlock(first) ? use.getOwner() : first;
+      }
+    builder.setInsertionPoint(first);
+    Value loaded = copy(first, value, value.getType());
+    for (OpOperand *use : readers)
+      use->set(loaded);
   }
 
   /// Copies a slice that has gaps, for those users that cannot skip them.
