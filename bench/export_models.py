@@ -2,11 +2,15 @@
 
 FOLDER has one ImageNet picture for each class, named by its number (`000.jpg`). No sample is in
 both a case's calibration data and its test data. MobileNetV2 is untrained, and serves for cycles.
+Whisper's encoder gets its speech from the program espeak-ng.
 """
 
 import argparse
+import io
 import re
 import shutil
+import subprocess
+import wave
 from functools import partial
 from pathlib import Path
 from pydoc_data.topics import topics
@@ -80,20 +84,52 @@ def vit(case: Path, images: Path) -> None:
     write_classifier(case, model, images, tests=200, statistics=((0.5,), (0.5,)))
 
 
+def sentences(count: int) -> list[str]:
+    # Python's language reference is English text that every installation has.
+    text = " ".join(" ".join(topics.values()).split())
+    found = sorted(set(re.findall(r"(?<=\. )[A-Z][a-zA-Z ,;-]{30,}\.", text)))
+    return list(np.random.default_rng(0).permutation(found)[:count].tolist())
+
+
 def minilm(case: Path, _images: Path) -> None:
     name = "Xenova/all-MiniLM-L6-v2"
     shutil.copyfile(huggingface_hub.hf_hub_download(name, "onnx/model.onnx"), case / "model.onnx")
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    # Python's language reference is English text that every installation has.
-    text = " ".join(" ".join(topics.values()).split())
-    sentences = sorted(set(re.findall(r"(?<=\. )[A-Z][a-zA-Z ,;-]{30,}\.", text)))
-    chosen = np.random.default_rng(0).permutation(sentences)[:128].tolist()
+    chosen = sentences(128)
     for file, part in (("calib.npz", chosen[:64]), ("test.npz", chosen[64:])):
         tokens = tokenizer(
             part, padding="max_length", max_length=128, truncation=True, return_token_type_ids=True
         )
         arrays: dict[str, Any] = {key: np.array(value)[:, None] for key, value in tokens.items()}
         np.savez(case / file, **arrays)
+
+
+def speak(text: str, rate: int) -> NDArray[np.float64]:
+    done = subprocess.run(["espeak-ng", "--stdout", text], capture_output=True, check=True)
+    with wave.open(io.BytesIO(done.stdout)) as sound:
+        step = sound.getframerate() / rate
+        samples = np.frombuffer(sound.readframes(sound.getnframes()), np.int16) / 2**15
+    return np.interp(np.arange(0, len(samples), step), np.arange(len(samples)), samples)
+
+
+def whisper(case: Path, _images: Path) -> None:
+    name = "openai/whisper-tiny"
+    extractor = transformers.AutoFeatureExtractor.from_pretrained(name)
+    rate = extractor.sampling_rate
+    speech = [speak(sentence, rate) for sentence in sentences(16)]
+    features = extractor(speech, sampling_rate=rate, return_tensors="np").input_features[:, None]
+    np.savez(case / "calib.npz", input_features=features[:8])
+    np.savez(case / "test.npz", input_features=features[8:])
+    model = transformers.WhisperModel.from_pretrained(name, attn_implementation="eager")
+    torch.onnx.export(
+        model.encoder.eval(),
+        (torch.from_numpy(features[0]),),
+        case / "model.onnx",
+        input_names=["input_features"],
+        output_names=["last_hidden_state"],
+        opset_version=17,
+        dynamo=False,
+    )
 
 
 MODELS: dict[str, Any] = {
@@ -103,6 +139,7 @@ MODELS: dict[str, Any] = {
     "mobilenetv2": mobilenet,
     "minilm": minilm,
     "vit": vit,
+    "whisper": whisper,
 }
 
 

@@ -1,7 +1,7 @@
 """Print the tables of docs/performance.md: speed.py CASE...
 
 A case is known by its folder's name, and rows whose case is not given are left out. Those of
-`export_models.py` are resnet18, resnet50, mobilenetv2 and vit. Two tables need PyPI's
+`export_models.py` are resnet18, resnet50 and mobilenetv2. Two tables need PyPI's
 `zigzag-dse` and `ethos-u-vela`, and ZigZag's search is slow.
 """
 
@@ -28,7 +28,6 @@ CYCLE_ROWS = (
     ("mlperf-kws-dscnn", "edge"),
     ("mlperf-resnet8", "edge"),
     ("mlperf-vww-mobilenet", "edge"),
-    ("vit", "edge"),
 )
 RESNETS = ("resnet18", "resnet50")
 TABLES = ("cycles", "compiler", "scaling", "zigzag", "vela", "emulator")
@@ -60,11 +59,7 @@ class Bench:
         for name, target in CYCLE_ROWS:
             if name not in self.cases:
                 continue
-            if name == "vit":  # It does not survive one pass, so it has the default formats.
-                self.tools.compile(self.cases[name], self.program, "--target", target)
-                stats = self.tools.stats(self.program)
-            else:
-                stats = self.tools.timing(self.cases[name], self.program, "--target", target)
+            stats = self.tools.timing(self.cases[name], self.program, "--target", target)
             yield [
                 name,
                 target,

@@ -18,6 +18,8 @@ def Calib_Dialect : Dialect {
     | `calib.samples`, `calib.criteria` | the function | `--npu-calibrate` |
     | `calib.profile` | each float argument and operator | `--npu-calibrate` |
     | `calib.format`, an element type | each argument and operator that gets one | `--npu-assign-formats` |
+    | `calib.rescaling`, a gain and an offset | each of those that is stored so | `--npu-assign-formats` |
+    | `calib.row_scales` | each that is read in 8 bits, with a scale for each row | `--npu-assign-formats` |
     | `calib.weights` | each product with constant weights | `--npu-assign-formats` |
     | `calib.table`, an `#npu.function` | the last operator of an activation that it replaces | `--npu-assign-formats` |
     | `calib.predicted_noise`, as a share of what the goal allows | the function | `--npu-assign-formats` |
@@ -100,12 +102,13 @@ def Calib_CriteriaAttr : Calib_Attr<"Criteria", "criteria"> {
 def Calib_WeightsAttr : Calib_Attr<"Weights", "weights"> {
   let summary = "The formats of a product's constant weights";
   let description = [{
-    `ratios` are the terms' own scales, over the first one's. `terms` says how many
+    `ratios` are the terms' own scales, over the first one's, and so many channel groups
+    as `sharers` have one second term. `terms` says how many
     each of the target's weight blocks has, or has one number for all. `isExact`
     weights are kept as they are if their format can.
   }];
   let parameters = (ins "::mlir::TypeAttr":$format, OptionalParameter<Numbers>:$ratios,
-                        Bytes:$terms, "bool":$isExact);
+                        DefaultValuedParameter<"unsigned", "1">:$sharers, Bytes:$terms, "bool":$isExact);
 }
 
 #endif

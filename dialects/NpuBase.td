@@ -35,6 +35,7 @@ def Npu_Dialect : Dialect {
     | | `npu.device` | the device that runs it |
     | | `npu.placement` | its result's address on chip |
     | | `npu.channel_gains`, `npu.channel_order` | how the quantizer scaled and reordered its channels |
+    | | `npu.stored_as` | the gain and the offset with which it fills its format |
   }];
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
@@ -171,12 +172,17 @@ def Npu_ProductPlanAttr : Npu_DecisionAttr<"ProductPlan", "product_plan"> {
     Where few output channels would leave lanes idle, `fold` neighbouring positions
     of a row count as one position with that many times the channels.
 
+    Where the same lane of `sharers` neighbouring channel groups has equal codes in
+    the second of two terms, that term runs once for them all. The loops then count
+    them as one channel group.
+
     With `keep_weights`, a slab's weights stay in the weight buffer for all data
     blocks. Without it, each data block loads them again.
   }];
   let parameters = (ins "int64_t":$rows, "int64_t":$columns, "int64_t":$slab_groups,
                         "int64_t":$chunk_groups, "int64_t":$slice_channels,
-                        "bool":$keep_weights, DefaultValuedParameter<"int64_t", "1">:$fold);
+                        "bool":$keep_weights, DefaultValuedParameter<"int64_t", "1">:$fold,
+                        DefaultValuedParameter<"int64_t", "1">:$sharers);
 }
 
 def Npu_VectorPlanAttr : Npu_DecisionAttr<"VectorPlan", "vector_plan"> {

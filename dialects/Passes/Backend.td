@@ -23,7 +23,8 @@ def Legalize : Pass<"npu-legalize", "::mlir::ModuleOp"> {
   let description = [{
     Reshapes, slices and concatenations cost nothing, since each is a view of
     another tensor's memory. Where that cannot be, as for a reshape of a strided
-    slice or a tensor that is concatenated twice, this adds a copy:
+    slice or a tensor that is concatenated twice, this adds a copy. So it does of a
+    part of a tensor in DRAM that is read many times, to have it on chip.
 
     ```mlir
     %y = npu.concat %x, %x axis 0

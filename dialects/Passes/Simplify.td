@@ -98,6 +98,8 @@ def FoldIntoProducts : Pass<"npu-fold-into-products", "::mlir::ModuleOp"> {
     as a batch normalisation, joins its scale and bias, and so does one factor
     for a whole operand. Zero padding joins a convolution's own, also from behind
     a factor. The weights do not change, so any that are powers of two stay so.
+    Squares of pixels that were sliced out and joined as channels become a stride,
+    taps that meet only padding go, and a softmax's division moves behind the product that reads it.
 
     ```mlir
     %c = npu.constant dense<[[[[2.0, -4.0]]]]>

@@ -31,8 +31,9 @@ static void addPasses(OpPassManager &passes, Stage first,
   }
   if (passesThrough(Stage::Float, Stage::Quantized)) {
     passes.addPass(createCheckProgramSize());
-    addQuantizePasses(passes,
-                      std::make_shared<QuantizeOptions>(options.quantize));
+    auto quantize = std::make_shared<QuantizeOptions>(options.quantize);
+    quantize->split = options.split;
+    addQuantizePasses(passes, quantize);
   }
   if (passesThrough(Stage::Quantized, Stage::Quantized)) {
     passes.addPass(createCheckOverflow());
@@ -52,7 +53,7 @@ static bool asksToQuantize(const QuantizeOptions &asked) {
   return asked.calibration || asked.formats.weights ||
          asked.formats.activations || asked.formats.terms ||
          !asked.layers.empty() || asked.rounding || asked.minDb ||
-         asked.maxPasses;
+         asked.hasBudget();
 }
 
 LogicalResult addPipeline(OpPassManager &passes, ModuleOp module,

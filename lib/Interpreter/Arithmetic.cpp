@@ -59,7 +59,9 @@ std::vector<Word> npu::compute(ProductOpInterface op, Operands operands,
   std::vector<float> biases = operands[3]->toFloats();
   std::vector<float> values;
   Clamp clamp = op.getClamp();
-  if (weights.format.kind == FormatKind::Float32) {
+  // The quantizer simulates products with just one operand in floats.
+  if (weights.format.kind == FormatKind::Float32 ||
+      input.format.kind == FormatKind::Float32) {
     Codec own(input.format);
     values = shape.sums<float>(
         input.toFloats(), weights.toFloats(),

@@ -8,10 +8,11 @@ BlockGrid::BlockGrid(const ProductShape &shape)
     : channels(shape.channels), depth(shape.depth), run(channels),
       lanes(channels), units(depth) {}
 
-BlockGrid::BlockGrid(const ProductShape &shape, const Target &target)
+BlockGrid::BlockGrid(const ProductShape &shape, const Target &target,
+                     int64_t sharers)
     : channels(shape.channels), depth(shape.depth),
       run(shape.isDepthwise() ? channels : shape.filters()),
-      lanes(target.lanes), units(target.units) {}
+      lanes(sharers * target.lanes), units(target.units) {}
 
 std::vector<double> BlockGrid::shares() const {
   std::vector<double> all(size());

@@ -149,7 +149,8 @@ static void countMacs(const Program &program, Statistics &statistics) {
     auto macs = static_cast<double>(figures.macs);
     figures.utilization =
         ratio(macs, static_cast<double>(figures.cycles) * cells);
-    figures.passesPerMac = ratio(passes, macs);
+    // A mean that is just at a bound should not pass it by a rounding error.
+    figures.passesPerMac = std::round(ratio(passes, macs) * 1e9) / 1e9;
   };
   double allPasses = 0;
   for (auto [source, layer] : llvm::zip(program.layers, statistics.layers)) {

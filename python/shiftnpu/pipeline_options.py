@@ -29,6 +29,8 @@ class PipelineOptions(TypedDict, total=False):
     min_db: float
     #: The best accuracy within X passes a MAC
     max_passes: float
+    #: The best accuracy within N cycles
+    max_cycles: int
     #: Terms, weights or activations for one layer
     layer: Mapping[str, Mapping[str, int | str]]
     #: Make this layer's result an output too; or `all`

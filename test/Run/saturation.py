@@ -14,9 +14,9 @@ RUN = ("npu-run", "model.npu", "--input=x.npy", "-o", "y.npz")
 WAYS = [["--threads=1"], ["--threads=3"], ["--engine=step"]]
 
 
-def compile_for(data):
+def compile_for(data, *flags):
     np.save("x.npy", data)
-    succeeds("npu-compile", "model.onnx", "--calib=x.npy", "-o", "model.npu")
+    succeeds("npu-compile", "model.onnx", "--calib=x.npy", "-o", "model.npu", *flags)
 
 
 def passes(data):
@@ -56,7 +56,7 @@ fails("sample 150: input 'x' holds NaN", fresh)
 first = random.normal(size=(256, 64)) / 16
 first[9] = 0
 dense(first, random.normal(size=(64, 4)))
-compile_for(random.normal(size=(128, 256)))
+compile_for(random.normal(size=(128, 256)), "--activations=fixed8")
 for feature, value, message in [
     (9, 120, None),
     (5, 4.5, None),

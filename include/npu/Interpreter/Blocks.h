@@ -8,7 +8,9 @@ namespace npu {
 /// How filters are cut into blocks, each with its own number of terms.
 struct BlockGrid {
   /// The target's weight blocks (U2, U4), whose zero terms the tiler skips.
-  BlockGrid(const ProductShape &shape, const Target &target);
+  /// Those of `sharers` neighbouring channel groups may count as one.
+  BlockGrid(const ProductShape &shape, const Target &target,
+            int64_t sharers = 1);
   /// One block of everything.
   explicit BlockGrid(const ProductShape &shape);
 

@@ -38,6 +38,8 @@ std::optional<double> estimateComputeCycles(mlir::func::FuncOp function,
 struct ProductFormats {
   Format input, weights;
   bool hasTermScales = false;
+  /// The channel groups that share a second term.
+  int64_t sharers = 1;
 };
 
 /// The cycles that a product asks of each part of the machine, with no block
@@ -49,7 +51,17 @@ struct ProductEstimate {
   /// Whether its weight blocks are the layer's own, and not widened to fold
   /// positions into channels.
   bool keepsBlocks;
+  /// Whether its terms share their blocks (U10), so that none can be skipped.
+  bool isSideBySide;
 };
+
+/// More channel groups would gain under a decibel each from a shared term.
+inline constexpr unsigned maxSharers = 4;
+
+/// Whether the product has such channel groups, and the target room for their
+/// sums and weights at once.
+bool canShareTerm(ProductOpInterface op, const ProductFormats &formats,
+                  const Target &target);
 
 ProductEstimate estimateProduct(ProductOpInterface op,
                                 const ProductFormats &formats,

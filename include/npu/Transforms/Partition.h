@@ -23,4 +23,7 @@ inline void addPartitionPasses(mlir::OpPassManager &passes, Split split) {
   passes.addPass(createFuseBands());
 }
 
+/// Compiles a quantized module, and gives its cycles; or a diagnostic.
+mlir::FailureOr<int64_t> countCycles(mlir::ModuleOp module, Split split);
+
 } // namespace npu

@@ -56,6 +56,7 @@ struct TableChoice {
 };
 
 struct QuantizeResult;
+enum class Split : uint8_t;
 
 struct QuantizeOptions {
   FormatChoice formats;
@@ -67,6 +68,10 @@ struct QuantizeOptions {
   std::optional<double> minDb;
   /// Asks for the best accuracy within this many passes a MAC.
   std::optional<double> maxPasses;
+  /// Or within this many cycles, with several devices used as `split` says.
+  std::optional<int64_t> maxCycles;
+  Split split{};
+  bool hasBudget() const { return maxPasses || maxCycles; }
   /// A path, `random`, or empty; and the data, once it is open.
   std::string calibrationPath;
   std::shared_ptr<const Dataset> calibration;

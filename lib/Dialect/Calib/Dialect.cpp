@@ -48,6 +48,8 @@ LogicalResult CalibDialect::verifyOperationAttribute(Operation *op,
           .Case(criteriaAttrName, isa<CriteriaAttr>(value))
           .Case(profileAttrName, isa<ProfileAttr>(value))
           .Case(formatAttrName, isa<TypeAttr>(value))
+          .Case(rescalingAttrName, isa<DenseF32ArrayAttr>(value))
+          .Case(rowScalesAttrName, isa<UnitAttr>(value))
           .Case(weightsAttrName, isa<WeightsAttr>(value))
           .Case(tableAttrName, value.getDialect().getNamespace() == "npu")
           .Case(predictedNoiseAttrName, isa<FloatAttr>(value))

@@ -53,8 +53,8 @@ verifyFrom(EmitError emitError, int64_t least,
 LogicalResult ProductPlanAttr::verify(EmitError emitError, int64_t rows,
                                       int64_t columns, int64_t slabGroups,
                                       int64_t chunkGroups,
-                                      int64_t sliceChannels, bool,
-                                      int64_t fold) {
+                                      int64_t sliceChannels, bool, int64_t fold,
+                                      int64_t sharers) {
   if (failed(verifyFrom(emitError, 0, {{"slice_channels", sliceChannels}})))
     return failure();
   return verifyFrom(emitError, 1,
@@ -62,7 +62,8 @@ LogicalResult ProductPlanAttr::verify(EmitError emitError, int64_t rows,
                      {"columns", columns},
                      {"slab_groups", slabGroups},
                      {"chunk_groups", chunkGroups},
-                     {"fold", fold}});
+                     {"fold", fold},
+                     {"sharers", sharers}});
 }
 
 LogicalResult VectorPlanAttr::verify(EmitError emitError,

@@ -31,6 +31,11 @@ static bool isI64(Attribute value) {
   return integer && integer.getType().isInteger(64);
 }
 
+static bool isPair(Attribute value) {
+  auto array = dyn_cast<DenseF32ArrayAttr>(value);
+  return array && array.size() == 2;
+}
+
 static constexpr AttributeRule onModule[] = {
     {targetAttrName, is<TargetAttr, StringAttr>,
      "an #npu.target or a string of YAML"},
@@ -45,6 +50,7 @@ static constexpr AttributeRule onOperator[] = {
     {deviceAttrName, isI64, "an i64"},
     {placementAttrName, is<PlacementAttr>, "an #npu.placement"},
     {channelGainsAttrName, is<DenseF32ArrayAttr>, "an array of f32"},
+    {storedAsAttrName, isPair, "two f32"},
     {channelOrderAttrName, is<DenseI64ArrayAttr>, "an array of i64"}};
 
 static constexpr AttributeRule port = {portAttrName, is<PortAttr>,

@@ -44,12 +44,23 @@ static Attr channelAttr(Value value, StringRef name) {
 static Value withSourceChannels(OpBuilder &builder, Value value) {
   auto order = channelAttr<DenseI64ArrayAttr>(value, channelOrderAttrName);
   auto gains = channelAttr<DenseF32ArrayAttr>(value, channelGainsAttrName);
-  if (!order && !gains)
+  auto storedAs =
+      value.getDefiningOp()->getAttrOfType<DenseF32ArrayAttr>(storedAsAttrName);
+  if (!order && !gains && !storedAs)
     return value;
   Origin origin(value);
   auto type = RankedTensorType::get(shapeOf(value), builder.getF32Type());
-  value = origin.create<ElementwiseOp>(builder, type, VectorOp::Copy, value,
-                                       nullptr);
+  auto number = [&](float own) -> Value {
+    return origin.create<ConstantOp>(
+        builder, Tensor::fromFloats(Shape(type.getRank(), 1), own));
+  };
+  SmallVector<Value> operands = {value};
+  if (storedAs)
+    operands.append(
+        {number(1 / storedAs[0]), number(-storedAs[1] / storedAs[0])});
+  value = origin.create<ElementwiseOp>(
+      builder, type, storedAs ? VectorOp::MulAdd : VectorOp::Copy, operands,
+      nullptr);
   if (order) {
     int64_t channels = type.getShape().back();
     auto columns = type.clone({type.getNumElements() / channels, channels, 1});

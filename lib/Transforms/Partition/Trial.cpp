@@ -3,6 +3,7 @@
 #include "npu/Dialect/Isa/Isa.h"
 #include "npu/Machine/Timeline.h"
 #include "npu/Transforms/Backend.h"
+#include "npu/Transforms/Partition.h"
 
 using namespace mlir;
 using namespace npu;
@@ -49,4 +50,16 @@ partition::compileTrial(ModuleOp module, const Target &target, Change change) {
   if (!outcome)
     return emitError(module.getLoc(), toString(outcome.takeError()));
   return std::move(*outcome);
+}
+
+FailureOr<int64_t> npu::countCycles(ModuleOp module, Split split) {
+  PassManager passes(module->getName());
+  passes.enableVerifier(false);
+  addPartitionPasses(passes, split);
+  FailureOr<Target> target = getTarget(module);
+  if (failed(target) || failed(passes.run(module)))
+    return failure();
+  FailureOr<TrialResult> outcome =
+      compileTrial(module, *target, [](func::FuncOp) { return success(); });
+  return failed(outcome) ? FailureOr<int64_t>() : outcome->cycles;
 }

@@ -183,6 +183,13 @@ std::vector<Flag> QuantizeOptions::flags() {
       into(minDb, [](StringRef text) { return parseReal(text, -INFINITY); }));
   add("max-passes", "X", "The best accuracy within X passes a MAC", "float",
       into(maxPasses, [](StringRef text) { return parseReal(text, 1); }));
+  add("max-cycles", "N", "The best accuracy within N cycles", "int",
+      [this](StringRef text) -> Error {
+        if (text.getAsInteger(10, maxCycles.emplace()) || *maxCycles < 1)
+          return makeError("expected a whole number of 1 or more, got '{0}'",
+                           text);
+        return Error::success();
+      });
   add("layer", "NAME:terms=3,...",
       "Terms, weights or activations for one layer",
       "Mapping[str, Mapping[str, int | str]]", [this](StringRef text) {

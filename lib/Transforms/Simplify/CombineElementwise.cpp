@@ -161,6 +161,22 @@ static LogicalResult divideByMultiplying(ElementwiseOp op,
                      {op.getOperand(0), makeConstant(rewriter, op, factors)});
 }
 
+/// A divisor that is broadcast is inverted once. A root's inverse is never
+/// subnormal, nor infinite unless the root is 0, so this takes only those.
+static LogicalResult divideByInverse(ElementwiseOp op,
+                                     PatternRewriter &rewriter) {
+  auto root = op.getKind() == Div
+                  ? op.getOperand(1).getDefiningOp<ElementwiseOp>()
+                  : nullptr;
+  if (!root || root.getKind() != Sqrt || root.getBounds() || !isFloat(root) ||
+      2 * elementCount(shapeOf(root)) > elementCount(shapeOf(op)))
+    return failure();
+  Value one = makeConstant(rewriter, op, scalarFor(op, 1));
+  Value inverse = Origin(op).create<ElementwiseOp>(
+      rewriter, root.getType(), Div, ValueRange{one, root}, nullptr);
+  return replaceWith(rewriter, op, Mul, {op.getOperand(0), inverse});
+}
+
 namespace {
 /// A scale or an offset, which becomes a constant only once a match is certain.
 struct Coefficient {
@@ -284,6 +300,7 @@ constexpr std::pair<Rewrite, Loss> rewrites[] = {
     {cancelZeroPoint, Loss::None},
     {divideByMultiplying<Loss::None>, Loss::None},
     {divideByMultiplying<Loss::LastBit>, Loss::LastBit},
+    {divideByInverse, Loss::LastBit},
     {mergeAffine, Loss::LastBit},
     {gateByTanh, Loss::TinyValues},
     {shortenGate, Loss::LastBit},

@@ -1,4 +1,5 @@
 // Folds scales, biases, clamps and padding into convolutions and matmuls.
+#include "AroundProducts.h"
 #include "Rewriting.h"
 #include "npu/Transforms/Simplify.h"
 
@@ -158,6 +159,9 @@ struct FoldIntoProducts : npu::impl::FoldIntoProductsBase<FoldIntoProducts> {
     padding.add(foldPadding);
     walkAndApplyPatterns(*model, std::move(padding));
     scaling.add<FoldIntoOutputStage>(&getContext());
+    scaling.add(foldSpaceToDepth);
+    scaling.add(trimKernel);
+    scaling.add(normalizeAfterProduct);
     applyTopDown(*model, std::move(scaling));
   }
 };

@@ -56,3 +56,23 @@ ProductEstimate npu::estimateProduct(ProductOpInterface op,
   product.chooseFold();
   return product.estimate();
 }
+
+bool npu::canShareTerm(ProductOpInterface op, const ProductFormats &formats,
+                       const Target &target) {
+  Product product(op, formats, target);
+  if (!product.mayShare(formats.sharers))
+    return false;
+  // One data block drains while the next fills, and each must have as many
+  // positions as a weight block takes cycles to pass the port.
+  int64_t positions = product.images * product.window.positions();
+  int64_t block =
+      std::min(positions, target.accumulatorRows / 2 / product.sumsPerGroup());
+  int64_t bytes = bytesOf({target.lanes, target.units}, product.weightFormat);
+  if (block < positions && block * target.weightPortBytes < 2 * bytes)
+    return false;
+  // Weights that do not stay on chip cross the bus again for each data block.
+  int64_t kept =
+      product.sumsPerGroup() * ceilDiv(op.getDepth(), target.units) * bytes;
+  return block == positions || 2 * kept <= target.weightBuffer ||
+         2 * bytes <= block * target.dramBytesPerCycle;
+}

@@ -94,10 +94,9 @@ public:
     return layers[entry->second];
   }
 
-  void countWeights(Value constant, Layer &layer) override {
+  void countWeights(Value constant, int64_t bytes, Layer &layer) override {
     if (countedWeights.insert(constant).second)
-      layer.weightBytes +=
-          bytesOf(elementCount(shapeOf(constant)), formatOf(constant));
+      layer.weightBytes += bytes;
   }
 
 private:

@@ -15,9 +15,9 @@ static void writePlan(GroupOp op, const FusedGroup &group,
   if (isa<TransferOp>(group.head()))
     return;
   if (isa<ProductOpInterface>(group.head()))
-    op.setPlanAttr(ProductPlanAttr::get(context, plan.tile[0], plan.tile[1],
-                                        loops.slab, loops.chunk, loops.slice,
-                                        loops.keepWeights, loops.fold));
+    op.setPlanAttr(ProductPlanAttr::get(
+        context, plan.tile[0], plan.tile[1], loops.slab, loops.chunk,
+        loops.slice, loops.keepWeights, loops.fold, loops.sharers));
   else
     op.setPlanAttr(VectorPlanAttr::get(
         context, DenseI64ArrayAttr::get(context, plan.tile)));
@@ -31,7 +31,7 @@ static TilePlan readPlan(GroupOp op) {
     plan = {{product.getRows(), product.getColumns()},
             {product.getSlabGroups(), product.getChunkGroups(),
              product.getSliceChannels(), product.getKeepWeights(),
-             product.getFold()}};
+             product.getFold(), product.getSharers()}};
   if (auto vector = dyn_cast_if_present<VectorPlanAttr>(op.getPlanAttr()))
     plan.tile = Shape(vector.getTile().asArrayRef());
   if (ScratchAttr scratch = op.getScratchAttr()) {

@@ -1,8 +1,6 @@
 // Which memory each tensor lies in.
 #include "GroupedModel.h"
 
-#include "npu/Interpreter/Blocks.h"
-
 #include "npu/Transforms/Legalize.h"
 
 using namespace mlir;
@@ -163,24 +161,6 @@ void GroupedModel::findOverwrites() {
   }
 }
 
-ArrayRef<int64_t> GroupedModel::liveBlocksOf(ProductOpInterface op) const {
-  auto [entry, isNew] = liveBlocks.try_emplace(op);
-  if (!isNew)
-    return entry->second;
-  BlockGrid grid(ProductShape(op), target);
-  std::vector<uint8_t> masks =
-      liveTerms(op.getWeights().getDefiningOp<ConstantOp>().getTensor(), grid);
-  for (ArrayRef<uint8_t> rest = masks; !rest.empty();
-       rest = rest.drop_front(grid.columns())) {
-    int64_t blocks = 0;
-    // A set of zeros keeps one block to clear its accumulators, unless the
-    // output stage can do without it.
-    for (unsigned term = maxTerms; term-- > 0;)
-      blocks += std::max<int64_t>(
-          llvm::count_if(rest.take_front(grid.columns()),
-                         [&](uint8_t mask) { return mask >> term & 1; }),
-          blocks > 0 || term == 0);
-    entry->second.push_back(blocks);
-  }
-  return entry->second;
+const TermLayout &GroupedModel::termsOf(ProductOpInterface op) const {
+  return termLayouts.try_emplace(op, op, target).first->second;
 }

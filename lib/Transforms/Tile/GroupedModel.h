@@ -2,6 +2,7 @@
 // holds the tensors between them.
 #pragma once
 
+#include "TermLayout.h"
 #include "View.h"
 #include "npu/Dialect/Npu/Fusion.h"
 
@@ -41,9 +42,8 @@ public:
     return place == places.end() ? nullptr : &place->second;
   }
 
-  /// For each channel group of a product whose terms have their own scales, how
-  /// many weight blocks it runs, in all terms together.
-  llvm::ArrayRef<int64_t> liveBlocksOf(ProductOpInterface op) const;
+  /// Of a product whose terms have their own scales. It is worked out once.
+  const TermLayout &termsOf(ProductOpInterface op) const;
 
 private:
   void placeTensors();
@@ -52,7 +52,7 @@ private:
   void findOverwrites();
 
   llvm::DenseMap<mlir::Value, View> places;
-  mutable std::map<mlir::Operation *, std::vector<int64_t>> liveBlocks;
+  mutable std::map<mlir::Operation *, TermLayout> termLayouts;
 };
 
 /// Gives a diagnostic for a model that is not legal, or that the machine cannot

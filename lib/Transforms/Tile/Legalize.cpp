@@ -63,6 +63,22 @@ static double loadsBy(OpOperand &use) {
   return isa<ElementwiseOp>(user) ? 0.25 : 0;
 }
 
+/// The bytes of the shortest run that a part of a concatenation fills.
+static int64_t shortestRun(Value value) {
+  int64_t least = bytesOf(shapeOf(value), formatOf(value));
+  // A chain of joins may be too long to follow by recursion.
+  for (SmallVector<Value> wholes = {value}; !wholes.empty();)
+    if (auto concat = wholes.pop_back_val().getDefiningOp<ConcatOp>())
+      for (Value part : concat.getInputs()) {
+        if (elementCount(shapeOf(part).take_front(concat.getAxis())) > 1)
+          least = std::min(least,
+                           bytesOf(shapeOf(part).drop_front(concat.getAxis()),
+                                   formatOf(part)));
+        wholes.push_back(part);
+      }
+  return least;
+}
+
 /// The same power data, with a zero code at the end of each table. A table that
 /// is already as long as it can be loses its largest exponent. That one is 127
 /// or more above its least, and so beyond every accumulator's bits anyway.
@@ -258,7 +274,12 @@ private:
   /// others' channels. So its weights' format must be able to say zero.
   void provideZero(ConvOp conv) {
     auto weights = conv.getWeights().getDefiningOp<ConstantOp>();
-    if (conv.getGroups() == 1 || !weights || formatOf(weights).hasZero() ||
+    // In depthwise mode each slave has its own channel.
+    auto groups = static_cast<int64_t>(conv.getGroups());
+    bool isDepthwise = groups == shapeOf(conv).back() &&
+                       groups == shapeOf(conv.getInput()).back() &&
+                       formatOf(conv.getInput()).isFixed();
+    if (groups == 1 || isDepthwise || !weights || formatOf(weights).hasZero() ||
         !mayRewrite(conv))
       return;
     builder.setInsertionPoint(conv);
@@ -356,7 +377,12 @@ private:
       Operation *producer = source.getDefiningOp();
       bool isSeparate =
           producer && !isa<ConstantOp>(producer) && taken.insert(source).second;
-      if (isSeparate || !mayRewrite(use.getOwner()))
+      // Parts that would each fill little of a burst are joined on chip first.
+      int64_t bytes = bytesOf(shapeOf(source), formatOf(source)),
+              run = isSeparate && rewrites ? shortestRun(source) : bytes;
+      bool isScattered = run < bytes && 4 * run <= target.dramBurst &&
+                         8 * bytes <= target.neuronBuffer;
+      if ((isSeparate && !isScattered) || !mayRewrite(use.getOwner()))
         continue;
       copyBefore(use, producer ? producer : use.getOwner());
       // Converting power data to its own format may change its value.

@@ -33,7 +33,8 @@ Product::Product(ProductOpInterface op, const ProductFormats &formats,
                  const Target &target)
     : op(op), target(target), inputFormat(formats.input),
       sets(formats.hasTermScales ? formats.weights.terms() : 1),
-      weightFormat(sets > 1 ? formats.weights.term(0) : formats.weights) {
+      weightFormat(sets > 1 ? formats.weights.term(0) : formats.weights),
+      sharers(formats.sharers) {
   ArrayRef<int64_t> input = shapeOf(op.getInput());
   groupChannels = inputChannels = input.back();
   groupFilters = filters = shapeOf(op->getResult(0)).back();
@@ -49,6 +50,7 @@ Product::Product(ProductOpInterface op, const ProductFormats &formats,
     (weightsPerImage ? images : window.y.input) = input[0];
     window.y.output = window.y.input;
     window.x.output = window.x.input = input[1];
+    chooseSideBySide();
     return;
   }
 
@@ -67,6 +69,7 @@ Product::Product(ProductOpInterface op, const ProductFormats &formats,
   unfolded = window.x;
   mayFold =
       conv.getGroups() == 1 && formats.weights.hasZero() && !writesPower(conv);
+  chooseSideBySide();
 }
 
 int64_t Product::mostFold() const {
@@ -83,14 +86,15 @@ void Product::foldBy(int64_t positions) {
   groupFilters = filters = filters / fold * positions;
   fold = positions;
   WindowAxis &x = window.x = unfolded;
-  if (fold == 1)
-    return;
-  x.dilation = x.kernel > 1 ? std::gcd(x.dilation, x.stride) : x.stride;
-  x.kernel = ((x.kernel - 1) * unfolded.dilation + (fold - 1) * x.stride) /
-                 x.dilation +
-             1;
-  x.stride *= fold;
-  x.output = ceilDiv(x.output, fold);
+  if (fold > 1) {
+    x.dilation = x.kernel > 1 ? std::gcd(x.dilation, x.stride) : x.stride;
+    x.kernel = ((x.kernel - 1) * unfolded.dilation + (fold - 1) * x.stride) /
+                   x.dilation +
+               1;
+    x.stride *= fold;
+    x.output = ceilDiv(x.output, fold);
+  }
+  chooseSideBySide();
 }
 
 void Product::chooseFold() {
@@ -112,25 +116,40 @@ void Product::chooseFold() {
   foldBy(best);
 }
 
+Workload Product::workloadOf(Matrix matrix) const {
+  Emitter emitter(target);
+  forEachPart({0, matrix.depth},
+              sideBySideDepth > 0 ? sideBySideDepth : matrix.depth,
+              [&](Range part) {
+                matrix.first = part.begin;
+                matrix.depth = part.size();
+                emitter.add(matrix);
+              });
+  return Workload::of(emitter);
+}
+
 ProductEstimate Product::estimate() const {
-  ProductEstimate total{.passes = static_cast<double>(passes()),
-                        .keepsBlocks = fold == 1};
+  ProductEstimate total{.passes = passes(),
+                        .keepsBlocks = fold == 1,
+                        .isSideBySide = sideBySideDepth > 0};
   auto add = [&](int64_t lanes, int64_t times) {
     int64_t channels = depthwise ? lanes : mostInputs(target.lanes);
     View weights = View::dense({lanes, depthOf(channels)}, weightFormat);
     Matrix matrix = matrixOver(window, channels, weights);
     int64_t pixel = bytesOf(inputChannels, inputFormat);
     matrix.input.strides = {window.x.input * pixel, pixel};
-    int64_t bytes =
-        sets * bytesOf(weights.shape, weightFormat) + scaleBytes(lanes);
-    total.matrix += static_cast<double>(times * images * sets *
-                                        costOf({matrix}, target).cycles);
+    double runs =
+        static_cast<double>(sumsPerGroup()) / static_cast<double>(sharers);
+    double bytes =
+        runs * static_cast<double>(bytesOf(weights.shape, weightFormat)) +
+        static_cast<double>(scaleBytes(lanes));
+    total.matrix +=
+        static_cast<double>(times * images) * runs * workloadOf(matrix).matrix;
     total.output +=
         static_cast<double>(times * images * sets * window.positions());
     if (!computedWeights)
-      total.bus +=
-          static_cast<double>(times * bytes * (weightsPerImage ? images : 1)) /
-          static_cast<double>(target.dramBytesPerCycle);
+      total.bus += static_cast<double>(times * (weightsPerImage ? images : 1)) *
+                   bytes / static_cast<double>(target.dramBytesPerCycle);
   };
   add(target.lanes, filters / target.lanes);
   if (filters % target.lanes > 0)
@@ -138,15 +157,36 @@ ProductEstimate Product::estimate() const {
   return total;
 }
 
-bool Product::isSideBySide() const {
-  return weightFormat.terms() > 1 && llvm::all_equal(weightFormat.tables) &&
-         depthOf(mostInputs(target.lanes)) * weightFormat.terms() <=
-             target.units;
+/// A short filter fits in one block with all its terms. Where gathering the
+/// neurons is what takes the time, as in depthwise mode, a longer one gains too
+/// by being cut into such blocks, between its rows if they fit.
+void Product::chooseSideBySide() {
+  sideBySideDepth = 0;
+  int64_t fitting = target.units / weightFormat.terms(),
+          depth = depthOf(mostInputs(target.lanes));
+  if (weightFormat.terms() == 1 || !llvm::all_equal(weightFormat.tables) ||
+      fitting == 0 ||
+      (depth > fitting && (computedWeights || depth > 4 * target.units)))
+    return;
+  double termByTerm = estimate().matrix;
+  int64_t row = depth / window.y.kernel;
+  sideBySideDepth =
+      depth <= fitting || row > fitting ? fitting : fitting / row * row;
+  if (estimate().matrix >= termByTerm)
+    sideBySideDepth = 0;
 }
 
-int64_t Product::passes() const {
-  return sets * target.passesOf(inputFormat) * target.passesOf(weightFormat) /
-         (isSideBySide() ? weightFormat.terms() : 1);
+double Product::passes() const {
+  auto passes =
+      static_cast<double>(sumsPerGroup() * target.passesOf(inputFormat) *
+                          target.passesOf(weightFormat)) /
+      static_cast<double>(sharers);
+  int64_t depth = depthOf(mostInputs(target.lanes));
+  if (sideBySideDepth > 0)
+    passes *= static_cast<double>(ceilDiv(depth, sideBySideDepth)) /
+              static_cast<double>(ceilDiv(depth, target.units) *
+                                  weightFormat.terms());
+  return passes;
 }
 
 bool Product::dropsZeroBlocks() const {
@@ -255,7 +295,7 @@ Matrix Product::matrixOver(const Window &patch, int64_t channels,
   matrix.lanes = weights.shape[0];
   matrix.depth = weights.shape[1];
   matrix.depthwise = depthwise;
-  matrix.sideBySide = isSideBySide();
+  matrix.sideBySide = sideBySideDepth > 0;
   matrix.input.format = OperandFormat::of(inputFormat);
   matrix.weights.format = OperandFormat::of(weights.format);
   matrix.inputSpans = spansOf(inputFormat);

@@ -42,10 +42,15 @@ public:
   int64_t sets;
   /// Of one set. The others differ at most in their tables.
   Format weightFormat;
+  /// So many channel groups share their second set, and count as one.
+  int64_t sharers;
   /// So many neighbouring positions of a row count as one, with that many times
   /// the filters, so that they fill the lanes. `window` and `filters` are then
   /// those of the folded product.
   int64_t fold = 1;
+  /// If terms lie side by side (U10), the most weights of a filter that one
+  /// instruction takes; and else 0.
+  int64_t sideBySideDepth = 0;
   /// The columns of the window before it was folded.
   WindowAxis unfolded;
   Window window;
@@ -61,6 +66,16 @@ public:
   bool weightsPerImage = false;
   /// Slices of the input channels start at multiples of this.
   int64_t alignment = 1;
+
+  bool mayShare(int64_t groups) const {
+    return sets == 2 && groupFilters == filters && !weightsPerImage &&
+           fold == 1 && groups <= maxSharers &&
+           filters % (groups * target.lanes) == 0;
+  }
+  /// The filters of a channel group, and the sets of accumulators that it
+  /// fills.
+  int64_t groupWidth() const { return sharers * target.lanes; }
+  int64_t sumsPerGroup() const { return sharers + sets - 1; }
 
   /// The most positions that can be folded, and folding them.
   int64_t mostFold() const;
@@ -88,13 +103,13 @@ public:
   int64_t scaleBytes(int64_t count) const {
     return count * Output::scaleBytes(sets);
   }
-  /// Whether all terms of the weights go through the array at once (U10).
-  bool isSideBySide() const;
   /// Passes a MAC, with no block skipped.
-  int64_t passes() const;
+  double passes() const;
   /// Whether blocks of zeros are left out of the weights. That cuts a run into
   /// several instructions, so they are only masked if an instruction is larger.
   bool dropsZeroBlocks() const;
+  /// Of the instructions that a run with no block skipped is cut into.
+  Workload workloadOf(Matrix matrix) const;
   ProductEstimate estimate() const;
 
   /// Whether depthwise windows share more when they slide down the columns of a
@@ -111,6 +126,8 @@ private:
   /// An instruction with no operands yet, for weights `[slave, depth]`.
   Matrix matrixOver(const Window &patch, int64_t channels,
                     const View &weights) const;
+
+  void chooseSideBySide();
 
   bool mayFold = false;
   /// The axis that a matrix product's tensors lack.

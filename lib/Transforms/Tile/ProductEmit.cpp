@@ -10,13 +10,15 @@ class ProductWriter {
 public:
   explicit ProductWriter(TileWriter &writer)
       : writer(writer), emitter(writer.emitter), loops(writer.plan.loops),
-        lanes(emitter.target.lanes),
+        width(loops.sharers * emitter.target.lanes),
         product(writer.group.head(), emitter.target, loops.fold),
-        weights(product, writer), input(product.inputOf(writer)) {}
+        weights(product, writer), input(product.inputOf(writer)) {
+    product.sharers = loops.sharers;
+  }
 
   void run() {
     const Shape &tile = writer.plan.tile;
-    forEachPart({0, product.filters}, loops.slab * lanes, [&](Range slab) {
+    forEachPart({0, product.filters}, loops.slab * width, [&](Range slab) {
       for (int64_t image = 0; image < product.images; ++image) {
         if (image == 0 || product.weightsPerImage)
           weights.release();
@@ -45,16 +47,16 @@ private:
   }
 
   View takeAccumulators(const TileBox &block, int64_t groups) {
-    return emitter.allocate(Memory::Accumulator, groups * product.sets *
-                                                     block.sizes[1] *
-                                                     block.sizes[2]);
+    return emitter.allocate(Memory::Accumulator,
+                            groups * product.sumsPerGroup() * block.sizes[1] *
+                                block.sizes[2]);
   }
 
   void emitDataBlock(const TileBox &block, Range slab) {
     std::optional<Slice> whole;
     if (loops.slice == 0)
       whole = stage(block, product.inputsOf(slab));
-    forEachPart(slab, loops.chunk * lanes, [&](Range chunk) {
+    forEachPart(slab, loops.chunk * width, [&](Range chunk) {
       TileBox box = block;
       box.offsets[3] = chunk.begin;
       box.sizes[3] = chunk.size();
@@ -64,7 +66,7 @@ private:
         return result.slice(3, filters.begin - chunk.begin, filters.size());
       };
       if (whole)
-        forEachPart(chunk, lanes, [&](Range filters) {
+        forEachPart(chunk, width, [&](Range filters) {
           emitChannelGroup(tile, block.offsets[0], *whole, filters,
                            takeAccumulators(block, 1), resultOf(filters));
         });
@@ -77,12 +79,12 @@ private:
   /// All of the chunk's sums stay in the accumulators while slices pass by.
   void emitInSlices(Tile &tile, const TileBox &block, Range chunk,
                     function_ref<View(Range)> resultOf) {
-    View accumulators = takeAccumulators(block, ceilDiv(chunk.size(), lanes));
-    int64_t rows = product.sets * block.sizes[1] * block.sizes[2];
+    View accumulators = takeAccumulators(block, ceilDiv(chunk.size(), width));
+    int64_t rows = product.sumsPerGroup() * block.sizes[1] * block.sizes[2];
     forEachPart(product.inputsOf(chunk), loops.slice, [&](Range channels) {
       Slice slice = stage(block, channels);
-      forEachPart(chunk, lanes, [&](Range filters) {
-        int64_t first = (filters.begin - chunk.begin) / lanes * rows;
+      forEachPart(chunk, width, [&](Range filters) {
+        int64_t first = (filters.begin - chunk.begin) / width * rows;
         emitChannelGroup(tile, block.offsets[0], slice, filters,
                          accumulators.slice(0, first, rows), resultOf(filters));
       });
@@ -100,44 +102,63 @@ private:
     Patch patch = slice.patch;
     patch.input = patch.input.slice(3, channels.begin - slice.channels.begin,
                                     channels.size());
-    int64_t depth = product.depthOf(channels.size());
-    int64_t sets = weights.setsOf(filters),
+    int64_t depth = product.depthOf(channels.size()),
             positions = patch.window.positions();
-    View scales;
-    for (int64_t set = 0; set < sets; ++set) {
+    // Gives the scales, if they came with it.
+    auto emitSet = [&](Range own, int64_t set, int64_t place, bool isLastSet) {
+      View scales;
       bool accumulates = channels.begin > needed.begin;
       forEachPart({0, depth}, product.runDepth(depth), [&](Range run) {
         bool isLast =
-            set + 1 == sets && run.end == depth && channels.end == needed.end;
+            isLastSet && run.end == depth && channels.end == needed.end;
         LoadedWeights loaded =
-            weights.load({product.weightsPerImage ? image : 0, set, filters,
+            weights.load({product.weightsPerImage ? image : 0, set, own,
                           channels, run, isLast});
         scales = loaded.scales;
         for (const WeightPiece &piece : loaded.pieces) {
-          Matrix matrix =
-              product.matrix(writer, patch, piece.weights,
-                             accumulators.slice(0, set * positions, positions));
+          Matrix matrix = product.matrix(
+              writer, patch, piece.weights,
+              accumulators.slice(0, place * positions, positions));
           matrix.first = piece.first;
           matrix.skip = piece.skip;
           matrix.accumulate = std::exchange(accumulates, true);
           emitter.add(matrix);
         }
       });
-    }
-    if (channels.end < needed.end)
-      return;
-    int64_t function = tile.startResult(product.op);
-    emitter.add(Output{result.shape[1], result.shape[2], filters.size(),
-                       product.op.getClamp(), emitter.address(accumulators),
-                       emitter.address(scales), emitter.operand(result, 2),
-                       sets - 1, sets > 1 ? positions : 0, function});
-    writer.enter(product.op);
+      return scales;
+    };
+
+    // A shared set runs first, and lies last. Its sharers lie before it in
+    // reverse, so that none writes between rows that are being drained (I3).
+    int64_t lanes = emitter.target.lanes, sharers = product.sharers;
+    Range first = filters.intersect({filters.begin, filters.begin + lanes});
+    int64_t sets = weights.setsOf(first), ownSets = sharers > 1 ? 1 : sets;
+    if (ownSets < sets)
+      emitSet(first, 1, sharers, /*isLastSet=*/false);
+    forEachPart(filters, lanes, [&](Range own) {
+      int64_t place = sharers - 1 - (own.begin - filters.begin) / lanes;
+      View scales;
+      for (int64_t set = 0; set < ownSets; ++set)
+        scales = emitSet(own, set, place + set, set + 1 == ownSets);
+      if (channels.end < needed.end)
+        return;
+      int64_t function = tile.startResult(product.op);
+      emitter.add(Output{
+          result.shape[1], result.shape[2], own.size(), product.op.getClamp(),
+          emitter.address(accumulators.slice(0, place * positions, positions)),
+          emitter.address(scales),
+          emitter.operand(
+              result.slice(3, own.begin - filters.begin, own.size()), 2),
+          sets - 1, sets > 1 ? (sharers - place) * positions : 0, function});
+      writer.enter(product.op);
+    });
   }
 
   TileWriter &writer;
   Emitter &emitter;
   const ProductLoops &loops;
-  int64_t lanes;
+  /// The filters of a channel group.
+  int64_t width;
   Product product;
   ProductWeights weights;
   View input;

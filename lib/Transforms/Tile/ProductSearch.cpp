@@ -34,11 +34,13 @@ public:
     if (product.sets == 1 || product.fold > 1 || product.weightsPerImage ||
         (product.groupFilters < product.filters && !product.depthwise))
       return;
-    ArrayRef<int64_t> blocks = model.liveBlocksOf(product.op);
-    liveShare = real(llvm::sum_of(blocks)) /
-                real(groups * product.sets * ceilDiv(depth, target.units));
+    const TermLayout &terms = model.termsOf(product.op);
+    groups /= product.sharers = terms.sharers;
+    liveShare =
+        real(llvm::sum_of(terms.blocks)) /
+        real(groups * product.sumsPerGroup() * ceilDiv(depth, target.units));
     if (product.dropsZeroBlocks() && (run == depth || run % target.units == 0))
-      liveBlocks = blocks;
+      liveBlocks = terms.blocks;
   }
 
   std::optional<TilePlan> run() {
@@ -64,7 +66,7 @@ private:
   std::set<Shape, std::greater<>> dataBlocks() const {
     std::set<Shape, std::greater<>> blocks;
     int64_t height = product.window.y.output, width = product.window.x.output;
-    int64_t rows = target.accumulatorRows / product.sets;
+    int64_t rows = target.accumulatorRows / product.sumsPerGroup();
     for (int64_t limit = rows, share = 1; limit > 0;
          share += std::max<int64_t>(1, share / 2), limit = rows / share)
       for (int64_t columns = std::min(width, limit);; columns /= 2) {
@@ -99,11 +101,13 @@ private:
     if (slice < groupInputs)
       runs = (runs + 1) * (ceilDiv(groupInputs, slice) + 1);
     int64_t whole = product.depthOf(groupInputs);
-    // Each run, or each piece where blocks are left out, may end inside a byte.
-    if (target.units % alignmentOf(product.weightFormat) != 0)
-      runs += whole / target.units;
-    int64_t bytes =
-        slab * product.sets * (bytesOf(whole, product.weightFormat) + runs);
+    // Each run, or each piece of one, may end inside a byte.
+    if (int64_t piece = product.sideBySideDepth > 0 ? product.sideBySideDepth
+                                                    : target.units;
+        piece % alignmentOf(product.weightFormat) != 0)
+      runs += whole / piece;
+    int64_t bytes = slab * product.sumsPerGroup() *
+                    (bytesOf(whole, product.weightFormat) + runs);
     if (!liveBlocks.empty() && slice == groupInputs) {
       int64_t blocks = 0;
       forEachPart({0, groups}, slab, [&](Range part) {
@@ -113,7 +117,7 @@ private:
       bytes =
           std::min(bytes, blocks * bytesOf(target.units, product.weightFormat));
     }
-    return slab * product.scaleBytes(lanes) + lanes * bytes;
+    return slab * product.scaleBytes(product.sharers * lanes) + lanes * bytes;
   }
 
   TileBox blockBox(int64_t channels) const {
@@ -151,7 +155,7 @@ private:
 
   const SampleCost &epilogueOf(int64_t chunk) {
     return sample(epilogues, chunk, [&](TileWriter &writer) {
-      int64_t filters = std::min(chunk * target.lanes, product.filters);
+      int64_t filters = std::min(chunk * product.groupWidth(), product.filters);
       Tile tile(writer, product.asResult(blockBox(filters)));
       product.placeResults(tile);
       tile.finish();
@@ -161,19 +165,21 @@ private:
   /// One channel group's matrix cycles for a slice, and its instruction words.
   Workload productOf(int64_t slice) {
     int64_t depth = product.depthOf(slice), run = product.runDepth(depth);
-    const SampleCost &one = sample(products, slice, [&](TileWriter &writer) {
-      Patch patch = stage(writer, slice);
+    auto [one, isNew] = products.try_emplace(slice);
+    if (isNew) {
+      Emitter emitter(target);
+      TileWriter writer(model, group, candidate, emitter);
       View weights = View::dense({std::min(product.filters, target.lanes), run},
                                  product.weightFormat);
       weights.memory = Memory::Weight;
-      Matrix matrix = product.matrix(writer, patch, weights, weights);
-      writer.emitter.emitted.clear();
-      writer.emitter.add(matrix);
-    });
+      one->second = product.workloadOf(
+          product.matrix(writer, stage(writer, slice), weights, weights));
+    }
     Workload workload;
-    workload.add(one.workload,
-                 liveShare * real(product.sets * ceilDiv(depth, target.units)) /
-                     real(ceilDiv(run, target.units)));
+    workload.add(one->second, liveShare *
+                                  real(product.sumsPerGroup() *
+                                       ceilDiv(depth, target.units)) /
+                                  real(ceilDiv(run, target.units)));
     return workload;
   }
 
@@ -183,13 +189,13 @@ private:
     int64_t room = scratch / 2 - epilogueOf(chunk).bytes;
     if (room < 0)
       return;
-    if (patchOf(product.mostInputs(slab * target.lanes)).bytes <= room)
+    if (patchOf(product.mostInputs(slab * product.groupWidth())).bytes <= room)
       return tryWeights({slab, chunk, 0});
     if (product.depthwise ||
-        chunk * product.sets * elementCount(candidate.tile) >
+        chunk * product.sumsPerGroup() * elementCount(candidate.tile) >
             target.accumulatorRows)
       return;
-    int64_t inputs = product.mostInputs(chunk * target.lanes);
+    int64_t inputs = product.mostInputs(chunk * product.groupWidth());
     int64_t block = std::lcm(target.units, product.alignment);
     for (int64_t limit = inputs; limit > 0; limit /= 2) {
       int64_t slice =
@@ -204,28 +210,30 @@ private:
         std::min(loops.slice ? loops.slice : groupInputs, groupInputs);
     int64_t blocks = ceilDiv(product.window.y.output, candidate.tile[0]) *
                      ceilDiv(product.window.x.output, candidate.tile[1]);
-    int64_t sharers = blocks * (product.weightsPerImage ? 1 : product.images);
+    int64_t users = blocks * (product.weightsPerImage ? 1 : product.images);
     loops.keepWeights =
-        sharers > 1 && slabBytes(loops.slab, slice) <= target.weightBuffer;
+        users > 1 && slabBytes(loops.slab, slice) <= target.weightBuffer;
     loops.fold = product.fold;
+    loops.sharers = product.sharers;
     candidate.loops = loops;
-    price(slice, blocks * product.images, loops.keepWeights ? sharers : 1);
+    price(slice, blocks * product.images, loops.keepWeights ? users : 1);
     if (!best || candidate.cycles < best->cycles)
       best = candidate;
   }
 
-  /// `sharers` data blocks use each load of weights.
-  void price(int64_t slice, int64_t blocks, int64_t sharers) {
+  /// So many `users`, which are data blocks, share each load of weights.
+  void price(int64_t slice, int64_t blocks, int64_t users) {
     const ProductLoops &loops = candidate.loops;
     int64_t positions = elementCount(candidate.tile);
     int64_t slabs = ceilDiv(groups, loops.slab);
     // Blocks at the edges are smaller.
     double fullBlocks =
         real(product.images * product.window.positions()) / real(positions);
-    double chunks = real(product.filters) /
-                    real(std::min(loops.chunk * target.lanes, product.filters));
+    double chunks =
+        real(product.filters) /
+        real(std::min(loops.chunk * product.groupWidth(), product.filters));
     int64_t staged = product.mostInputs(
-        (loops.slice ? loops.chunk : loops.slab) * target.lanes);
+        (loops.slice ? loops.chunk : loops.slab) * product.groupWidth());
     const SampleCost &patch =
         patchOf(loops.slice ? std::min(loops.slice, staged) : staged);
     const SampleCost &epilogue = epilogueOf(loops.chunk);
@@ -245,16 +253,19 @@ private:
     double bandwidth = real(target.dramBytesPerCycle);
     double weights = real(slabBytes(groups, slice)) / real(groups);
     double drains = real(groups * blocks);
-    double words = real(encodedSize(Output())) +
-                   real(product.sets * encodedSize(Load())) / real(sharers);
+    double words =
+        real(product.sharers * encodedSize(Output())) +
+        real(product.sumsPerGroup() * encodedSize(Load())) / real(users);
     total.matrix =
         std::max(total.matrix, drains * weights / real(target.weightPortBytes));
-    total.output = fullBlocks * real(groups * positions * product.sets) *
+    total.output = fullBlocks *
+                   real(groups * positions * product.sharers * product.sets) *
                    formatOf(product.op->getResult(0)).terms();
-    total.bus += drains * (weights / real(sharers) + words) / bandwidth;
-    waitForAccumulators(
-        total, positions * product.sets * (loops.slice ? loops.chunk : 1),
-        drains);
+    total.bus += drains * (weights / real(users) + words) / bandwidth;
+    waitForAccumulators(total,
+                        positions * product.sumsPerGroup() *
+                            (loops.slice ? loops.chunk : 1),
+                        drains);
     // Weights that fill the buffer cannot be fetched during the slab before.
     if (loops.keepWeights &&
         2 * slabBytes(loops.slab, slice) > target.weightBuffer)
@@ -271,7 +282,7 @@ private:
         total.overlapped() * (slabs > 1 ? slabPenalty : 1) + ends * exposed;
     candidate.busCycles = total.bus;
     candidate.instructions =
-        total.instructions + drains * (1 + 1 / real(sharers));
+        total.instructions + drains * (1 + 1 / real(users));
   }
 
   /// A part of the accumulators is held from its first product to its drain.
@@ -295,7 +306,8 @@ private:
   double liveShare = 1;
   ArrayRef<int64_t> liveBlocks;
   TilePlan candidate;
-  std::map<int64_t, SampleCost> patches, epilogues, products;
+  std::map<int64_t, SampleCost> patches, epilogues;
+  std::map<int64_t, Workload> products;
   std::optional<TilePlan> best;
 };
 } // namespace

@@ -131,7 +131,8 @@ SmallVector<uint8_t, 64> ProductWeights::gather(const WeightRun &run,
     liveWeights += block.liveTerms && run.set == 0 ? block.weights : 0;
     if (block.liveTerms)
       termWeights +=
-          (product.isSideBySide() ? terms : llvm::popcount(block.liveTerms)) *
+          (product.sideBySideDepth > 0 ? terms
+                                       : llvm::popcount(block.liveTerms)) *
           block.weights;
   }
   return live;
@@ -144,11 +145,11 @@ ProductWeights::packPieces(const WeightRun &run, std::vector<uint8_t> &bytes) {
   Format format = formatOfSet(run.set);
   int64_t units = product.target.units, depth = run.depth.size();
   SmallVector<WeightPiece, 1> pieces;
-  auto addPiece = [&](int64_t begin, int64_t end) {
-    Range part = {begin * units, std::min(end * units, depth)};
+  auto addPiece = [&](Range part) {
     WeightPiece piece{run.depth.begin + part.begin,
                       View::dense({run.filters.size(), part.size()}, format)};
-    for (int64_t block = end; block-- > begin && !product.isSideBySide();)
+    for (int64_t block = ceilDiv(part.end, units);
+         block-- > part.begin / units && product.sideBySideDepth == 0;)
       piece.skip = piece.skip << format.terms() |
                    (~live[block] & ((1U << format.terms()) - 1));
     piece.weights.offset = std::ssize(bytes);
@@ -159,17 +160,21 @@ ProductWeights::packPieces(const WeightRun &run, std::vector<uint8_t> &bytes) {
            &bytes[piece.weights.offset + slave * piece.weights.strides[0]]);
     pieces.push_back(piece);
   };
+  if (product.sideBySideDepth > 0) {
+    forEachPart({0, depth}, product.sideBySideDepth, addPiece);
+    return pieces;
+  }
   bool dropsZeros = product.dropsZeroBlocks();
   for (int64_t begin = 0, end = 0; end <= std::ssize(live); ++end)
     if (end == std::ssize(live) || (dropsZeros && live[end] == 0)) {
       if (begin < end)
-        addPiece(begin, end);
+        addPiece({begin * units, std::min(end * units, depth)});
       begin = end + 1;
     }
   // Some instruction must clear the accumulators.
   if (pieces.empty() && run.depth.begin == 0 &&
       run.channels.begin == product.inputsOf(run.filters).begin)
-    addPiece(0, 1);
+    addPiece({0, std::min(units, depth)});
   return pieces;
 }
 
@@ -254,15 +259,21 @@ void ProductWeights::release() {
 void ProductWeights::account(Layer &layer) const {
   ProductOpInterface op = product.op;
   int64_t macs = op.getMacs();
-  auto passes = static_cast<double>(product.passes());
+  double passes = product.passes();
   if (!product.computedWeights) {
     int64_t uses = product.window.positions() *
                    (product.weightsPerImage ? 1 : product.images);
     macs = std::min(macs, liveWeights * uses);
-    passes *= static_cast<double>(termWeights) /
-              static_cast<double>(std::max<int64_t>(liveWeights, 1) *
-                                  codec.getFormat().terms());
-    writer.program->countWeights(op.getWeights(), layer);
+    // The terms of a weight that run, on average, and those that it has.
+    double terms = static_cast<double>(termWeights) /
+                   static_cast<double>(std::max<int64_t>(liveWeights, 1));
+    const Format &format = codec.getFormat();
+    passes *= terms /
+              (1 + (format.terms() - 1) / static_cast<double>(product.sharers));
+    int64_t bytes = bytesOf(elementCount(shapeOf(op.getWeights())), format);
+    if (product.sets > 1)
+      bytes = std::llround(static_cast<double>(bytes) * terms / format.terms());
+    writer.program->countWeights(op.getWeights(), bytes, layer);
   }
   if (macs == 0)
     return;

@@ -25,6 +25,7 @@ struct ProductLoops {
   int64_t slice = 0;
   bool keepWeights = false;
   int64_t fold = 1;
+  int64_t sharers = 1;
 };
 
 /// A group's plan and scratch as the search changes them, with their cost.

@@ -94,7 +94,17 @@ View Tile::read(Value value) {
   if (auto known = onChip.find(value); known != onChip.end())
     return known->second;
   View whole = writer.viewOf(value);
-  return onChip[value] = frame.stage(whole.slice(box.clippedTo(whole.shape)));
+  View part = whole.slice(box.clippedTo(whole.shape));
+  // Where several elements share a burst, it is quicker to load the gaps too.
+  if (whole.memory != Memory::Dram || whole.hasRuns() ||
+      4 * whole.strides.back() > writer.emitter.target.dramBurst)
+    return onChip[value] = frame.stage(part);
+  int64_t count = part.shape.back(),
+          step = whole.strides.back() / bytesOf(1, whole.format);
+  part.shape.back() = (count - 1) * step + 1;
+  part.strides.back() /= step;
+  return onChip[value] =
+             frame.stage(part).slice(part.rank() - 1, 0, count, step);
 }
 
 LookupOp Tile::lookupAfter(Operation *op) const {

@@ -15,7 +15,8 @@ public:
   /// Makes later instructions belong to an operator's source layer.
   virtual Layer &enter(mlir::Operation *op) = 0;
   /// Adds a constant to a layer's weights, unless some layer has it already.
-  virtual void countWeights(mlir::Value constant, Layer &layer) = 0;
+  virtual void countWeights(mlir::Value constant, int64_t bytes,
+                            Layer &layer) = 0;
 };
 
 /// The input that some positions of a window need.

@@ -51,6 +51,16 @@ static void emitPoolTile(Tile &tile, PoolOp op) {
                    emitter.operand(result, 2)});
 }
 
+/// Whether every index is known to pick a row, so that none leaves zeros.
+static bool picksOnlyRows(GatherOp op) {
+  // This is asked for each tile, so a long list is not worth reading.
+  constexpr int64_t mostIndices = 4096;
+  auto indices = op.getIndices().getDefiningOp<ConstantOp>();
+  return indices && shapeOf(indices)[0] <= mostIndices &&
+         *llvm::max_element(indices.getTensor().words) <
+             shapeOf(op.getInput())[1];
+}
+
 /// Either the rows that are picked are loaded, or every row passes by.
 static void emitGatherTile(TileWriter &writer, GatherOp op,
                            const TileBox &box) {
@@ -59,8 +69,9 @@ static void emitGatherTile(TileWriter &writer, GatherOp op,
   View indices = frame.stage(
       writer.viewOf(op.getIndices()).slice(0, box.offsets[1], box.sizes[1]));
   View home = writer.viewOf(op).slice(box), result = frame.resultFor(home);
-  emitter.vector(VectorOp::Copy,
-                 View::immediate({1, 1, 1}, Format::float32(), 0), result);
+  if (!picksOnlyRows(op))
+    emitter.vector(VectorOp::Copy,
+                   View::immediate({1, 1, 1}, Format::float32(), 0), result);
 
   View source = writer.viewOf(op.getInput())
                     .slice(0, box.offsets[0], box.sizes[0])

@@ -15,12 +15,17 @@ StringRef tile::faultOfProduct(const FusedGroup &group, const TilePlan &plan,
   const ProductLoops &loops = plan.loops;
   if (loops.fold > product.mostFold())
     return "only an ungrouped convolution folds, within its rows and the lanes";
+  if (loops.sharers > 1 &&
+      (loops.fold > 1 || !product.mayShare(loops.sharers) ||
+       TermLayout(product.op, target).sharers % loops.sharers != 0))
+    return "channel groups can share only a second term whose codes are equal";
   if (product.depthwise && loops.slice != 0)
     return "a depthwise product has no slices";
   if (loops.slice % product.alignment != 0)
     return "slices of power data must start on a byte (N1)";
   if (group.wholeRows &&
-      std::min(loops.slab, loops.chunk) * target.lanes < product.filters)
+      std::min(loops.slab, loops.chunk) * loops.sharers * target.lanes <
+          product.filters)
     return "a reduction needs all channels in one chunk";
   return {};
 }

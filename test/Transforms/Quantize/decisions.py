@@ -11,6 +11,8 @@ commands.enter_scratch_folder()
 
 def features(channels):
     net = networks.Network(3, 24, 24)
+    # Few pixels flip, so it takes many samples to count them.
+    net.tested = 256
     x = net.op("Relu", net.conv("x", net.filters(16, 3, 3, 3)))
     x = net.conv(x, net.filters(channels, 16, 3, 3))
     data = net.noise(64)

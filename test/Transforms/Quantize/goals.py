@@ -38,6 +38,13 @@ some, more = net.run("--max-passes", 1.3), net.run("--max-passes", 2)
 assert 1.25 < some.passes <= 1.3 and 1.9 < more.passes <= 2
 assert one.db + 2 < some.db < more.db - 2
 
+# A budget of cycles is kept by the back end's own count.
+tight, loose = (net.run("--max-cycles", int(one.cycles * factor)) for factor in (1.3, 2.5))
+assert one.cycles < tight.cycles <= one.cycles * 1.3 < loose.cycles <= one.cycles * 2.5
+assert one.db + 1 < tight.db < loose.db - 6
+commands.refuses("cycles; raise --max-cycles", *networks.COMPILE, "--max-cycles", 100)
+commands.refuses("not both", *networks.COMPILE, "--max-cycles", 9999, "--max-passes", 2)
+
 own = net.run("--terms", 1, "--layer", "conv2:terms=3,activations=fixed16")
 assert own.column("weights") == ["power4", "power4x3", "power4"]
 assert own.column("activations")[1] == "fixed16"

@@ -128,3 +128,18 @@ func.func @rewritten_before_rounding(%x: !t) -> !t {
   %3 = npu.elementwise floor %2 : (!t) -> !t
   return %3 : !t
 }
+
+// -----
+
+// A root that is broadcast is inverted once. Any other divisor might have no inverse.
+// CHECK-LABEL: @normalize
+// CHECK: %[[ROOT:.*]] = npu.elementwise sqrt
+// CHECK: %[[INVERSE:.*]] = npu.elementwise div %{{.*}}, %[[ROOT]] {{.*}} -> tensor<4x1xf32>
+// CHECK: npu.elementwise mul %arg0, %[[INVERSE]]
+// CHECK: npu.elementwise div %arg0, %arg1
+func.func @normalize(%x: tensor<4x8xf32>, %v: tensor<4x1xf32>) -> (tensor<4x8xf32>, tensor<4x8xf32>) {
+  %root = npu.elementwise sqrt %v : (tensor<4x1xf32>) -> tensor<4x1xf32>
+  %y = npu.elementwise div %x, %root : (tensor<4x8xf32>, tensor<4x1xf32>) -> tensor<4x8xf32>
+  %z = npu.elementwise div %x, %v : (tensor<4x8xf32>, tensor<4x1xf32>) -> tensor<4x8xf32>
+  return %y, %z : tensor<4x8xf32>, tensor<4x8xf32>
+}

@@ -72,3 +72,55 @@ func.func @padding_behind_factor(%x: !x, %w: tensor<2x1x1x2xf32>) -> !p {
       : (!p, tensor<2x1x1x2xf32>, tensor<2xf32>, tensor<2xf32>) -> !p
   return %2 : !p
 }
+
+// -----
+
+// Odd columns and then even ones, joined as channels, are a kernel twice as wide.
+// CHECK-LABEL: @focus
+// CHECK: %[[W:.*]] = npu.constant dense<{{\[\[\[\[}}2.000000e+00], [1.000000e+00], [4.000000e+00], [3.000000e+00]]]]>
+// CHECK: npu.conv %arg0, %[[W]], {{.*}} strides [1, 2] dilations [1, 1] pads [0, 2, 0, 0]
+!part = tensor<1x1x3x1xf32>
+func.func @focus(%x: tensor<1x1x6x1xf32>) -> !part {
+  %odd = npu.slice %x offsets [0, 0, 1, 0] steps [1, 1, 2, 1] : (tensor<1x1x6x1xf32>) -> !part
+  %even = npu.slice %x offsets [0, 0, 0, 0] steps [1, 1, 2, 1] : (tensor<1x1x6x1xf32>) -> !part
+  %both = npu.concat %odd, %even axis 3 : (!part, !part) -> tensor<1x1x3x2xf32>
+  %w = npu.constant dense<[[[[1., 2.], [3., 4.]]]]> : tensor<1x1x2x2xf32>
+  %s = npu.constant dense<1.> : tensor<1xf32>
+  %y = npu.conv %both, %w, %s, %s strides [1, 1] dilations [1, 1] pads [0, 1, 0, 0]
+      : (tensor<1x1x3x2xf32>, tensor<1x1x2x2xf32>, tensor<1xf32>, tensor<1xf32>) -> !part
+  return %y : !part
+}
+
+// -----
+
+// CHECK-LABEL: @attention
+// CHECK: %[[E:.*]] = npu.elementwise exp
+// CHECK: %[[Y:.*]] = npu.matmul %[[E]], %arg1,
+// CHECK-NEXT: npu.elementwise mul %[[Y]], %arg2
+!x = tensor<1x4x4xf32>
+!rows = tensor<1x4x1xf32>
+!s = tensor<2xf32>
+func.func @attention(%x: !x, %v: tensor<1x2x4xf32>, %inverse: !rows) -> tensor<1x4x2xf32> {
+  %most = npu.reduce max %x : (!x) -> !rows
+  %less = npu.elementwise sub %x, %most : (!x, !rows) -> !x
+  %e = npu.elementwise exp %less : (!x) -> !x
+  %p = npu.elementwise mul %e, %inverse : (!x, !rows) -> !x
+  %s = npu.constant dense<1.> : !s
+  %b = npu.constant dense<0.> : !s
+  %y = npu.matmul %p, %v, %s, %b : (!x, tensor<1x2x4xf32>, !s, !s) -> tensor<1x4x2xf32>
+  return %y : tensor<1x4x2xf32>
+}
+
+// -----
+
+// The one position's first tap meets only padding, and so do all but the middle row.
+// CHECK-LABEL: @small_input
+// CHECK: %[[W:.*]] = npu.constant dense<{{\[\[\[\[}}5.000000e+00], [6.000000e+00]]]]>
+// CHECK: npu.conv %arg0, %[[W]], {{.*}} pads [0, 0, 0, 1]
+func.func @small_input(%x: tensor<1x1x2x1xf32>) -> tensor<1x1x1x1xf32> {
+  %w = npu.constant dense<[[[[1.], [2.], [3.]], [[4.], [5.], [6.]], [[7.], [8.], [9.]]]]> : tensor<1x3x3x1xf32>
+  %s = npu.constant dense<1.> : tensor<1xf32>
+  %y = npu.conv %x, %w, %s, %s strides [1, 2] dilations [1, 1] pads [1, 1, 1, 1]
+      : (tensor<1x1x2x1xf32>, tensor<1x3x3x1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x1x1x1xf32>
+  return %y : tensor<1x1x1x1xf32>
+}

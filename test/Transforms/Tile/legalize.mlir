@@ -96,3 +96,17 @@ func.func @reshaped_parts(%x: tensor<2x2xf32>, %y: tensor<4xf32>) -> tensor<8xf3
   %3 = npu.concat %1, %2 axis 0 : (tensor<4xf32>, tensor<4xf32>) -> tensor<8xf32>
   return %3 : tensor<8xf32>
 }
+
+// -----
+
+// Each element of these parts would be stored in a burst of its own.
+// CHECK-LABEL: @interleaved_output
+// CHECK: %[[JOINED:.*]] = npu.concat
+// CHECK-NEXT: %[[Y:.*]] = npu.elementwise copy %[[JOINED]]
+// CHECK-NEXT: return %[[Y]]
+func.func @interleaved_output(%x: tensor<64x1xf32>) -> tensor<64x2xf32> {
+  %a = npu.elementwise abs %x : (tensor<64x1xf32>) -> tensor<64x1xf32>
+  %b = npu.elementwise exp %x : (tensor<64x1xf32>) -> tensor<64x1xf32>
+  %y = npu.concat %a, %b axis 1 : (tensor<64x1xf32>, tensor<64x1xf32>) -> tensor<64x2xf32>
+  return %y : tensor<64x2xf32>
+}

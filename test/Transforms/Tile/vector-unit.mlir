@@ -118,3 +118,19 @@ func.func @embedding(%x: tensor<1x500x8xf32>, %i: tensor<3xi32>) -> tensor<1x3x8
   } : tensor<1x3x8xf32>
   return %y : tensor<1x3x8xf32>
 }
+
+// -----
+
+// Every other element would take a burst each, so the gaps are loaded too.
+// CHECK-LABEL: isa.program
+// CHECK: isa.load {{.*}} extent3 = 28{{$}}
+// CHECK: isa.vector a = %{{[0-9]+}}[0] f32 strides [0, 0, 0, 8]
+func.func @gaps(%x: tensor<8xf32>) -> tensor<4xf32> {
+  %odd = npu.slice %x offsets [1] steps [2] : (tensor<8xf32>) -> tensor<4xf32>
+  %y = npu.group plan #npu.vector_plan<tile = [4]>
+                 scratch <begin = 0, end = 88, outer_frame = 0, inner_frame = 44> {
+    %0 = npu.elementwise abs %odd : (tensor<4xf32>) -> tensor<4xf32>
+    npu.yield %0 : tensor<4xf32>
+  } : tensor<4xf32>
+  return %y : tensor<4xf32>
+}

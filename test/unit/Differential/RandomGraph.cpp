@@ -209,8 +209,18 @@ Value Grower::partner(ArrayRef<int64_t> shape, FormatKind kind) {
 Value Grower::weightsFor(Value neurons, ArrayRef<int64_t> shape) {
   FormatKind kind =
       formatOf(neurons).isPower() && random.oneIn(2) ? Fixed : Power;
-  return shape.size() == 3 && random.oneIn(2) ? partner(shape, kind)
-                                              : constant(noise(shape, kind));
+  if (shape.size() == 3 && random.oneIn(2))
+    return partner(shape, kind);
+  // Neighbouring channel groups may share a second term.
+  Tensor weights = noise(shape, kind);
+  size_t run =
+      target.lanes * elementCount(shape.drop_front(shape.size() == 3 ? 2 : 1));
+  if (weights.format.terms() == 2 && !random.oneIn(4))
+    for (size_t sharers = random.between(2, 4), n = 0; n < weights.words.size();
+         ++n)
+      weights.words[n] = (weights.words[n] & 0xff) |
+                         (weights.words[n - n / run % sharers * run] & 0xff00);
+  return constant(weights);
 }
 
 /// Now and then each term has a scale of its own.
@@ -250,7 +260,9 @@ Value Grower::conv() {
   int64_t groups = random.pick<int64_t>(
       {1, 1, channels, std::gcd(channels, random.between(2, 6))});
   int64_t filters = w.result[3] =
-      groups * (groups > 6 ? size(1, 2) : size(9, 40 / groups));
+      groups == 1 && target.lanes <= 12 && random.oneIn(3)
+          ? target.lanes * size(4, 6)
+          : groups * (groups > 6 ? size(1, 2) : size(9, 40 / groups));
   Value weights = weightsFor(
       neurons, {filters, w.kernel[0], w.kernel[1], channels / groups});
   auto [scale, bias] = scaleAndBias(weights, filters);

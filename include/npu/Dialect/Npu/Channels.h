@@ -1,5 +1,5 @@
 // How the quantizer changed the channels of a tensor inside a model, so that
-// the source model's tensor can be had back. Both are attributes of its
+// the source model's tensor can be had back. All are attributes of its
 // operator.
 #pragma once
 
@@ -11,5 +11,7 @@ namespace npu {
 inline constexpr llvm::StringLiteral channelGainsAttrName = "npu.channel_gains";
 /// For each channel, which of the source model's it is.
 inline constexpr llvm::StringLiteral channelOrderAttrName = "npu.channel_order";
+/// A gain and then an offset on all channels, after the above.
+inline constexpr llvm::StringLiteral storedAsAttrName = "npu.stored_as";
 
 } // namespace npu

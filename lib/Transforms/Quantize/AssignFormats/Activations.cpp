@@ -56,9 +56,12 @@ static Activation growBackFrom(Operation *last,
 }
 
 /// The tensors whose last bit could decide a step before the next product, and
-/// those whose tiny values a logarithm or a division magnifies.
+/// those whose tiny values a logarithm magnifies. So are those that
+/// reach an output, which may be a state: a table's error has one sign for long
+/// stretches, and a gate's would add up over thousands of steps.
 static DenseSet<Value> findDelicate(Block &body) {
-  DenseSet<Value> delicate;
+  DenseSet<Value> delicate(llvm::from_range,
+                           body.getTerminator()->getOperands());
   for (Operation &op : llvm::reverse(body.without_terminator())) {
     auto elementwise = dyn_cast<ElementwiseOp>(op);
     VectorOp kind = elementwise ? elementwise.getKind() : Copy;
@@ -70,8 +73,9 @@ static DenseSet<Value> findDelicate(Block &body) {
     bool roundsProduct =
         kind == Round && isa_and_present<ElementwiseOp>(source) &&
         source->getOperand(0).getDefiningOp<ProductOpInterface>();
-    if (delicate.contains(op.getResult(0)) || !holdsFloats(op.getResult(0)) ||
-        (llvm::is_contained({Floor, Ceil, Round, Log}, kind) && !roundsProduct))
+    if (!roundsProduct &&
+        (delicate.contains(op.getResult(0)) || !holdsFloats(op.getResult(0)) ||
+         llvm::is_contained({Floor, Ceil, Round, Log}, kind)))
       delicate.insert_range(op.getOperands());
   }
   return delicate;

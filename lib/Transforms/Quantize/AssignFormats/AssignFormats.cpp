@@ -23,8 +23,8 @@ static FailureOr<FittedModel> assignFormats(QuantizeContext &context) {
   if (failed(evaluator))
     return failure();
   const Interpreter &interpreter = evaluator->interpreter;
-  if (llvm::Error error =
-          listPrecisions(context, interpreter, *profile, groups))
+  if (llvm::Error error = listPrecisions(context, interpreter,
+                                         evaluator->inputs, *profile, groups))
     return context.fail(std::move(error));
   std::vector<PlannedLayer> layers = predictWeightNoise(
       context, interpreter,

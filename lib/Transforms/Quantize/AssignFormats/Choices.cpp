@@ -1,6 +1,7 @@
 // Prices each choice in cycles, by the back end's own estimates.
 #include "AssignFormats/Choices.h"
 
+#include "Fit/Rescale.h"
 #include "npu/Support/Arithmetic.h"
 #include "npu/Transforms/Estimate.h"
 
@@ -13,10 +14,14 @@ using namespace npu::quantizer;
 static constexpr double hiddenShare = 0.05;
 
 /// Of moving and converting a group's tensors.
-static double cyclesOf(const FormatGroup &group, const Format &format,
+static double cyclesOf(const FormatGroup &group, const Precision &precision,
                        const Target &target) {
+  const Format &format = precision.format;
   double cycles = 0;
   for (Value value : group.values) {
+    cycles += precision.rescaling ? cyclesToRescale(value, target) : 0;
+    if (precision.scalesRows && isReadByProduct(value))
+      cycles += cyclesToScaleRows(value, target);
     Operation *op = value.getDefiningOp();
     // Constants are mostly tables, of which few rows are read.
     if (isa_and_present<ConstantOp, ReshapeOp, SliceOp, ConcatOp>(op))
@@ -48,7 +53,7 @@ Choices::Choices(const Target &target, ArrayRef<FormatGroup> groups,
     Item &item = items.emplace_back(group.precisions.size());
     for (const Precision &precision : group.precisions)
       item.totals.push_back(
-          {precision.noise, cyclesOf(group, precision.format, target)});
+          {precision.noise, cyclesOf(group, precision, target)});
   }
 
   auto macsOf = [](const PlannedLayer &layer) {
@@ -67,7 +72,8 @@ Choices::Choices(const Target &target, ArrayRef<FormatGroup> groups,
       auto add = [&](const WeightFormat &weights, double noise, double share) {
         if (std::exchange(estimated, weights) != weights)
           estimate = estimateProduct(
-              layer.op, {input.format, weights.format, weights.hasTermScales()},
+              layer.op,
+              weights.after(input.scalesRows ? rowFormat() : input.format),
               target);
         item.totals.push_back({noise, cyclesOf(estimate, share),
                                share * estimate.passes * macsOf(layer) / macs});
@@ -97,9 +103,14 @@ FormatAssignment Choices::assignmentOf(const Picked &picked) const {
   FormatAssignment assignment;
   ArrayRef<uint8_t> rest = picked;
   for (const FormatGroup &group : groups)
-    for (const Format &format = group.precisions[rest.consume_front()].format;
-         Value value : group.values)
-      assignment.tensors[value] = format;
+    for (const Precision &precision = group.precisions[rest.consume_front()];
+         Value value : group.values) {
+      assignment.formats[value] = precision.format;
+      if (precision.scalesRows && isReadByProduct(value))
+        assignment.rowScaled.insert(value);
+      if (precision.rescaling)
+        assignment.rescalings[value] = *precision.rescaling;
+    }
   for (const PlannedLayer &layer : layers)
     if (uint8_t option = rest.consume_front(); !layer.weights)
       assignment.weights.insert({layer.op, layer.options[option].formats});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Calibrate/Profile.h"
+#include "Common/Approximation.h"
 
 namespace npu::quantizer {
 
@@ -9,6 +10,9 @@ struct Precision {
   Format format;
   /// What it adds at the outputs, as a share of what they may have.
   double noise = 0;
+  std::optional<Rescaling> rescaling = {};
+  /// Whether products read it with a scale for each row, and not in its format.
+  bool scalesRows = false;
 };
 
 /// Tensors joined by data movement and max pooling.
@@ -20,6 +24,10 @@ struct FormatGroup {
   /// Narrowest first.
   std::vector<Precision> precisions = {};
 };
+
+inline bool isReadByProduct(mlir::Value value) {
+  return llvm::any_of(value.getUsers(), llvm::IsaPred<ProductOpInterface>);
+}
 
 /// Groups every operand of a product but constant weights, and the tensors that
 /// are stored between layers. Inserts a conversion wherever an operand cannot

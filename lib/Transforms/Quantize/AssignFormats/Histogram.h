@@ -1,18 +1,18 @@
-// The magnitudes that a group of tensors takes, and may take on new samples.
+// The values that a group of tensors takes, and may take on new samples.
 #pragma once
 
 #include "Common/Context.h"
 
 namespace npu::quantizer {
 
-/// Magnitudes that stand for all of one sample's, each with the noise that an
-/// error of 1 in it would make.
+/// Values that stand for all of one sample's, each with the noise that an error
+/// of 1 in it would make.
 struct Probes {
-  std::vector<float> magnitudes;
+  std::vector<float> values;
   std::vector<double> weights;
 };
 
-/// Each magnitude counts by its channel's sensitivity.
+/// Each value counts by its channel's sensitivity.
 class Histogram {
 public:
   /// Adds a tensor to the histogram of one sample.
@@ -20,19 +20,27 @@ public:
   /// Adds such a histogram to that of several.
   void addSample(const Histogram &sample);
 
-  /// The largest finite magnitude.
-  float peak() const { return highest; }
-  /// For a sample yet unseen, which may pass the peak of the `samples` added.
+  /// From the least finite value to the greatest, with zero among them.
+  Clamp range() const { return {-sides[1].highest, sides[0].highest}; }
+  float peak() const { return std::max(sides[0].highest, sides[1].highest); }
+  /// For a sample yet unseen, which may pass the range of the `samples` added.
   Probes probes(size_t samples) const;
 
 private:
-  double tailScale() const;
+  /// The magnitudes of the positive values, or of the negative ones.
+  struct Side {
+    /// Empty until something is added.
+    std::vector<double> bins;
+    float highest = 0;
+    /// The highest of the samples' peaks, highest first.
+    llvm::SmallVector<float> peaks;
 
-  /// Empty until something is added.
-  std::vector<double> bins;
-  float highest = 0;
-  /// The highest of the samples' peaks, highest first.
-  llvm::SmallVector<float> peaks;
+    void addSample(const Side &sample);
+    double tailScale() const;
+    void addProbes(size_t samples, float sign, Probes &all) const;
+  };
+
+  std::array<Side, 2> sides;
 };
 
 } // namespace npu::quantizer

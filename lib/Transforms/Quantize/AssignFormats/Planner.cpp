@@ -126,5 +126,5 @@ FormatPlan Planner::withinNoise(double noise) const {
 FormatPlan Planner::withinCost(Measure cost, double most) const {
   // The margin is for sums of shares that others add up in another order.
   return solve({&Totals::noise, cost,
-                std::max(most * (1 - 1e-9), cheapest(cost).*cost)});
+                std::max(most * (1 + 1e-12), cheapest(cost).*cost)});
 }

@@ -4,6 +4,7 @@
 
 #include "AssignFormats/Histogram.h"
 #include "AssignFormats/KnownRange.h"
+#include "AssignFormats/Lattice.h"
 #include "Common/Overflow.h"
 #include "Common/PowerFormats.h"
 
@@ -21,13 +22,15 @@ namespace {
 class PrecisionChooser {
 public:
   PrecisionChooser(const QuantizeContext &context, const Profile &profile,
-                   const FormatGroup &group, const Histogram &histogram);
+                   const FormatGroup &group, const Histogram &histogram,
+                   std::optional<Lattice> lattice);
   std::vector<Precision> precisions() const;
 
 private:
   double noiseOf(const Format &format) const;
   Precision placePoint(Format format) const;
   Precision fixedPrecision(unsigned bits) const;
+  std::optional<Precision> rescaledPrecision() const;
   Precision powerPrecision(const FormatName &name, unsigned terms) const;
 
   const QuantizeContext &context;
@@ -40,23 +43,30 @@ private:
   bool hasNegatives = false, isWhole = true;
   double integerLimit = INFINITY;
   Probes probes;
+  /// Of the values seen, and of those that can be.
+  Clamp seen, known;
+  std::optional<Lattice> lattice;
 };
 } // namespace
 
 PrecisionChooser::PrecisionChooser(const QuantizeContext &context,
                                    const Profile &profile,
                                    const FormatGroup &group,
-                                   const Histogram &histogram)
+                                   const Histogram &histogram,
+                                   std::optional<Lattice> lattice)
     : context(context), group(group), peak(histogram.peak()),
-      probes(histogram.probes(context.distinct.size())) {
+      probes(histogram.probes(context.distinct.size())),
+      seen(histogram.range()), known(knownRange(context, group.values[0])),
+      lattice(lattice) {
   for (Value value : group.values) {
     TensorProfile tensor =
         isConstant(value) ? TensorProfile::of(tensorOf(value).toFloats(), 1)
                           : profile.tensors.at(value);
     hasNegatives |= tensor.hasNegatives;
     isWhole &= tensor.isWhole;
-    if (Clamp range = knownRange(context, value);
-        tensor.isWhole && std::isfinite(range.high - range.low)) {
+    Clamp range = knownRange(context, value);
+    known = {std::min(known.low, range.low), std::max(known.high, range.high)};
+    if (tensor.isWhole && std::isfinite(range.high - range.low)) {
       wholePeak = std::max({wholePeak, -range.low, range.high});
       hasNegatives |= range.low < 0;
     }
@@ -78,11 +88,11 @@ double PrecisionChooser::noiseOf(const Format &format) const {
   float saturated = topOf(format) * (format.isPower() ? 1.5F : 1);
   double noise = 0;
   for (auto [probe, rounded, weight] :
-       llvm::zip(probes.magnitudes, roundTrip(Codec(format), probes.magnitudes),
+       llvm::zip(probes.values, roundTrip(Codec(format), probes.values),
                  probes.weights)) {
     double error = double{probe} - rounded;
-    noise +=
-        weight * error * error * (probe > saturated ? saturationWeight : 1);
+    noise += weight * error * error *
+             (std::abs(probe) > saturated ? saturationWeight : 1);
   }
   return noise;
 }
@@ -140,6 +150,86 @@ Precision PrecisionChooser::fixedPrecision(unsigned bits) const {
   return placePoint(Format::fixed(bits, isSigned, 0));
 }
 
+static bool isPadded(Value value) {
+  return llvm::any_of(value.getUsers(), [](Operation *user) {
+    auto conv = dyn_cast<ConvOp>(user);
+    return conv && llvm::sum_of(conv.getPads()) > 0;
+  });
+}
+
+/// Eight bits over a range of any size and place.
+std::optional<Precision> PrecisionChooser::rescaledPrecision() const {
+  auto allows = [&](bool withOffset) {
+    return llvm::all_of(group.values, [&](Value value) {
+      return allowsRescaling(value, withOffset, [&](Value other) {
+        return llvm::is_contained(group.values, other);
+      });
+    });
+  };
+  // Beyond these, a gain or its inverse could overflow a scale.
+  if (!(0x1p-40F < peak && peak < 0x1p40F) || !allows(false) ||
+      context.options.rounding || context.options.timingOnly)
+    return std::nullopt;
+  bool mayOffset = allows(true), isSigned = hasNegatives && !mayOffset;
+  Format format = Format::fixed(8, isSigned, 0);
+  FixedPoint fixed(format);
+  auto measure = [&](Rescaling rescaling, float rounding) {
+    double noise = 0;
+    for (auto [probe, weight] : llvm::zip(probes.values, probes.weights)) {
+      float stored = rescaling(probe), error = std::abs(probe) * rescaling.gain;
+      float excess =
+          std::max({fixed.least - stored, stored - fixed.greatest, 0.0F});
+      noise += weight * (std::min(error * error, rounding) +
+                         saturationWeight * excess * excess);
+    }
+    return Precision{format, noise / rescaling.gain / rescaling.gain,
+                     rescaling};
+  };
+  auto over = [&](Clamp range) {
+    float gain = fixed.greatest / (isSigned ? std::max(-range.low, range.high)
+                                            : range.high - range.low);
+    // Zero stays exact, since it is the padding, and common.
+    return measure({gain, isSigned ? 0 : std::round(-range.low * gain)},
+                   1.0F / 12);
+  };
+  if (isWhole && mayOffset && known.low < 0 && known.high >= 0 &&
+      known.high - known.low <= fixed.greatest)
+    return Precision{format, 0, Rescaling{1, -known.low}};
+
+  // Each end in turn tries from a quarter to four times what was seen.
+  constexpr int stepsPerOctave = 8;
+  Clamp range = seen;
+  Precision best = over(range);
+  for (float Clamp::*end : {&Clamp::high, &Clamp::low, &Clamp::high})
+    for (int step = -2 * stepsPerOctave;
+         step <= 2 * stepsPerOctave && seen.*end != 0; ++step) {
+      Clamp tried = range;
+      tried.*end =
+          seen.*end * std::exp2(static_cast<float>(step) / stepsPerOctave);
+      if (Precision precision = over(tried); precision.noise < best.noise)
+        std::tie(best, range) = std::pair(precision, tried);
+    }
+  if (!lattice || !mayOffset)
+    return best;
+  // The spare codes go to both ends, and zero may be one of them.
+  double below = lattice->first / lattice->step,
+         spare = fixed.greatest - static_cast<float>(lattice->steps);
+  double offset =
+      (below < 0 ? std::round(spare / 2) : std::min(std::round(below), spare)) -
+      below;
+  bool holdsZero = std::abs(std::remainder(offset, 1)) < 0.01 &&
+                   0 <= std::round(offset) && offset <= fixed.greatest;
+  if (!holdsZero && llvm::any_of(group.values, isPadded))
+    return best;
+  Precision exact =
+      measure({static_cast<float>(1 / lattice->step),
+               static_cast<float>(holdsZero ? std::round(offset) : offset)},
+              0);
+  // Values that fill all 256 codes have shown that they go no further.
+  exact.noise = spare == 0 ? 0 : exact.noise;
+  return exact.noise < best.noise ? exact : best;
+}
+
 Precision PrecisionChooser::powerPrecision(const FormatName &name,
                                            unsigned terms) const {
   std::optional<Precision> best;
@@ -168,6 +258,14 @@ std::vector<Precision> PrecisionChooser::precisions() const {
     return all;
   }
   all.push_back(fixedPrecision(name.bits));
+  if (std::optional<Precision> rescaled =
+          name.bits == 8 ? rescaledPrecision() : std::nullopt;
+      rescaled && rescaled->noise < clearlyLess * all[0].noise)
+    all.push_back(*rescaled);
+  // Whoever names 8 bits wants the best of them, unless the input would
+  // have 16.
+  if (!anyWidth && llvm::none_of(group.values, llvm::IsaPred<BlockArgument>))
+    return {all.back()};
   if (anyWidth && integerLimit > INT16_MAX)
     all.push_back(fixedPrecision(16));
   return all;
@@ -182,39 +280,88 @@ static bool isSource(Value value, const FormatGroup &group) {
   return !pool || !llvm::is_contained(group.values, pool.getInput());
 }
 
+/// Of rounding one sample's rows, each with its own scale.
+static double rowNoise(ArrayRef<float> values, ArrayRef<double> sensitivity) {
+  double noise = 0;
+  for (ArrayRef<float> rest = values; !rest.empty();
+       rest = rest.drop_front(sensitivity.size())) {
+    double step = peakOf(rest.take_front(sensitivity.size())) / rowTop;
+    for (auto [own, value] : llvm::zip(sensitivity, rest))
+      noise += own * std::min(double{value} * value, step * step / 12);
+  }
+  return noise * static_cast<double>(sensitivity.size()) /
+         static_cast<double>(values.size());
+}
+
+/// Where the quantizer chooses the width, and all products can take row scales.
+static bool mayScaleRows(const QuantizeContext &context,
+                         const FormatGroup &group) {
+  return group.requirement && group.requirement->anyWidth &&
+         !context.options.rounding &&
+         llvm::all_of(group.values, [](Value value) {
+           return !isReadByProduct(value) || allowsRowScales(value);
+         });
+}
+
 llvm::Error quantizer::listPrecisions(const QuantizeContext &context,
                                       const Interpreter &interpreter,
+                                      ArrayRef<Inputs> held,
                                       const Profile &profile,
                                       MutableArrayRef<FormatGroup> groups) {
-  DenseMap<Value, size_t> sources;
-  for (auto [index, group] : llvm::enumerate(groups))
-    for (Value value : group.values)
+  DenseMap<Value, size_t> sources, rowInputs;
+  for (auto [index, group] : llvm::enumerate(groups)) {
+    bool hasRows = mayScaleRows(context, group);
+    for (Value value : group.values) {
       if (isSource(value, group))
         sources[value] = index;
+      if (hasRows && isReadByProduct(value))
+        rowInputs[value] = index;
+    }
+  }
 
   std::vector<Histogram> histograms(groups.size());
+  std::vector<double> rowNoises(groups.size());
   auto measure = [&](size_t, Inputs inputs) {
-    std::vector<Histogram> sample(groups.size());
+    std::vector<std::pair<Histogram, double>> sample(groups.size());
     observe(context, interpreter, std::move(inputs),
             [&](Value value, const Tensor &tensor) {
               if (auto found = sources.find(value); found != sources.end())
-                sample[found->second].add(
+                sample[found->second].first.add(
+                    tensor.toFloats(), profile.tensors.at(value).sensitivity);
+              if (auto found = rowInputs.find(value); found != rowInputs.end())
+                sample[found->second].second += rowNoise(
                     tensor.toFloats(), profile.tensors.at(value).sensitivity);
             });
     return sample;
   };
-  auto merge = [&](const std::vector<Histogram> &sample) {
-    for (auto [total, part] : llvm::zip(histograms, sample))
-      total.addSample(part);
+  auto merge = [&](ArrayRef<std::pair<Histogram, double>> sample) {
+    for (auto [total, noise, part] : llvm::zip(histograms, rowNoises, sample)) {
+      total.addSample(part.first);
+      noise += part.second / static_cast<double>(context.distinct.size());
+    }
     return llvm::Error::success();
   };
   if (llvm::Error error = context.forEachSample(
           "Placing points", interpreter, context.distinct, measure, merge))
     return error;
   llvm::parallelFor(0, groups.size(), [&](size_t n) {
+    auto own = llvm::filter_to_vector(
+        groups[n].values, [&](Value value) { return sources.contains(value); });
+    auto input = own.size() == 1 ? dyn_cast<BlockArgument>(own[0]) : nullptr;
     groups[n].precisions =
-        PrecisionChooser(context, profile, groups[n], histograms[n])
+        PrecisionChooser(context, profile, groups[n], histograms[n],
+                         input ? findLattice(held, input.getArgNumber())
+                               : std::nullopt)
             .precisions();
+    // The tensor itself keeps 16 bits.
+    std::vector<Precision> &all = groups[n].precisions;
+    if (Precision rows{all.back().format,
+                       all.back().noise + rowNoises[n],
+                       {},
+                       /*scalesRows=*/true};
+        mayScaleRows(context, groups[n]) && rows.format.bits == 16 &&
+        rows.noise < clearlyLess * all.end()[-2].noise)
+      all.insert(all.end() - 1, rows);
   });
   return llvm::Error::success();
 }

@@ -8,7 +8,7 @@ namespace npu::quantizer {
 /// Fills in the groups' precisions, from histograms over all samples.
 llvm::Error listPrecisions(const QuantizeContext &context,
                            const Interpreter &interpreter,
-                           const Profile &profile,
+                           llvm::ArrayRef<Inputs> held, const Profile &profile,
                            llvm::MutableArrayRef<FormatGroup> groups);
 
 } // namespace npu::quantizer

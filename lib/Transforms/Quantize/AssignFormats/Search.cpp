@@ -4,6 +4,7 @@
 
 #include "AssignFormats/Planner.h"
 #include "Common/Goal.h"
+#include "npu/Transforms/Partition.h"
 
 #include "npu/Support/Error.h"
 
@@ -33,7 +34,7 @@ struct Attempt {
 static bool isLenient(const QuantizeOptions &options) {
   const auto &[weights, activations, terms] = options.formats;
   return !options.minDb && (weights || activations || terms ||
-                            !options.layers.empty() || options.maxPasses);
+                            !options.layers.empty() || options.hasBudget());
 }
 
 static double aimedMiss(const Attempt &attempt) {
@@ -65,46 +66,49 @@ public:
   explicit NoiseBudget(size_t parts) : noise(std::sqrt(parts) * inside) {}
 
   double next() const { return noise; }
-
   void correct(double predicted, double miss) {
-    // Predictions hold within about 17 dB downwards and 9 upwards. Each miss
-    // adds 1.5 dB to the next step.
+    // Predictions hold within about 17 dB downwards and 9 upwards. Each further
+    // miss adds 1.5 dB to the next step.
     constexpr double mostFall = 0.02, mostRise = 8, impatience = 1.4;
-    (miss <= 1 ? passed : failed) = predicted;
+    (miss <= 1 ? passed : failed) = {predicted, miss};
     noise = predicted * std::clamp(inside / miss, mostFall, mostRise);
-    // Until a plan passes, each step is bolder. Later ones stay in the bracket.
-    if (passed == 0)
-      noise /= std::pow(impatience, corrections);
-    else if (noise <= passed || noise >= failed)
-      noise = std::sqrt(passed * failed);
-    ++corrections;
+    // Until a plan passes, each step is bolder. Later ones interpolate between
+    // the last that passed and the last that failed, and stay clear of both.
+    if (passed.predicted == 0) {
+      noise /= std::pow(impatience, corrections++);
+    } else if (failed.predicted > 0 && passed.miss > 0) {
+      double share =
+          std::log(inside / passed.miss) / std::log(failed.miss / passed.miss);
+      noise = passed.predicted * std::pow(failed.predicted / passed.predicted,
+                                          std::clamp(share, 0.2, 0.8));
+    }
   }
 
 private:
   /// The miss to aim for: a little inside the goal.
-  static constexpr double inside = 0.8;
-
+  static constexpr double inside = 0.9;
   double noise;
-  /// The predictions of the last plans that met the goal and that missed it.
-  double passed = 0, failed = INFINITY;
+  struct Outcome {
+    double predicted = 0, miss = 0;
+  };
+  Outcome passed, failed;
   int corrections = 0;
 };
+
 } // namespace
 
-/// The attempts after which one that meets the goal is kept.
-static size_t enoughAttempts(const Evaluator &evaluator) {
+/// The share of the cycles that a further attempt must promise to save.
+static double worthTrying(const Evaluator &evaluator) {
   // About two seconds for each attempt.
   constexpr double quickWork = 1e11;
   double work =
       evaluator.context.work() * static_cast<double>(evaluator.inputs.size());
-  return work < quickWork ? 5 : 2;
+  return work < quickWork ? 0.015 : 0.03;
 }
 
 static Attempt reachGoal(const Evaluator &evaluator, const Planner &planner) {
   // By then the budget has fallen by over 20 dB more than the misses asked.
   constexpr size_t mostAttempts = 7;
-  // A plan within 3 dB of the goal is cheap enough.
-  constexpr double nearEnough = 0.5;
   // Where named formats rule the goal out, the rest is widened only until it
   // adds half a decibel to their noise.
   constexpr double halfDecibel = 1.12;
@@ -115,18 +119,25 @@ static Attempt reachGoal(const Evaluator &evaluator, const Planner &planner) {
   std::optional<Attempt> best;
   std::vector<FormatPlan> tried;
   NoiseBudget budget(countParts(evaluator.profile.criteria));
-  while (tried.size() < (best && aimedMiss(*best) <= 1
-                             ? enoughAttempts(evaluator)
-                             : mostAttempts)) {
-    FormatPlan plan = planner.withinNoise(std::max(budget.next(), floor));
-    if (llvm::is_contained(tried, plan))
+  // The decisions that change are too few to show that more noise would do.
+  bool hasDecisions =
+      llvm::any_of(evaluator.profile.criteria, [](const Criterion &criterion) {
+        return criterion.kind == Criterion::Kind::Deciding;
+      });
+  double ceiling = hasDecisions ? budget.next() : INFINITY;
+  while (tried.size() < mostAttempts) {
+    FormatPlan plan =
+        planner.withinNoise(std::max(std::min(budget.next(), ceiling), floor));
+    if (llvm::is_contained(tried, plan) ||
+        (best && cautiousMiss(*best) <= 1 &&
+         plan.cycles > (1 - worthTrying(evaluator)) * best->plan.cycles))
       break;
     Attempt attempt =
         Attempt::make(evaluator, planner, tried.emplace_back(std::move(plan)));
     double miss = cautiousMiss(attempt), predicted = attempt.plan.noise;
     if (!best || isBetter(attempt, *best))
       best = std::move(attempt);
-    if (miss <= 1 && (miss >= nearEnough || predicted == 0))
+    if (miss <= 1 && predicted == 0)
       break;
     budget.correct(predicted, miss);
   }
@@ -144,13 +155,72 @@ static Attempt spendPasses(const Evaluator &evaluator, const Planner &planner,
   for (double margin = 2;; margin *= 2) {
     Attempt attempt = Attempt::make(evaluator, planner, plan);
     double excess = attempt.model.result.passesPerMac - passes;
-    if (excess <= 0)
+    if (excess <= 1e-11)
       return attempt;
     plan = planner.withinCost(&Totals::passesPerMac,
                               plan.passesPerMac - margin * excess);
     if (plan == attempt.plan)
       return attempt;
   }
+}
+
+static FailureOr<int64_t> cyclesOf(const QuantizeContext &context,
+                                   const FittedModel &fitted) {
+  IRMapping copies;
+  OwningOpRef<ModuleOp> copy =
+      cast<ModuleOp>(context.model->getParentOp()->clone(copies));
+  apply(fitted, context.model, context.target, copies);
+  return countCycles(*copy, context.options.split);
+}
+
+/// Estimates choose each plan, and the back end's count corrects the next one's
+/// budget of cycles.
+static FailureOr<Attempt> spendCycles(const Evaluator &evaluator,
+                                      const Planner &planner, int64_t most) {
+  constexpr size_t mostAttempts = 6;
+  // Each plan aims this far inside, and one as near again is good enough.
+  constexpr double inside = 0.985;
+  std::optional<Attempt> best;
+  std::vector<FormatPlan> tried;
+  int64_t fewest = INT64_MAX;
+  for (auto budget = static_cast<double>(most); tried.size() < mostAttempts;) {
+    bool isLastChance = !best && tried.size() + 1 == mostAttempts;
+    FormatPlan plan =
+        planner.withinCost(&Totals::cycles, isLastChance ? 0 : budget);
+    if (llvm::is_contained(tried, plan) && !best)
+      plan = planner.cheapest();
+    if (llvm::is_contained(tried, plan))
+      break;
+    Attempt attempt =
+        Attempt::make(evaluator, planner, tried.emplace_back(std::move(plan)));
+    FailureOr<int64_t> cycles = cyclesOf(evaluator.context, attempt.model);
+    if (failed(cycles))
+      return failure();
+    fewest = std::min(fewest, *cycles);
+    double used = static_cast<double>(*cycles) / static_cast<double>(most);
+    budget = attempt.plan.cycles * inside / used;
+    if (*cycles <= most && (!best || attempt.plan.noise < best->plan.noise))
+      best = std::move(attempt);
+    if (*cycles <= most && used >= inside * inside)
+      break;
+  }
+  if (!best)
+    return emitError(evaluator.context.location())
+           << "the cheapest formats take " << fewest
+           << " cycles; raise --max-cycles, or use a larger target";
+  return std::move(*best);
+}
+
+static FailureOr<Attempt> choosePlan(const Evaluator &evaluator,
+                                     const Planner &planner) {
+  const QuantizeOptions &options = evaluator.context.options;
+  if (options.maxCycles)
+    return spendCycles(evaluator, planner, *options.maxCycles);
+  if (options.maxPasses)
+    return spendPasses(evaluator, planner, *options.maxPasses);
+  if (options.timingOnly)
+    return Attempt::make(evaluator, planner, planner.cheapest());
+  return reachGoal(evaluator, planner);
 }
 
 /// The layers that are predicted to add the most noise.
@@ -222,11 +292,10 @@ FailureOr<FittedModel> quantizer::search(const Evaluator &evaluator,
                "--max-passes, or name narrower ones",
                least);
 
-  Attempt attempt = options.maxPasses
-                        ? spendPasses(evaluator, planner, *options.maxPasses)
-                    : options.timingOnly
-                        ? Attempt::make(evaluator, planner, planner.cheapest())
-                        : reachGoal(evaluator, planner);
+  FailureOr<Attempt> chosen = choosePlan(evaluator, planner);
+  if (failed(chosen))
+    return failure();
+  Attempt &attempt = *chosen;
   if (attempt.model.miss <= 1 || options.timingOnly)
     return std::move(attempt.model);
   // Only now, since a model may drop its NaNs again, as under a mask.

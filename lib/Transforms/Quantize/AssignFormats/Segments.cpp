@@ -62,7 +62,7 @@ static double errorOf(const PiecewiseLinear &table, ScalarFunction function,
   table.apply(got);
   auto [least, most] = std::ranges::minmax(ArrayRef(wanted).take_front(inside));
   range = most - least;
-  double worst = 0;
+  double inner = 0, atEnds = 0;
   for (auto [at, want, have] : llvm::zip(x, wanted, got)) {
     // The function's own rounding is no error.
     double error =
@@ -70,9 +70,11 @@ static double errorOf(const PiecewiseLinear &table, ScalarFunction function,
     if (!std::isfinite(error))
       return INFINITY;
     bool isAtEnd = at < startOf(table, 1) || at >= startOf(table, segments - 1);
-    worst = std::max(worst, isAtEnd ? endWeight * error : error);
+    double &worst = isAtEnd ? atEnds : inner;
+    worst = std::max(worst, error);
   }
-  return worst;
+  // Between equals, the ends decide.
+  return std::max(inner, endWeight * atEnds) + atEnds / 16;
 }
 
 std::optional<PiecewiseLinear>

@@ -33,7 +33,12 @@ private:
   Format term() const {
     return narrowed(unitFormat(context, requirement.name, 1, {}), limit);
   }
+  ProductEstimate estimateWith(const WeightFormat &format) const {
+    return estimateProduct(op, format.after(Format::fixed(8, true, 0)),
+                           context.target);
+  }
   WeightFormat bestFormat(unsigned terms) const;
+  std::optional<WeightFormat> sideBySide(unsigned terms) const;
   std::vector<WeightOption> exactOptions() const;
   std::vector<WeightOption> mixedOptions(ArrayRef<WeightFormat> formats) const;
 
@@ -137,6 +142,26 @@ WeightFormat NoisePredictor::bestFormat(unsigned terms) const {
   return best;
 }
 
+/// Terms with one table, if the back end would put them side by side (U10).
+std::optional<WeightFormat> NoisePredictor::sideBySide(unsigned terms) const {
+  Format one = term();
+  if (!Codebook::canSearch(one) || context.options.rounding)
+    return std::nullopt;
+  // Terms can cancel, and a depthwise filter has no other need of a zero code.
+  // That code then makes a further exponent.
+  Format wider = one;
+  llvm::replace(wider.tables[0].exponents, CodingTable::zero,
+                static_cast<int8_t>(one.unitExponent() + one.point - 1));
+  if (shape.isDepthwise() && context.options.table == TableChoice() &&
+      terms * largestInteger(wider) <= limit &&
+      wider.spans(context.target.exponentSpan) == 1 &&
+      !context.requirementsOf(op).input.isPower())
+    one = wider;
+  WeightFormat format = repeatTerm(one, terms);
+  return estimateWith(format).isSideBySide ? std::optional(format)
+                                           : std::nullopt;
+}
+
 /// The formats that hold the weights with no error, if the user allows any.
 std::vector<WeightOption> NoisePredictor::exactOptions() const {
   std::optional<ShortWeights> exact = ShortWeights::find(tensor, shape.depth);
@@ -161,25 +186,23 @@ std::vector<WeightOption> NoisePredictor::exactOptions() const {
             repeatTerm(term(), integerRatios.size(), integerRatios);
         exact->convert(three))
       add(three);
+  if (std::optional<WeightFormat> packed = sideBySide(format->terms());
+      packed && exact->convert(*packed))
+    add(*packed);
   add({*format});
   return options;
 }
 
 /// From all blocks in the first format to all in the last. Each option gives
 /// one more term to the blocks where that removes the most noise.
-std::vector<WeightOption>
-NoisePredictor::mixedOptions(ArrayRef<WeightFormat> formats) const {
+static std::vector<WeightOption> ladderOf(ArrayRef<WeightFormat> formats,
+                                          const BlockGrid &grid,
+                                          ArrayRef<std::vector<double>> noise,
+                                          ArrayRef<double> shares) {
   // Options lie this far apart, in terms for each weight. Few plans go past
   // two.
-  constexpr double fineStep = 0.04, coarseStep = 0.12;
-  BlockGrid grid(shape, context.target);
-  std::vector<std::vector<double>> noise(formats.size());
-  inParallel(std::ssize(formats),
-             [&](int64_t n) { noise[n] = blockNoise(formats[n], grid); });
-  // Blocks of zeros cost nothing, and the model's MACs are all in the others.
-  std::vector<double> shares = grid.shares();
-  for (auto [share, live] : llvm::zip(shares, liveTerms(tensor, grid)))
-    share = live == 0 ? 0 : share;
+  double sharers = formats.back().sharers, fineStep = 0.04 * sharers,
+         coarseStep = 0.12;
   double liveShare = llvm::sum_of(shares);
 
   std::vector<std::pair<double, size_t>> steps;
@@ -204,7 +227,10 @@ NoisePredictor::mixedOptions(ArrayRef<WeightFormat> formats) const {
     for (auto [block, count] : llvm::enumerate(terms))
       sum += noise[count - 1][block];
     options.push_back(
-        {{grid, formats[most - 1], terms}, sum, (last = mean) / most});
+        {{grid, formats[most - 1], terms},
+         sum,
+         (1 + (mean - 1) / sharers) / (1 + (most - 1) / sharers)});
+    last = mean;
   };
   add();
   for (size_t block : llvm::make_second_range(steps)) {
@@ -222,6 +248,44 @@ NoisePredictor::mixedOptions(ArrayRef<WeightFormat> formats) const {
   return options;
 }
 
+std::vector<WeightOption>
+NoisePredictor::mixedOptions(ArrayRef<WeightFormat> formats) const {
+  BlockGrid grid(shape, context.target);
+  std::vector<std::vector<double>> noise(formats.size());
+  inParallel(std::ssize(formats),
+             [&](int64_t n) { noise[n] = blockNoise(formats[n], grid); });
+  // Blocks of zeros cost nothing, and the model's MACs are all in the others.
+  std::vector<double> shares = grid.shares();
+  for (auto [share, live] : llvm::zip(shares, liveTerms(tensor, grid)))
+    share = live == 0 ? 0 : share;
+  std::vector<WeightOption> options = ladderOf(formats, grid, noise, shares);
+
+  for (WeightFormat shared = formats[1]; shared.hasTermScales() &&
+                                         !llvm::is_contained(shares, 0) &&
+                                         shared.sharers < maxSharers;) {
+    ++shared.sharers;
+    if (!canShareTerm(op, shared.after(Format::fixed(8, true, 0)),
+                      context.target))
+      continue;
+    // Each sharer gets its share of the decibels that a term of its own would
+    // give.
+    BlockGrid merged(shape, context.target, shared.sharers);
+    std::vector<std::vector<double>> sums(2,
+                                          std::vector<double>(merged.size()));
+    for (auto [block, one, two] : llvm::enumerate(noise[0], noise[1])) {
+      size_t place = block / grid.columns() / shared.sharers * grid.columns() +
+                     block % grid.columns();
+      sums[0][place] += one;
+      sums[1][place] +=
+          one > two ? one * std::pow(two / one, 1.0 / shared.sharers) : one;
+    }
+    std::vector<WeightOption> ladder =
+        ladderOf({formats[0], shared}, merged, sums, merged.shares());
+    options.insert(options.begin() + 1, ladder.begin() + 1, ladder.end());
+  }
+  return options;
+}
+
 std::vector<WeightOption> NoisePredictor::options() const {
   std::vector<WeightOption> exact = exactOptions();
   unsigned most =
@@ -229,7 +293,7 @@ std::vector<WeightOption> NoisePredictor::options() const {
   if (!exact.empty()) {
     most = exact[0].formats.format.terms() - 1;
     if (requirement.terms || most == 0 ||
-        (most < shortSumTerms && !context.options.maxPasses))
+        (most < shortSumTerms && !context.options.hasBudget()))
       return exact;
   }
   std::vector<WeightFormat> formats;
@@ -242,12 +306,7 @@ std::vector<WeightOption> NoisePredictor::options() const {
   bool mayMix = formats.size() > 1 && op.getWeights().hasOneUse() &&
                 !context.options.rounding &&
                 llvm::all_of(formats, [&](const WeightFormat &own) {
-                  return own.format.hasZero() &&
-                         estimateProduct(op,
-                                         {Format::fixed(8, true, 0), own.format,
-                                          own.hasTermScales()},
-                                         context.target)
-                             .keepsBlocks;
+                  return own.format.hasZero() && estimateWith(own).keepsBlocks;
                 });
   std::vector<WeightOption> options;
   if (mayMix)
@@ -255,12 +314,10 @@ std::vector<WeightOption> NoisePredictor::options() const {
   else
     for (const WeightFormat &format : formats)
       options.push_back(whole(format));
-  if (!requirement.terms && Codebook::canSearch(term()) &&
-      !context.options.rounding)
-    for (unsigned terms =
-             std::min<int64_t>(maxTerms, context.target.units / shape.depth);
-         terms > 1; --terms)
-      options.insert(options.begin() + 1, whole(repeatTerm(term(), terms)));
+  for (unsigned terms = maxTerms;
+       terms > 1 && requirement.isPower() && !requirement.terms; --terms)
+    if (std::optional<WeightFormat> format = sideBySide(terms))
+      options.insert(options.begin() + 1, whole(*format));
   llvm::append_range(options, exact);
   return options;
 }

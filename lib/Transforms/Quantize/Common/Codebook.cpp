@@ -15,6 +15,7 @@ WeightFormat WeightFormat::firstTerms(unsigned count) const {
   WeightFormat first = *this;
   first.format.tables.truncate(format.isPower() ? count : 0);
   first.ratios.truncate(hasTermScales() && count > 1 ? count : 0);
+  first.sharers = count > 1 ? sharers : 1;
   return first;
 }
 
@@ -93,7 +94,7 @@ Codebook::Codebook(const WeightFormat &format)
     : format(format), codec(format.format) {
   if (format.terms() > 1 && canSearch(format.format) &&
       format.format.rounding == Rounding::Nearest)
-    sums = sumsOf(format);
+    sums = sumsOf({format.format, format.ratios});
 }
 
 void Codebook::round(MutableArrayRef<float> values,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "npu/Numerics/Codec.h"
+#include "npu/Transforms/Estimate.h"
 
 #include <memory>
 
@@ -12,9 +13,15 @@ struct WeightFormat {
   Format format;
   /// Each term's scale over the first one's; or empty, if they share one.
   llvm::SmallVector<float, maxTerms> ratios = {};
+  /// The same lane of so many neighbouring channel groups shares the second of
+  /// two terms, each with its own scale. It then takes one pass for them all.
+  unsigned sharers = 1;
 
   unsigned terms() const { return format.terms(); }
   bool hasTermScales() const { return !ratios.empty(); }
+  ProductFormats after(const Format &input) const {
+    return {input, format, hasTermScales(), sharers};
+  }
   WeightFormat firstTerms(unsigned count) const;
   bool operator==(const WeightFormat &) const = default;
 };

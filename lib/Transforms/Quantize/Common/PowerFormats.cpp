@@ -111,8 +111,10 @@ Format quantizer::narrowed(Format format, double limit) {
 WeightFormat quantizer::narrowed(const WeightFormat &format, double limit) {
   if (!format.hasTermScales())
     return {narrowed(format.format, limit)};
-  return repeatTerm(narrowed(format.format.term(0), limit), format.terms(),
-                    format.ratios);
+  WeightFormat narrower = format;
+  narrower.format =
+      repeatTerm(narrowed(format.format.term(0), limit), format.terms()).format;
+  return narrower;
 }
 
 std::vector<float> quantizer::roundTrip(const Codec &codec,

@@ -27,6 +27,8 @@ static llvm::Error checkFormats(const QuantizeContext &context,
 }
 
 llvm::Error quantizer::checkOptions(const QuantizeContext &context) {
+  if (context.options.maxPasses && context.options.maxCycles)
+    return makeError("give --max-passes or --max-cycles, not both");
   std::vector<ProductOpInterface> products = context.products();
   for (const LayerChoice &choice : context.options.layers) {
     auto distance = [&](ProductOpInterface op) {

@@ -7,24 +7,21 @@ using namespace npu::quantizer;
 
 TensorBatch::TensorBatch(const QuantizeContext &context,
                          const Interpreter &interpreter,
-                         ArrayRef<Inputs> inputs, Formats formats,
-                         Tables tables)
+                         ArrayRef<Inputs> inputs, Approximation given)
     : context(context), interpreter(interpreter), count(inputs.size()),
-      formats(std::move(formats)), tables(std::move(tables)) {
-  for (const Tabulated &table : llvm::make_second_range(this->tables))
+      approximation(std::move(given)) {
+  for (const Tabulated &table : llvm::make_second_range(approximation.tables))
     tabulated.insert_range(table.activation.ops);
   for (const Inputs &sample : inputs)
     for (auto [argument, input] :
          llvm::zip(context.body().getArguments(), sample))
       live[argument].push_back(
-          holdsFloats(argument) ? convert(input, format(argument)) : input);
-  for (const auto &[value, own] : this->formats)
+          holdsFloats(argument)
+              ? approximation.round(argument, input.toFloats())
+              : input);
+  for (const auto &[value, own] : approximation.formats)
     if (const Tensor *constant = interpreter.constant(value))
       live[value].push_back(convert(*constant, own));
-}
-
-Format TensorBatch::format(Value value) const {
-  return formats.lookup_or(value, formatOf(value));
 }
 
 std::vector<const Tensor *> TensorBatch::of(Value value) const {
@@ -45,18 +42,19 @@ std::vector<Tensor> TensorBatch::copyOf(Value value) const {
 
 void TensorBatch::lookUp(const Tabulated &table) {
   std::vector<const Tensor *> inputs = of(table.activation.input);
-  Format own = format(table.activation.result());
   std::vector<Tensor> results(count);
   llvm::parallelFor(0, count, [&](size_t n) {
     std::vector<float> values = inputs[n]->toFloats();
     table.function.apply(values);
-    results[n] = Tensor::fromFloats(inputs[n]->shape, values, own);
+    results[n] =
+        approximation.round(table.activation.result(), std::move(values));
   });
   live[table.activation.result()] = std::move(results);
 }
 
 void TensorBatch::run(Operation *op, ArrayRef<Tensor> constants) {
-  if (auto found = tables.find(op); found != tables.end())
+  if (auto found = approximation.tables.find(op);
+      found != approximation.tables.end())
     lookUp(found->second);
   if (tabulated.contains(op))
     return;
@@ -65,14 +63,20 @@ void TensorBatch::run(Operation *op, ArrayRef<Tensor> constants) {
   for (auto [operand, constant] :
        llvm::zip(llvm::drop_begin(operands), constants))
     llvm::fill(operand, &constant);
-  Format result = format(op->getResult(0));
+  Value result = op->getResult(0);
+  bool isRounded =
+      approximation.rowScaled.contains(result) ||
+      (approximation.rescalings.contains(result) && !isMovement(op));
+  Format own = isRounded ? Format::float32() : format(result);
   std::vector<Tensor> results(count);
   llvm::parallelFor(0, count, [&](size_t n) {
     results[n] = evaluate(
         op, llvm::map_to_vector(operands, [&](auto &all) { return all[n]; }),
-        context.target.reducer(), result);
+        context.target.reducer(), own);
+    if (isRounded)
+      results[n] = approximation.round(result, results[n].toFloats());
   });
-  live[op->getResult(0)] = std::move(results);
+  live[result] = std::move(results);
 }
 
 void TensorBatch::release(Operation *op, const llvm::SetVector<Value> &kept) {

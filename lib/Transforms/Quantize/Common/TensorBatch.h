@@ -1,40 +1,19 @@
 // Runs a model on many samples at once, operator by operator.
 #pragma once
 
+#include "Common/Approximation.h"
 #include "Common/Context.h"
 
 #include "llvm/ADT/SetVector.h"
 
 namespace npu::quantizer {
 
-/// Elementwise operators that together are a function of one tensor. Only the
-/// last one's result is read by others.
-struct Activation {
-  mlir::Value input;
-  llvm::SmallVector<mlir::Operation *, 4> ops;
-
-  mlir::Value result() const { return ops.back()->getResult(0); }
-};
-
-/// An activation, and the function that replaces it (U9).
-struct Tabulated {
-  Activation activation;
-  PiecewiseLinear function;
-};
-
 /// Holds the live tensors of each sample, so that a layer can be fitted to all
 /// of its inputs before any sample passes through it.
 class TensorBatch {
 public:
-  /// The format of each tensor that does not keep the one of its type.
-  using Formats = llvm::DenseMap<mlir::Value, Format>;
-  /// By the first operator of each.
-  using Tables = llvm::DenseMap<mlir::Operation *, Tabulated>;
-
   TensorBatch(const QuantizeContext &context, const Interpreter &interpreter,
-              llvm::ArrayRef<Inputs> inputs, Formats formats = Formats(),
-              Tables tables = Tables());
-
+              llvm::ArrayRef<Inputs> inputs, Approximation given = {});
   /// One for `count` samples that has no tensors until they are set.
   TensorBatch(const QuantizeContext &context, const Interpreter &interpreter,
               size_t count)
@@ -48,7 +27,9 @@ public:
     return llvm::ArrayRef(of(value)).drop_front(context.fitted.size()).vec();
   }
   std::vector<Tensor> copyOf(mlir::Value value) const;
-  Format format(mlir::Value value) const;
+  Format format(mlir::Value value) const {
+    return approximation.formatOf(value);
+  }
 
   void set(mlir::Value value, std::vector<Tensor> tensors) {
     live[value] = std::move(tensors);
@@ -66,8 +47,7 @@ private:
   const QuantizeContext &context;
   const Interpreter &interpreter;
   size_t count;
-  Formats formats;
-  Tables tables;
+  Approximation approximation;
   llvm::DenseSet<mlir::Operation *> tabulated;
   /// A constant in a new format has one tensor for all samples.
   llvm::DenseMap<mlir::Value, std::vector<Tensor>> live;

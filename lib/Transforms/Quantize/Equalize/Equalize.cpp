@@ -41,6 +41,22 @@ insertAmplifiers(const QuantizeContext &context, Profile &profile) {
     op.getResult().replaceAllUsesExcept(copy, copy);
     amplifiers.push_back(copy);
   }
+  // A normalisation's result may go on to a residual sum too, which cannot take
+  // gains. The products then get a copy of their own.
+  auto isProductInput = [](OpOperand &use) {
+    auto product = dyn_cast<ProductOpInterface>(use.getOwner());
+    return product && hasFilters(product) && use.getOperandNumber() == 0;
+  };
+  ChannelClasses amplified(context, profile);
+  for (ElementwiseOp op :
+       llvm::to_vector(context.body().getOps<ElementwiseOp>()))
+    if (holdsFloats(op) && amplified.of(op, 0) == 0 && affineOperand(op) &&
+        llvm::any_of(op->getUses(), isProductInput) &&
+        !llvm::all_of(op->getUses(), isProductInput)) {
+      ElementwiseOp copy = insertCopy(op, op, profile);
+      op.getResult().replaceUsesWithIf(copy, isProductInput);
+      amplifiers.push_back(copy);
+    }
   return amplifiers;
 }
 
@@ -89,7 +105,7 @@ struct Bounds {
 
 /// Tightens the bounds of each channel of a product's input.
 static void boundGains(const QuantizeContext &context,
-                       const TensorProfile &tensor,
+                       const TensorProfile &tensor, int64_t positions,
                        function_ref<Bounds &(int64_t channel)> boundsOf) {
   // Zeros are never rounded, so a channel that is mostly idle has little noise.
   std::vector<double> exposure;
@@ -102,13 +118,20 @@ static void boundGains(const QuantizeContext &context,
     even += exposed * std::pow(own / peak, 2);
   if (!(even > 0))
     return;
-  // Equalising risks saturation, so it must gain 12 dB.
-  constexpr double worthTheRisk = 16;
+  // Equalising risks saturation, so it must gain 3 dB. With few positions the
+  // risk is greater and 16 bits cost little, so it must gain 12.
+  constexpr int64_t manyPositions = 16;
+  double worthTheRisk = positions >= manyPositions ? 2 : 16;
   bool isUneven = llvm::sum_of(exposure) > worthTheRisk * even;
-  double share = even / static_cast<double>(tensor.peaks.size()) / 2;
-  // The fewer the samples, the more a tensor or a channel may pass its peak.
+  // Gains past this would remove under a decibel.
+  double share = even / static_cast<double>(tensor.peaks.size()) / 6;
+  // The fewer the samples and positions, the more a tensor or a channel may
+  // pass its peak. The factors keep the detectors' test pictures from
+  // saturating.
   double doubt = 1 / std::sqrt(static_cast<double>(context.distinct.size()));
-  double range = peak * (1 + 3 * doubt), channelMargin = 1 + 10 * doubt;
+  double range = peak * (1 + 3 * doubt);
+  double channelMargin =
+      1 + doubt * (1.5 + 8.5 / std::sqrt(static_cast<double>(positions)));
   for (auto [channel, own, foreseen, exposed] :
        llvm::enumerate(tensor.peaks, foreseenPeaks(tensor), exposure)) {
     auto &[wanted, room, fill] = boundsOf(static_cast<int64_t>(channel));
@@ -128,6 +151,7 @@ static std::vector<float> chooseGains(const QuantizeContext &context,
   std::vector<std::optional<Bounds>> bounds(classes.size());
   for (ProductOpInterface op : context.products())
     boundGains(context, profile.tensors.at(op.getInput()),
+               sizeOf(op.getInput()) / channelsOf(op.getInput()),
                [&](int64_t channel) -> Bounds & {
                  std::optional<Bounds> &entry =
                      bounds[classes.of(op.getInput(), channel)];

@@ -1,6 +1,8 @@
 // Writes a fitted model into the IR.
 #include "Fit/FittedModel.h"
 
+#include "Fit/Rescale.h"
+#include "npu/Dialect/Npu/Channels.h"
 #include "npu/Dialect/Npu/Layer.h"
 
 using namespace mlir;
@@ -19,7 +21,8 @@ static Tensor scalesOf(const FittedModel::Constants &constants) {
       {constants.format.terms(), constants.scale.shape[0]}, scales);
 }
 
-static void replaceByLookup(const Tabulated &table, const IRMapping &copies) {
+/// Gives the look-up.
+static Value replaceByLookup(const Tabulated &table, const IRMapping &copies) {
   auto ops = llvm::map_to_vector(table.activation.ops, [&](Operation *op) {
     return copies.lookupOrDefault(op);
   });
@@ -40,16 +43,38 @@ static void replaceByLookup(const Tabulated &table, const IRMapping &copies) {
       if (isConstant(operand) && operand.use_empty())
         operand.getDefiningOp()->erase();
   }
+  return lookup;
 }
 
 void quantizer::apply(const FittedModel &fitted, func::FuncOp model,
-                      const IRMapping &copies) {
+                      const Target &target, const IRMapping &copies) {
+  const FormatAssignment &assignment = fitted.assignment;
   // In the model's order, since blobs are named in the order they are made.
-  SmallVector<std::pair<Value, Format>> tensors;
-  for (Value value : valuesIn(model.front()))
-    if (auto found = fitted.assignment.tensors.find(value);
-        found != fitted.assignment.tensors.end())
-      tensors.emplace_back(copies.lookupOrDefault(value), found->second);
+  struct Stored {
+    Value value;
+    Format format;
+    std::optional<Rescaling> rescaling = {};
+    /// Whether its elements come rescaled already.
+    bool isPassedOn = false;
+  };
+  llvm::MapVector<Value, Stored> tensors;
+  for (Value value : valuesIn(model.front())) {
+    if (!assignment.formats.contains(value))
+      continue;
+    Stored &stored = tensors[value] = {copies.lookupOrDefault(value),
+                                       assignment.formatOf(value)};
+    if (assignment.rescalings.contains(value))
+      stored.rescaling = assignment.rescalings.at(value);
+    Operation *op = value.getDefiningOp();
+    stored.isPassedOn = passesElementsOn(op) &&
+                        assignment.rescalings.contains(op->getOperand(0));
+  }
+  SmallVector<std::pair<Operation *, Rescaling>> readers;
+  for (auto op : model.front().getOps<ProductOpInterface>())
+    if (auto found = assignment.rescalings.find(op.getInput());
+        found != assignment.rescalings.end())
+      readers.emplace_back(copies.lookupOrDefault(op.getOperation()),
+                           found->second);
 
   DenseMap<const Tensor *, Value> made;
   for (const FittedModel::Constants &own : fitted.constants) {
@@ -62,14 +87,39 @@ void quantizer::apply(const FittedModel &fitted, func::FuncOp model,
     replaceConstant(scaleUse(op), scalesOf(own));
     replaceConstant(biasUse(op), own.bias);
   }
-  for (auto &[value, format] : tensors)
+  for (auto [op, rescaling] : readers)
+    undoRescaling(cast<ProductOpInterface>(op), rescaling);
+  for (const Tabulated &table : llvm::make_second_range(assignment.tables)) {
+    SmallVector<Value> results;
+    for (Operation *op : table.activation.ops)
+      results.push_back(op->getResult(0));
+    Value lookup = replaceByLookup(table, copies);
+    for (Value result : results)
+      if (auto *found = tensors.find(result); found != tensors.end())
+        found->second.value = result == results.back() ? lookup : nullptr;
+  }
+  for (auto &[value, format, rescaling, isPassedOn] :
+       llvm::make_second_range(tensors)) {
+    if (!value)
+      continue;
+    if (rescaling && !isPassedOn)
+      value = rescale(value, *rescaling, format, target);
+    if (rescaling)
+      value.getDefiningOp()->setAttr(
+          storedAsAttrName,
+          DenseF32ArrayAttr::get(model.getContext(),
+                                 {rescaling->gain, rescaling->offset}));
     if (isConstant(value))
       replaceConstant(*value.use_begin(), convert(tensorOf(value), format));
     else
       value.setType(tensorType(model.getContext(), shapeOf(value), format));
-  for (const Tabulated &table :
-       llvm::make_second_range(fitted.assignment.tables))
-    replaceByLookup(table, copies);
+  }
+
+  // Last first, since scaling the rows of its input replaces a product's
+  // result.
+  for (const auto &[original, stored] : llvm::reverse(tensors))
+    if (assignment.rowScaled.contains(original))
+      scaleRows(stored.value);
 
   model = cast<func::FuncOp>(copies.lookupOrDefault(model.getOperation()));
   model.setType(FunctionType::get(model.getContext(),

@@ -15,8 +15,14 @@ void FormatAssignment::record(const QuantizeContext &context) const {
   auto toAttr = [&](const Format &format) {
     return TypeAttr::get(elementType(model.getContext(), format));
   };
-  for (const auto &[value, format] : tensors)
+  for (const auto &[value, format] : formats)
     setValueAttr(value, formatAttrName, toAttr(format));
+  for (const auto &[value, rescaling] : rescalings)
+    setValueAttr(
+        value, calib::rescalingAttrName,
+        builder.getDenseF32ArrayAttr({rescaling.gain, rescaling.offset}));
+  for (Value value : rowScaled)
+    setValueAttr(value, rowScalesAttrName, builder.getUnitAttr());
   for (const auto &[op, own] : weights) {
     std::vector<float> ratios(own.format.ratios.begin(),
                               own.format.ratios.end());
@@ -25,7 +31,8 @@ void FormatAssignment::record(const QuantizeContext &context) const {
         builder.getAttr<WeightsAttr>(
             toAttr(own.format.format),
             ratios.empty() ? nullptr : toElements(model.getContext(), ratios),
-            toElements(model.getContext(), own.terms), own.isExact));
+            own.format.sharers, toElements(model.getContext(), own.terms),
+            own.isExact));
   }
   for (const Tabulated &table : llvm::make_second_range(tables))
     table.activation.ops.back()->setAttr(
@@ -48,9 +55,16 @@ static std::optional<WeightFormats> readWeights(ProductOpInterface op,
   if (!attr)
     return std::nullopt;
   ProductShape shape(op);
-  WeightFormats own{attr.getTerms().size() == 1 ? BlockGrid(shape)
-                                                : BlockGrid(shape, target),
-                    {formatIn(attr.getFormat())},
+  unsigned sharers = attr.getSharers();
+  if (sharers == 0 ||
+      (sharers > 1 &&
+       (shape.groups > 1 || shape.channels % (sharers * target.lanes) != 0 ||
+        !attr.getRatios() || attr.getRatios().size() != 2)))
+    return std::nullopt;
+  WeightFormats own{attr.getTerms().size() == 1
+                        ? BlockGrid(shape)
+                        : BlockGrid(shape, target, sharers),
+                    {formatIn(attr.getFormat()), {}, sharers},
                     {},
                     attr.getIsExact()};
   std::vector<float> ratios;
@@ -72,16 +86,44 @@ static std::optional<WeightFormats> readWeights(ProductOpInterface op,
   return own;
 }
 
+static bool readRescalings(const QuantizeContext &context,
+                           FormatAssignment &assignment) {
+  for (Value value : valuesIn(context.body()))
+    if (auto pair = dyn_cast_if_present<DenseF32ArrayAttr>(
+            getValueAttr(value, calib::rescalingAttrName));
+        pair && pair.size() == 2)
+      assignment.rescalings[value] = {pair[0], pair[1]};
+  for (Value value : valuesIn(context.body()))
+    if (getValueAttr(value, rowScalesAttrName)) {
+      if (!allowsRowScales(value) || assignment.rescalings.contains(value))
+        return false;
+      assignment.rowScaled.insert(value);
+    }
+  return llvm::all_of(assignment.rescalings, [&](const auto &entry) {
+    const auto &[value, own] = entry;
+    Format format = assignment.formats.lookup(value);
+    return format.isFixed() && std::isnormal(own.gain) && own.gain > 0 &&
+           std::isfinite(own.offset) &&
+           allowsRescaling(value, own.offset != 0, [&](Value other) {
+             return assignment.rescalings.lookup(other) == own &&
+                    assignment.formatOf(other) == format;
+           });
+  });
+}
+
 FailureOr<FormatAssignment>
 FormatAssignment::read(const QuantizeContext &context, const Profile &profile) {
   auto noise = context.model->getAttrOfType<FloatAttr>(predictedNoiseAttrName);
   if (!noise)
     return reportMissing(context, "npu-assign-formats");
-  FormatAssignment assignment{.predictedNoise = noise.getValueAsDouble()};
+  FormatAssignment assignment;
+  assignment.predictedNoise = noise.getValueAsDouble();
   for (Value value : valuesIn(context.body()))
     if (Attribute format = getValueAttr(value, formatAttrName);
         format && holdsFloats(value))
-      assignment.tensors[value] = formatIn(format);
+      assignment.formats[value] = formatIn(format);
+  if (!readRescalings(context, assignment))
+    return reportMissing(context, "npu-assign-formats");
   for (ProductOpInterface op : context.products()) {
     std::optional<WeightFormats> own = readWeights(op, context.target);
     if (own.has_value() != hasFilters(op) ||

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "Calibrate/Profile.h"
+#include "Common/Approximation.h"
 #include "Common/Codebook.h"
-#include "Common/TensorBatch.h"
 #include "npu/Interpreter/Blocks.h"
 
 namespace npu::quantizer {
@@ -18,17 +18,10 @@ struct WeightFormats {
   bool isExact = false;
 };
 
-struct FormatAssignment {
-  TensorBatch::Formats tensors = TensorBatch::Formats();
+struct FormatAssignment : Approximation {
   llvm::DenseMap<mlir::Operation *, WeightFormats> weights{};
-  /// The activations that are replaced by tables, by their first operators.
-  TensorBatch::Tables tables = TensorBatch::Tables();
   /// As a share of what the goal allows.
   double predictedNoise = 0;
-
-  Format formatOf(mlir::Value value) const {
-    return tensors.lookup_or(value, npu::formatOf(value));
-  }
 
   /// As attributes of the model; and from those, or else a diagnostic.
   void record(const QuantizeContext &context) const;

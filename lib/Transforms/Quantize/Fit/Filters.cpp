@@ -32,7 +32,7 @@ public:
 private:
   /// Blocks that are zero in the model stay so, for the tiler to skip.
   uint8_t termsAt(int64_t channel, int64_t k) const {
-    if (live[grid.of(channel, k)] == 0)
+    if (live[grid.of(channel, k)] == 0 && hasZero)
       return 0;
     return assigned.terms[assigned.grid.of(channel, k)];
   }
@@ -59,6 +59,7 @@ private:
   std::vector<float> weights;
   BlockGrid grid;
   std::vector<uint8_t> live;
+  bool hasZero = assigned.format.format.hasZero();
   std::optional<ShortWeights> shortWeights;
   std::optional<LayerInputs> quantized, reference;
 };
@@ -94,7 +95,8 @@ RoundedWeights FilterFitter::convertPlainly(const Format &format) const {
 /// How much rounding error each place of a group's filters will have.
 std::vector<float> FilterFitter::urgency(int64_t group) const {
   // By the number of terms, as a share of what one leaves.
-  constexpr std::array errorLeft = {0.0, 1.0, 0.01, 1e-4, 1e-6};
+  const std::array errorLeft = {
+      0.0, 1.0, std::pow(0.01, 1.0 / assigned.format.sharers), 1e-4, 1e-6};
   int64_t first = group * shape.filters(), units = grid.units;
   ArrayRef<double> sensitivity =
       ArrayRef(inputs.result.sumSensitivity).slice(first, shape.filters());
@@ -138,30 +140,45 @@ void FilterFitter::roundGroup(int64_t group, const Rounder &rounder,
                               ArrayRef<float> targets,
                               RoundedWeights &result) const {
   // A run stays within a row of blocks, and its tile within the cache.
-  int64_t depth = shape.depth, base = group * shape.filters();
-  int64_t longest = std::clamp<int64_t>(128 / trials(), 1, 64);
-  std::vector<int64_t> starts;
-  for (int64_t filter = 0; filter < shape.filters(); ++filter)
-    if (filter == 0 || filter - starts.back() == longest ||
-        grid.of(base + filter, 0) != grid.of(base + filter - 1, 0))
-      starts.push_back(filter);
-  starts.push_back(shape.filters());
-
-  inParallel(std::ssize(starts) - 1, [&](int64_t task) {
-    int64_t first = base + starts[task],
-            count = starts[task + 1] - starts[task];
+  int64_t depth = shape.depth, base = group * shape.filters(),
+          sharers = assigned.format.sharers;
+  int64_t longest =
+      sharers > 1 ? 128 / sharers : std::clamp<int64_t>(128 / trials(), 1, 64);
+  std::vector<SmallVector<int64_t, 0>> runs;
+  for (int64_t filter = 0; filter < shape.filters(); ++filter) {
+    if (filter / grid.lanes % sharers != 0)
+      continue;
+    if (runs.empty() || std::ssize(runs.back()) == longest ||
+        grid.of(base + filter, 0) != grid.of(base + runs.back().back(), 0))
+      runs.emplace_back();
+    runs.back().push_back(filter);
+  }
+  inParallel(std::ssize(runs), [&](int64_t task) {
+    SmallVector<int64_t, 0> &filters = runs[task];
+    for (size_t n = 0, own = filters.size(); n < (sharers - 1) * own; ++n)
+      filters.push_back(filters[n] + grid.lanes);
+    int64_t count = std::ssize(filters);
+    std::vector<float> wanted, scales(count);
+    std::vector<double> importance;
+    for (int64_t filter : filters) {
+      llvm::append_range(wanted, targets.slice(filter * depth, depth));
+      importance.push_back(inputs.result.sumSensitivity[base + filter]);
+    }
     auto terms = llvm::map_to_vector(
-        metric.order, [&](int64_t k) { return termsAt(first, k); });
+        metric.order, [&](int64_t k) { return termsAt(base + filters[0], k); });
     std::vector<Word> words(count * depth);
-    rounder.round({{&targets[starts[task] * depth], count, depth},
+    rounder.round({{wanted.data(), count, depth},
                    terms,
                    {words.data(), count, depth},
-                   MutableArrayRef(result.scales).slice(first, count)},
+                   scales,
+                   importance},
                   metric);
-    for (int64_t filter = 0; filter < count; ++filter)
+    for (auto [n, filter] : llvm::enumerate(filters)) {
+      result.scales[base + filter] = scales[n];
       for (int64_t place = 0; place < depth; ++place)
-        result.tensor.words[(first + filter) * depth + metric.order[place]] =
-            words[filter * depth + place];
+        result.tensor.words[(base + filter) * depth + metric.order[place]] =
+            words[n * depth + place];
+    }
   });
 }
 

@@ -35,7 +35,7 @@ static FailureOr<QuantizeResult> fit(QuantizeContext &context,
   if (context.options.timingOnly)
     module->setAttr(timingOnlyAttrName, UnitAttr::get(module.getContext()));
   removeCalibAttrs(context.model);
-  apply(*fitted, context.model);
+  apply(*fitted, context.model, context.target);
   return std::move(fitted->result);
 }
 

@@ -20,7 +20,7 @@ public:
                           evaluator.profile.criteria)),
         reference(context, evaluator.interpreter, evaluator.inputs),
         quantized(context, evaluator.interpreter, evaluator.inputs,
-                  fitted.assignment.tensors, fitted.assignment.tables) {}
+                  fitted.assignment) {}
 
   void run();
 
@@ -42,17 +42,20 @@ private:
 
 /// Blocks that are all zero are neither passes nor multiply-accumulates.
 static void countPasses(const Tensor &weights, const ProductShape &shape,
-                        const Target &target, bool isTermByTerm,
+                        const Target &target, double sharers, bool isTermByTerm,
                         LayerResult &result) {
   BlockGrid grid(shape, target);
   double live = 0, terms = 0;
   for (auto [mask, share] :
        llvm::zip(liveTerms(weights, grid), grid.shares())) {
     live += mask == 0 ? 0 : share;
-    terms += llvm::popcount(mask) * share;
+    terms +=
+        ((mask & 1) + llvm::popcount(mask >> 1U & 0x7fU) / sharers) * share;
   }
   if (isTermByTerm)
-    result.passes *= live > 0 ? terms / live / weights.format.terms() : 0;
+    result.passes *=
+        live > 0 ? terms / live / (1 + (weights.format.terms() - 1) / sharers)
+                 : 0;
   auto all =
       static_cast<double>(shape.positions * shape.channels * shape.depth);
   result.macs = std::min<int64_t>(result.macs, std::llround(live * all));
@@ -63,11 +66,12 @@ FittedModel::Constants ModelFitter::fit(ProductOpInterface op,
   size_t count = isFitted(context, op) ? context.fitted.size() : 0;
   std::vector<const Tensor *> inputs = quantized.of(op.getInput());
   std::vector<const Tensor *> references = reference.of(op.getInput());
-  FittedFilters filters = fitFilters(
-      context, op, formats,
-      {ArrayRef(inputs).take_front(count),
-       ArrayRef(references).take_front(count), quantized.format(op.getInput()),
-       evaluator.profile.tensors.at(op->getResult(0))});
+  FittedFilters filters =
+      fitFilters(context, op, formats,
+                 {ArrayRef(inputs).take_front(count),
+                  ArrayRef(references).take_front(count),
+                  fitted.assignment.operandFormatOf(op.getInput()),
+                  evaluator.profile.tensors.at(op->getResult(0))});
 
   std::vector<float> scales = tensorOf(op.getScale()).toFloats();
   std::vector<float> biases = tensorOf(op.getBias()).toFloats();
@@ -97,8 +101,8 @@ double ModelFitter::aloneDb(ProductOpInterface op, ArrayRef<Tensor> constants) {
   std::vector<Tensor> results(wanted.size());
   inParallel(std::ssize(results), [&](int64_t n) {
     auto converted = [&](unsigned operand) {
-      return convert(*operands[operand][n],
-                     quantized.format(op->getOperand(operand)));
+      return fitted.assignment.round(op->getOperand(operand),
+                                     operands[operand][n]->toFloats());
     };
     Tensor input = converted(0);
     Tensor weights = constants.empty() ? converted(1) : Tensor();
@@ -112,28 +116,24 @@ double ModelFitter::aloneDb(ProductOpInterface op, ArrayRef<Tensor> constants) {
 
 void ModelFitter::runLayer(ProductOpInterface op) {
   LayerResult result{layerName(op).str(), quantized.format(op.getWeights()),
-                     quantized.format(op.getInput()), op.getMacs()};
-  auto passesWith = [&](const WeightFormat &weights) {
-    return estimateProduct(
-               op,
-               {result.activations, weights.format, weights.hasTermScales()},
-               context.target)
-        .passes;
+                     fitted.assignment.operandFormatOf(op.getInput()),
+                     op.getMacs()};
+  auto estimate = [&](const WeightFormat &weights) {
+    return estimateProduct(op, weights.after(result.activations),
+                           context.target);
   };
-  result.passes = passesWith({result.weights});
+  result.passes = estimate({result.weights}).passes;
   std::vector<Tensor> constants;
   if (auto found = fitted.assignment.weights.find(op);
       found != fitted.assignment.weights.end()) {
     const FittedModel::Constants &own =
         fitted.constants.emplace_back(fit(op, found->second));
     result.weights = own.format.format;
-    result.passes = passesWith(own.format);
-    // Terms that lie side by side take as many passes as one does.
-    bool isTermByTerm = result.weights.isPower() &&
-                        (own.format.terms() == 1 ||
-                         result.passes > passesWith(own.format.firstTerms(1)));
-    countPasses(*own.weights, ProductShape(op), context.target, isTermByTerm,
-                result);
+    ProductEstimate work = estimate(own.format);
+    result.passes = work.passes;
+    countPasses(*own.weights, ProductShape(op), context.target,
+                own.format.sharers,
+                result.weights.isPower() && !work.isSideBySide, result);
     constants = own.asFloats();
   }
   reference.run(op);

@@ -45,7 +45,7 @@ struct FittedModel {
 /// Changes the types, constants and activations of the model, or of a copy of
 /// it that `copies` maps it to.
 void apply(const FittedModel &fitted, mlir::func::FuncOp model,
-           const mlir::IRMapping &copies = {});
+           const Target &target, const mlir::IRMapping &copies = {});
 
 /// An analysis that spares --npu-fit its work where it follows
 /// --npu-assign-formats, which has fitted the formats that it chose.

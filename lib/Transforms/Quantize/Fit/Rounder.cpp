@@ -43,6 +43,7 @@ private:
     return {elements.data(), depth, width};
   }
   void roundRow(int64_t place, MutableArrayRef<float> values);
+  void roundSharedRow(MutableArrayRef<float> values, MutableArrayRef<Word> row);
 
   const Rounder &rounder;
   ArrayRef<uint8_t> terms;
@@ -50,6 +51,8 @@ private:
   /// In units of the scale. An error is a weight less its rounded value.
   std::vector<float> weights, errors;
   std::vector<Word> words;
+  /// What an error of 1 costs in each column, where a term is shared.
+  std::vector<float> importance;
 };
 
 Rounder::Columns::Columns(const Rounder &rounder, const FilterRun &run,
@@ -62,9 +65,59 @@ Rounder::Columns::Columns(const Rounder &rounder, const FilterRun &run,
     for (int64_t filter = 0; filter < run.weights.rows; ++filter)
       for (int64_t n = filter * each; n < (filter + 1) * each; ++n)
         weights[place * width + n] = run.weights(filter, place) / scales[n];
+  if (rounder.sharers == 1)
+    return;
+  std::vector<double> costs;
+  for (auto [n, scale] : llvm::enumerate(scales))
+    costs.push_back(run.importance[n / each] * scale * scale);
+  double most = *llvm::max_element(costs) + 1e-300;
+  for (double cost : costs)
+    importance.push_back(static_cast<float>(cost / most + 1e-9));
+}
+
+/// Tries each value of the shared term, with the nearest first terms for it.
+void Rounder::Columns::roundSharedRow(MutableArrayRef<float> values,
+                                      MutableArrayRef<Word> row) {
+  size_t part = values.size() / rounder.sharers;
+  SmallVector<float, 256> least(part, INFINITY), costs(part), chosen(part),
+      first(values.size());
+  SmallVector<Word, 256> chosenWords(part, rounder.sharedValues[0].second);
+  for (auto [shared, word] : rounder.sharedValues) {
+    llvm::transform(values, first.begin(),
+                    [shared](float value) { return value - shared; });
+    rounder.codebooks[0].round(first, row);
+    withSimd(bestSimd(), [=, value = values.data(), first = first.data(),
+                          weight = importance.data(), cost = costs.data(),
+                          least = least.data(), chosen = chosen.data(),
+                          chosenWords = chosenWords.data()] {
+      std::fill_n(cost, part, 0);
+      for (size_t at = 0; at < values.size(); at += part)
+        for (size_t n = 0; n < part; ++n) {
+          float error = value[at + n] - shared - first[at + n];
+          cost[n] += weight[at + n] * error * error;
+        }
+      for (size_t n = 0; n < part; ++n) {
+        bool isBetter = cost[n] < least[n];
+        least[n] = isBetter ? cost[n] : least[n];
+        chosen[n] = isBetter ? shared : chosen[n];
+        chosenWords[n] = isBetter ? word : chosenWords[n];
+      }
+    });
+  }
+  for (size_t at = 0; at < values.size(); at += part)
+    for (size_t n = 0; n < part; ++n)
+      values[at + n] -= chosen[n];
+  rounder.codebooks[0].round(values, row);
+  for (size_t at = 0; at < values.size(); at += part)
+    for (size_t n = 0; n < part; ++n) {
+      values[at + n] += chosen[n];
+      row[at + n] |= chosenWords[n] << 8;
+    }
 }
 
 void Rounder::Columns::roundRow(int64_t place, MutableArrayRef<float> values) {
+  if (terms[place] > 1 && rounder.sharers > 1)
+    return roundSharedRow(values, {&words[place * width], values.size()});
   if (terms[place] == 0)
     llvm::fill(values, 0);
   rounder.codebooks[std::max(terms[place] - 1, 0)].round(
@@ -173,21 +226,33 @@ PeakRange PeakRange::of(const WeightFormat &format) {
   if (format.terms() > 2 && !format.hasTermScales() &&
       Codebook::canSearch(format.format))
     return {1.3F, 2.7F};
+  if (format.sharers > 1)
+    return {0.85F, 1.5F};
   return format.hasTermScales() ? PeakRange{0.8F, 1.7F} : PeakRange{0.7F, 2};
 }
 
 Rounder::Rounder(const WeightFormat &format, int64_t trials)
     : zero(Codec(format.format).encode(0)), top(topOf(format.format)),
-      peaks(PeakRange::of(format)), trials(trials) {
+      peaks(PeakRange::of(format)), sharers(format.sharers), trials(trials) {
   for (unsigned terms = 1; terms <= format.terms(); ++terms)
     codebooks.emplace_back(format.firstTerms(terms));
+  if (sharers == 1)
+    return;
+  Codec one(format.format.term(1));
+  sharedValues.emplace_back(0, one.encode(0));
+  for (Word code = 0; code < format.format.tables[1].exponents.size(); ++code)
+    for (float value : {one.decode(code), -one.decode(code)})
+      if (value != 0)
+        sharedValues.emplace_back(value * format.ratios[1], one.encode(value));
 }
 
 /// The `count` scales of each filter at which plain rounding does best.
 std::vector<float> Rounder::promisingScales(const FilterRun &run,
                                             const ErrorMetric &metric,
                                             int64_t count) const {
-  int64_t candidates = std::max<int64_t>(2 * count, 16);
+  // A shared term takes 15 times as long to round, and cares less for the
+  // scale.
+  int64_t candidates = sharers > 1 ? 4 : std::max<int64_t>(2 * count, 16);
   auto [least, most] = peaks;
   std::vector<float> scales;
   for (int64_t filter = 0; filter < run.weights.rows; ++filter) {
@@ -214,7 +279,8 @@ std::vector<float> Rounder::promisingScales(const FilterRun &run,
 }
 
 void Rounder::round(const FilterRun &run, const ErrorMetric &metric) const {
-  int64_t depth = metric.depth(), count = metric.factor.empty() ? 1 : trials;
+  int64_t depth = metric.depth(),
+          count = metric.factor.empty() || sharers > 1 ? 1 : trials;
   std::vector<float> scales = promisingScales(run, metric, count);
   Columns columns(*this, run, scales);
   std::vector<RoundingCost> roundings(scales.size());

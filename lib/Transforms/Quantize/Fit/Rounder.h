@@ -6,7 +6,9 @@
 
 namespace npu::quantizer {
 
-/// Filters that lie in the same weight blocks.
+/// Filters whose weights have the same terms. Where a term is shared, filter
+/// `n` shares it with those that are multiples of `filters / sharers` further
+/// on.
 struct FilterRun {
   /// [filters, depth], in the metric's order, as are `terms` and `words`.
   MatrixView<const float> weights;
@@ -14,6 +16,8 @@ struct FilterRun {
   llvm::ArrayRef<uint8_t> terms;
   MatrixView<Word> words;
   llvm::MutableArrayRef<float> scales;
+  /// What an error in each filter's sum costs. Needed only to share a term.
+  llvm::ArrayRef<double> importance = {};
 };
 
 /// Where a filter's peak does best, in multiples of a format's top.
@@ -43,6 +47,10 @@ private:
   Word zero;
   float top;
   PeakRange peaks;
+  int64_t sharers;
+  /// Each value of a shared term, in units of the first one's scale, and its
+  /// word.
+  std::vector<std::pair<float, Word>> sharedValues;
   int64_t trials;
 };
 

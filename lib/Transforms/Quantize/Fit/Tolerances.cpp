@@ -45,13 +45,14 @@ static Tolerance ofInput(const Evaluator &evaluator, const FittedModel &fitted,
   if (!holdsFloats(input))
     return tolerance;
   const TensorProfile &tensor = evaluator.profile.tensors.at(input);
-  Codec codec(fitted.assignment.tensors.lookup_or(input, Format::float32()));
+  Codec codec(fitted.assignment.formats.lookup_or(input, Format::float32()));
   // Zeros show nothing of a range, and nothing was fitted to other values.
   bool isUnseen = tensor.peak() == 0 &&
                   feedingProducts(evaluator.context.body()).contains(input);
   if (isUnseen || std::isfinite(codec.highest())) {
-    tolerance.low = isUnseen ? 0 : codec.lowest();
-    tolerance.high = isUnseen ? 0 : codec.highest();
+    Rescaling rescaling = fitted.assignment.rescalings.lookup(input);
+    tolerance.low = isUnseen ? 0 : rescaling.undo(codec.lowest());
+    tolerance.high = isUnseen ? 0 : rescaling.undo(codec.highest());
     tolerance.harms = harmsOf(input, tensor, harmScale(evaluator, fitted));
   }
   return tolerance;
@@ -83,7 +84,7 @@ std::vector<Tolerance> quantizer::findTolerances(const Evaluator &evaluator,
   std::map<std::pair<StringRef, float>, size_t> places;
   for (Operation &op : context.body().without_terminator()) {
     Value result = op.getResult(0);
-    Codec codec(fitted.assignment.tensors.lookup_or(result, Format::float32()));
+    Codec codec(fitted.assignment.formats.lookup_or(result, Format::float32()));
     if (isConstant(result) || isMovement(&op) || std::isinf(codec.highest()))
       continue;
     auto [place, isNew] = places.try_emplace({layerName(&op), codec.highest()},
@@ -96,8 +97,9 @@ std::vector<Tolerance> quantizer::findTolerances(const Evaluator &evaluator,
                             {0}});
     const TensorProfile &tensor = evaluator.profile.tensors.at(result);
     float &harm = tolerances[place->second].harms.front();
-    harm =
-        std::max(harm, meanHarm(harmsOf(result, tensor, scale), tensor.peaks));
+    double gain = fitted.assignment.rescalings.lookup(result).gain;
+    harm = std::max(harm, meanHarm(harmsOf(result, tensor, scale / gain / gain),
+                                   tensor.peaks));
   }
   return tolerances;
 }

@@ -29,9 +29,12 @@ static double errorBound(const QuantizeContext &context,
   double freedom = 1;
   for (ArrayRef<double> set : {fitted, measured})
     if (double mean = meanOf(set); mean > 0) {
+      // The more of its samples' errors a fit has removed, the less the rest
+      // tell.
+      double weight = std::min(1.0, mean / meanOf(measured));
       for (double error : set)
-        deviations += std::pow(error / mean - 1, 2);
-      freedom += static_cast<double>(set.size() - 1);
+        deviations += weight * std::pow(error / mean - 1, 2);
+      freedom += weight * static_cast<double>(set.size() - 1);
     }
   // About Student's t at 97.5%.
   double standardErrors = 2 + 3 / (freedom + 1);

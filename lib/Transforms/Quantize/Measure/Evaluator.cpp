@@ -29,9 +29,8 @@ TensorBatch Evaluator::run(ArrayRef<Inputs> samples,
   llvm::SetVector<Value> kept =
       judgedValues(Postprocessing(context.body()), profile.criteria);
   TensorBatch batch(context, interpreter, samples,
-                    fitted ? fitted->assignment.tensors
-                           : TensorBatch::Formats(),
-                    fitted ? fitted->assignment.tables : TensorBatch::Tables());
+                    fitted ? Approximation(fitted->assignment)
+                           : Approximation());
   ArrayRef<FittedModel::Constants> constants;
   if (fitted)
     constants = fitted->constants;

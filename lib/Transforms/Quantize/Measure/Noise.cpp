@@ -24,12 +24,19 @@ public:
   /// What the criteria in the postprocessing lose, in all samples with scaled
   /// logits.
   Differences measure(float logitScale) const;
+  /// The same where each sample keeps its own errors, which go with its own
+  /// likeliest classes. Those of fitted samples are raised to the others' size.
+  Differences measureOwn() const;
 
   const Postprocessing postprocessing;
 
 private:
   std::vector<Tensor> withErrors(const TensorBatch &batch, Value value,
                                  size_t shift) const;
+
+  std::vector<Tensor> withOwnErrors(Value value) const;
+  void compare(const TensorBatch &clean, TensorBatch noisy,
+               Differences &sums) const;
 
   const Evaluator &evaluator;
   const TensorBatch &reference, &quantized;
@@ -85,13 +92,54 @@ Differences Transplanter::measure(float logitScale) const {
     TensorBatch noisy = clean.blank();
     for (Value value : postprocessing.inputs)
       noisy.set(value, withErrors(clean, value, round));
-    postprocessing.run(noisy, kept,
-                       picks == Picks::OfFloatModel ? &clean : nullptr);
-    for (auto [criterion, own] : llvm::zip(evaluator.profile.criteria, sums))
-      if (postprocessing.computes(criterion.value))
-        criterion.compare(clean.of(criterion.value), noisy.of(criterion.value),
-                          own);
+    compare(clean, std::move(noisy), sums);
   }
+  return sums;
+}
+
+void Transplanter::compare(const TensorBatch &clean, TensorBatch noisy,
+                           Differences &sums) const {
+  postprocessing.run(noisy, kept,
+                     picks == Picks::OfFloatModel ? &clean : nullptr);
+  for (auto [criterion, own] : llvm::zip(evaluator.profile.criteria, sums))
+    if (postprocessing.computes(criterion.value))
+      criterion.compare(clean.of(criterion.value), noisy.of(criterion.value),
+                        own);
+}
+
+std::vector<Tensor> Transplanter::withOwnErrors(Value value) const {
+  size_t fitted = evaluator.context.fitted.size();
+  if (!holdsFloats(value) || fitted == 0)
+    return holdsFloats(value) ? quantized.copyOf(value)
+                              : reference.copyOf(value);
+  std::vector<const Tensor *> wanted = reference.of(value),
+                              got = quantized.of(value);
+  double ratio =
+      differenceOf(reference.measured(value), quantized.measured(value))
+          .meanNoise() /
+      differenceOf(ArrayRef(wanted).take_front(fitted),
+                   ArrayRef(got).take_front(fitted))
+          .meanNoise();
+  std::vector<Tensor> tensors;
+  for (auto [index, want, have] : llvm::enumerate(wanted, got)) {
+    auto gain = static_cast<float>(index < fitted && std::isfinite(ratio)
+                                       ? std::sqrt(std::max(ratio, 1.0))
+                                       : 1);
+    Floats values = want->toFloats();
+    for (auto [element, other] : llvm::zip(values, have->toFloats()))
+      element += std::isfinite(other - element) ? gain * (other - element) : 0;
+    tensors.push_back(Tensor::fromFloats(want->shape, values));
+  }
+  return tensors;
+}
+
+Differences Transplanter::measureOwn() const {
+  TensorBatch clean = postprocessing.start(reference), noisy = clean.blank();
+  postprocessing.run(clean, kept);
+  for (Value value : postprocessing.inputs)
+    noisy.set(value, withOwnErrors(value));
+  Differences sums(evaluator.profile.criteria.size());
+  compare(clean, std::move(noisy), sums);
   return sums;
 }
 
@@ -132,12 +180,14 @@ Noises quantizer::estimateNoise(const Evaluator &evaluator,
   Transplanter transplanter(evaluator, reference, quantized, picks);
   if (transplanter.postprocessing.ops.empty())
     return noises;
-  for (auto [own, sums] : llvm::zip(noises, transplanter.measure(1)))
-    for (auto [noise, sum] : llvm::zip(own, sums))
-      // An error that makes sense only in its own sample may give a NaN in
-      // another.
-      if (std::isfinite(sum.noise))
-        noise.raiseTo({sum.meanNoise(), sum.disagreement()});
+  for (const Differences &all :
+       {transplanter.measure(1), transplanter.measureOwn()})
+    for (auto [own, sums] : llvm::zip(noises, all))
+      for (auto [noise, sum] : llvm::zip(own, sums))
+        // An error that makes sense only in its own sample may give a NaN in
+        // another.
+        if (std::isfinite(sum.noise))
+          noise.raiseTo({sum.meanNoise(), sum.disagreement()});
   if (!transplanter.postprocessing.logits.empty())
     addUnsureSamples(evaluator, transplanter, noises);
   return noises;

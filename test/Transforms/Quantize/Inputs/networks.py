@@ -19,6 +19,10 @@ def decibels(want, got):
         return 10 * np.log10(np.sum(want**2) / np.sum((want - got) ** 2))
 
 
+def quantized_text(*flags):
+    return commands.succeeds(*COMPILE[:-1], "-", "--emit=quantized", *flags).stdout
+
+
 def float_session():
     return onnxruntime.InferenceSession("model.onnx")
 
@@ -27,6 +31,7 @@ def float_session():
 class Result:
     db: float
     passes: float
+    cycles: int
     report: dict
     warnings: str
     summary: str
@@ -88,7 +93,7 @@ class Network:
         stats, report = (
             json.loads(Path(f"{name}.json").read_text()) for name in ("stats", "accuracy")
         )
-        result = Result(db, stats["passes_per_mac"], report, done.stderr, done.stdout, got)
+        result = Result(db, stats["passes_per_mac"], stats["cycles"], report, done.stderr, done.stdout, got)
         print(flags, result.db, result.passes, report["db"])
         return result
 
