@@ -65,8 +65,8 @@ assert exact.db > 55
 
 # Rows of very different sizes, of which the small ones matter as much.
 net = networks.Network(64, 256)
-sums = net.dense(net.op("Tanh", net.op("Mul", "x", np.float32(1e-3))), 256, 512)
-net.save(net.op("LpNormalization", sums), net.noise(16) * 100 ** net.random.random((64, 1)))
+normalized = net.op("LpNormalization", net.dense("x", 256, 512))
+net.save(net.dense(normalized, 512, 32), net.noise(16) * 100 ** net.random.random((64, 1)))
 rows = net.run()
 assert rows.db > 25 and rows.passes <= 2 and net.run(*EIGHT_BITS).db < 22
 assert "npu.reduce max" in networks.quantized_text()

@@ -57,7 +57,7 @@ Storage::Storage(const QuantizeContext &context)
       afterReduction.insert(op.getResult(0));
   for (Operation &op : llvm::reverse(body.without_terminator()))
     if (isLayer(&op) || isGlobalPool(&op) ||
-        feedsLayer.contains(op.getResult(0)))
+        (!isa<ReduceOp>(op) && feedsLayer.contains(op.getResult(0))))
       feedsLayer.insert_range(op.getOperands());
 }
 

@@ -5,6 +5,7 @@
 #include "AssignFormats/Histogram.h"
 #include "AssignFormats/KnownRange.h"
 #include "AssignFormats/Lattice.h"
+#include "Calibrate/Sensitivity.h"
 #include "Common/Overflow.h"
 #include "Common/PowerFormats.h"
 
@@ -280,27 +281,40 @@ static bool isSource(Value value, const FormatGroup &group) {
   return !pool || !llvm::is_contained(group.values, pool.getInput());
 }
 
-/// Of rounding one sample's rows, each with its own scale.
-static double rowNoise(ArrayRef<float> values, ArrayRef<double> sensitivity) {
-  double noise = 0;
-  for (ArrayRef<float> rest = values; !rest.empty();
-       rest = rest.drop_front(sensitivity.size())) {
-    double step = peakOf(rest.take_front(sensitivity.size())) / rowTop;
-    for (auto [own, value] : llvm::zip(sensitivity, rest))
-      noise += own * std::min(double{value} * value, step * step / 12);
+/// Adds a precision to each group whose width the quantizer chooses, and whose
+/// products can all take a scale for each row. Its tensors keep 16 bits.
+static llvm::Error addRowScales(const QuantizeContext &context,
+                                const Interpreter &interpreter,
+                                const Profile &profile,
+                                MutableArrayRef<FormatGroup> groups) {
+  auto candidates =
+      llvm::make_filter_range(groups, [&](const FormatGroup &group) {
+        return group.requirement && group.precisions.size() > 1 &&
+               group.precisions.back().format.isFixed() &&
+               group.precisions.back().format.bits == 16 &&
+               llvm::all_of(group.values, [](Value value) {
+                 return !isReadByProduct(value) || allowsRowScales(value);
+               });
+      });
+  if (candidates.empty() || context.options.rounding ||
+      context.options.timingOnly)
+    return llvm::Error::success();
+  // Large rows may well matter least, which only their own gradients show.
+  Profile measured = profile;
+  for (TensorProfile &tensor : llvm::make_second_range(measured.tensors))
+    llvm::fill(tensor.sensitivity, 0);
+  if (llvm::Error error = measureSensitivities(context, interpreter, measured))
+    return error;
+  for (FormatGroup &group : candidates) {
+    std::vector<Precision> &all = group.precisions;
+    Precision rows{
+        all.back().format, all.back().noise, {}, /*scalesRows=*/true};
+    for (Value value : llvm::make_filter_range(group.values, isReadByProduct))
+      rows.noise += measured.tensors.at(value).rowNoise;
+    if (rows.noise < clearlyLess * all.end()[-2].noise)
+      all.insert(all.end() - 1, rows);
   }
-  return noise * static_cast<double>(sensitivity.size()) /
-         static_cast<double>(values.size());
-}
-
-/// Where the quantizer chooses the width, and all products can take row scales.
-static bool mayScaleRows(const QuantizeContext &context,
-                         const FormatGroup &group) {
-  return group.requirement && group.requirement->anyWidth &&
-         !context.options.rounding &&
-         llvm::all_of(group.values, [](Value value) {
-           return !isReadByProduct(value) || allowsRowScales(value);
-         });
+  return llvm::Error::success();
 }
 
 llvm::Error quantizer::listPrecisions(const QuantizeContext &context,
@@ -308,37 +322,26 @@ llvm::Error quantizer::listPrecisions(const QuantizeContext &context,
                                       ArrayRef<Inputs> held,
                                       const Profile &profile,
                                       MutableArrayRef<FormatGroup> groups) {
-  DenseMap<Value, size_t> sources, rowInputs;
-  for (auto [index, group] : llvm::enumerate(groups)) {
-    bool hasRows = mayScaleRows(context, group);
-    for (Value value : group.values) {
+  DenseMap<Value, size_t> sources;
+  for (auto [index, group] : llvm::enumerate(groups))
+    for (Value value : group.values)
       if (isSource(value, group))
         sources[value] = index;
-      if (hasRows && isReadByProduct(value))
-        rowInputs[value] = index;
-    }
-  }
 
   std::vector<Histogram> histograms(groups.size());
-  std::vector<double> rowNoises(groups.size());
   auto measure = [&](size_t, Inputs inputs) {
-    std::vector<std::pair<Histogram, double>> sample(groups.size());
+    std::vector<Histogram> sample(groups.size());
     observe(context, interpreter, std::move(inputs),
             [&](Value value, const Tensor &tensor) {
               if (auto found = sources.find(value); found != sources.end())
-                sample[found->second].first.add(
-                    tensor.toFloats(), profile.tensors.at(value).sensitivity);
-              if (auto found = rowInputs.find(value); found != rowInputs.end())
-                sample[found->second].second += rowNoise(
+                sample[found->second].add(
                     tensor.toFloats(), profile.tensors.at(value).sensitivity);
             });
     return sample;
   };
-  auto merge = [&](ArrayRef<std::pair<Histogram, double>> sample) {
-    for (auto [total, noise, part] : llvm::zip(histograms, rowNoises, sample)) {
-      total.addSample(part.first);
-      noise += part.second / static_cast<double>(context.distinct.size());
-    }
+  auto merge = [&](const std::vector<Histogram> &sample) {
+    for (auto [total, part] : llvm::zip(histograms, sample))
+      total.addSample(part);
     return llvm::Error::success();
   };
   if (llvm::Error error = context.forEachSample(
@@ -353,15 +356,6 @@ llvm::Error quantizer::listPrecisions(const QuantizeContext &context,
                          input ? findLattice(held, input.getArgNumber())
                                : std::nullopt)
             .precisions();
-    // The tensor itself keeps 16 bits.
-    std::vector<Precision> &all = groups[n].precisions;
-    if (Precision rows{all.back().format,
-                       all.back().noise + rowNoises[n],
-                       {},
-                       /*scalesRows=*/true};
-        mayScaleRows(context, groups[n]) && rows.format.bits == 16 &&
-        rows.noise < clearlyLess * all.end()[-2].noise)
-      all.insert(all.end() - 1, rows);
   });
-  return llvm::Error::success();
+  return addRowScales(context, interpreter, profile, groups);
 }

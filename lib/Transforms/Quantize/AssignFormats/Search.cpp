@@ -103,7 +103,7 @@ static double worthTrying(const Evaluator &evaluator) {
   constexpr double quickWork = 1e11;
   double work =
       evaluator.context.work() * static_cast<double>(evaluator.inputs.size());
-  return work < quickWork ? 0.015 : 0.03;
+  return work < quickWork ? 0.015 : 0.02;
 }
 
 static Attempt reachGoal(const Evaluator &evaluator, const Planner &planner) {

@@ -1,6 +1,7 @@
 // The derivative of each operator.
 #include "Calibrate/Gradients.h"
 
+#include "Common/Approximation.h"
 #include "npu/Dialect/Npu/Visitor.h"
 #include "npu/Interpreter/Windows.h"
 #include "npu/Numerics/Strides.h"
@@ -69,6 +70,13 @@ Floats Gradients::finish(Value value) {
   addSquares(gradient, channelsOf(value), squares.tensors[value]);
   Floats elements = valuesOf(value);
   addSquares(elements, channelsOf(value), squares.weights[value]);
+  if (allowsRowScales(value)) {
+    Floats errors = elements;
+    roundRows(errors, channelsOf(value));
+    for (auto [error, element, share] : llvm::zip(errors, elements, gradient))
+      error = (error - element) * share;
+    addSquares(errors, channelsOf(value), squares.rows[value]);
+  }
   std::ranges::transform(elements, gradient, elements.begin(),
                          std::multiplies());
   addSquares(elements, channelsOf(value), squares.weighted[value]);
@@ -192,6 +200,24 @@ static void addWeightGradient(const ProductShape &shape,
       });
 }
 
+/// Scales each row of `gradient` by the size of that row of `inputs`, over the
+/// mean size. A weight's error counts at a row in that proportion.
+static void weighByRows(MutableArrayRef<float> gradient, ArrayRef<float> inputs,
+                        const ProductShape &shape) {
+  std::vector<double> powers;
+  for (int64_t row = 0; row < shape.positions; ++row) {
+    ArrayRef<float> own = inputs.slice(row * shape.depth, shape.depth);
+    powers.push_back(
+        std::transform_reduce(own.begin(), own.end(), own.begin(), 0.0));
+  }
+  double mean = llvm::sum_of(powers) / static_cast<double>(shape.positions);
+  if (mean == 0 || !std::isfinite(mean))
+    return;
+  for (auto [row, power] : llvm::enumerate(powers))
+    for (float &share : gradient.slice(row * shape.channels, shape.channels))
+      share *= static_cast<float>(std::sqrt(power / mean));
+}
+
 void Gradients::throughProduct(ProductOpInterface op, Floats gradient) {
   ProductShape shape(op);
   // Where terms have their own scales, the first is taken for them all.
@@ -200,13 +226,6 @@ void Gradients::throughProduct(ProductOpInterface op, Floats gradient) {
   for (float *row = gradient.data(); row != gradient.data() + gradient.size();
        row += shape.channels)
     std::transform(scales.begin(), scales.end(), row, row, std::multiplies());
-  addSquares(gradient, shape.channels, squares.sums[op->getResult(0)]);
-  Floats totals(shape.channels);
-  for (auto row = gradient.begin(); row != gradient.end();
-       row += shape.channels)
-    std::transform(totals.begin(), totals.end(), row, totals.begin(),
-                   std::plus());
-  addSquares(totals, shape.channels, squares.totals[op->getResult(0)]);
   MatrixView<const float> sums{gradient.data(), shape.positions,
                                shape.channels};
   addInputGradient(shape, sums, valuesOf(op.getWeights()).data(),
@@ -214,6 +233,15 @@ void Gradients::throughProduct(ProductOpInterface op, Floats gradient) {
   if (!hasFilters(op))
     addWeightGradient(shape, sums, valuesOf(op.getInput()).data(),
                       of(op.getWeights()).data());
+  else if (isa<MatMulOp>(op))
+    weighByRows(gradient, valuesOf(op.getInput()), shape);
+  addSquares(gradient, shape.channels, squares.sums[op->getResult(0)]);
+  Floats totals(shape.channels);
+  for (auto row = gradient.begin(); row != gradient.end();
+       row += shape.channels)
+    std::transform(totals.begin(), totals.end(), row, totals.begin(),
+                   std::plus());
+  addSquares(totals, shape.channels, squares.totals[op->getResult(0)]);
 }
 
 void Gradients::throughPool(PoolOp op, const Floats &gradient) {

@@ -18,6 +18,9 @@ public:
     /// Those of a tensor again, each times its element's square; and the sums
     /// of those squares themselves.
     llvm::DenseMap<mlir::Value, std::vector<double>> weighted, weights;
+    /// For the inputs of matrix products, those of the gradients times the
+    /// errors that 8 bits with a scale for each row would have.
+    llvm::DenseMap<mlir::Value, std::vector<double>> rows;
   };
 
   /// Runs the sample forward.

@@ -18,7 +18,8 @@ struct TensorProfile {
   /// of its elements makes. Each output's counts as a share of what it may
   /// have.
   std::vector<double> sensitivity = {};
-  /// The same for the sums of a product, before its scale and clamp.
+  /// The same for the sums of a product, before its scale and clamp. Each row
+  /// of a matrix product counts by the power of its input.
   std::vector<double> sumSensitivity = {};
   /// The same again, for a noise that is equal at all positions of a sample.
   std::vector<double> coherentSensitivity = {};
@@ -26,6 +27,9 @@ struct TensorProfile {
   std::vector<double> relativeSensitivity = {};
   /// The sums of squares of those elements.
   std::vector<double> powers = {};
+  /// The noise of 8 bits with a scale for each row, where that is allowed. It
+  /// changes with the channels' gains, so it is not recorded.
+  double rowNoise = 0;
 
   static TensorProfile of(llvm::ArrayRef<float> values, int64_t channels);
   void addSample(const TensorProfile &sample);

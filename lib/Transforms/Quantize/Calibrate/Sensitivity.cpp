@@ -144,6 +144,7 @@ static llvm::Error addSquares(const QuantizeContext &context,
       add(tensor.coherentSensitivity, squares.totals.lookup(value));
       add(tensor.relativeSensitivity, squares.weighted.lookup(value));
       add(tensor.powers, squares.weights.lookup(value));
+      tensor.rowNoise += llvm::sum_of(squares.rows.lookup(value)) / count;
     }
     return llvm::Error::success();
   };

@@ -4,7 +4,7 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
-static void roundRows(MutableArrayRef<float> values, size_t length) {
+void quantizer::roundRows(MutableArrayRef<float> values, size_t length) {
   withSimd(bestSimd(), [=, fixed = FixedPoint(rowFormat())] {
     for (float *row = values.begin(); row != values.end(); row += length) {
       float scale =
@@ -52,7 +52,11 @@ bool quantizer::allowsRescaling(Value value, bool withOffset,
 }
 
 bool quantizer::allowsRowScales(Value value) {
+  // A product of fewer rows waits for its weights, so a pass more is free.
+  constexpr int64_t fewestRows = 8;
+  auto type = cast<ShapedType>(value.getType());
   return !isConstant(value) &&
+         type.getNumElements() >= fewestRows * channelsOf(value) &&
          llvm::all_of(value.getUses(), [](OpOperand &use) {
            auto product = dyn_cast<MatMulOp>(use.getOwner());
            return product && use.getOperandNumber() == 0 &&

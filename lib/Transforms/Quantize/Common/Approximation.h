@@ -37,6 +37,8 @@ inline const Format &rowFormat() {
 /// A row's scale takes its peak to the top of that format, and is at least
 /// this.
 inline constexpr float rowTop = 127, leastRowScale = 1e-30F;
+/// Leaves what that format keeps of rows of the given length.
+void roundRows(llvm::MutableArrayRef<float> values, size_t length);
 
 struct Approximation {
   /// Of each tensor that does not keep the one of its type.
@@ -65,7 +67,8 @@ struct Approximation {
 bool allowsRescaling(mlir::Value value, bool withOffset,
                      llvm::function_ref<bool(mlir::Value)> shares);
 
-/// Whether only matrix products read it, as their input.
+/// Whether only matrix products read it, as their input, and it has enough
+/// rows.
 bool allowsRowScales(mlir::Value value);
 
 /// Whether an operator's result is one of its operands' elements as it is.
