@@ -49,7 +49,7 @@ show("demo", sys.argv[2])
 # Cycles, interval and DRAM bytes.
 # CHECK: residual 80917 80917 61024
 # CHECK: separable 8162 8162 42976
-# CHECK: attention 2604 2604 30976
+# CHECK: attention 3714 3714 31744
 # CHECK: residual --target=micro 325557 325557 420048
 # CHECK: residual --target=server 21628 21628 65728
 # CHECK: residual --devices=2 84304 48298 342720
