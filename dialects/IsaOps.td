@@ -179,6 +179,15 @@ def Isa_HostCheckOp : Isa_Op<"host_check", [MemoryEffects<[MemWrite<Isa_Outside>
   let hasVerifier = 1;
 }
 
+def Isa_LastingOp : Isa_Op<"lasting", [MemoryEffects<[MemWrite<Isa_Outside>]>]> {
+  let summary = "Bytes of DRAM that keep their values from run to run (I8)";
+  let arguments = (ins Isa_WrittenByHost:$buffer, Isa_Count:$offset, Isa_Count:$bytes,
+                       StrAttr:$label);
+  let assemblyFormat = "$buffer `[` $offset `]` `bytes` $bytes `named` $label attr-dict";
+  let extraClassDeclaration = [{ LastingRegion getLastingRegion(); }];
+  let hasVerifier = 1;
+}
+
 class Isa_InstructionOp<string body, string text, string mnemonic = !tolower(body)>
     : Isa_Op<mnemonic, [Isa_InstructionOpInterface,
                         DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {

@@ -12,7 +12,8 @@ def Npu_Dialect : Dialect {
   let description = [{
     A model is one `func.func`, whose arguments and results each carry an
     `npu.port`. Importers decompose every source operator into the few here, and
-    name each one's source layer in its `npu.layer`.
+    name each one's source layer in its `npu.layer`. A module with several entry
+    points holds a module for each, and nothing else.
 
     The element type is the number format: `f32`, `i32` (booleans too, as 0 and
     1), `!npu.fixed` or `!npu.power`. An operator that computes reads any format
@@ -29,7 +30,11 @@ def Npu_Dialect : Dialect {
     | | `npu.tolerances` | what saturation costs |
     | | `npu.float64` | that the source model computes in float64 |
     | | `npu.timing_only` | that it was calibrated on random data |
+    | | `npu.entries` | the entry points that `--npu-make-entries` is to make of it |
+    | | `npu.entry` | the entry point that it is |
     | an argument or a result | `npu.port` | its name, type and layout on the host |
+    | | `npu.state` | its part in a state that the device keeps |
+    | either, or an operator | `npu.variants` | how it differs in each of `npu.entries` |
     | a result | `npu.check` | the message of the `npu.require` that it stands for |
     | an operator | `npu.layer` | the name of its layer in the source model |
     | | `npu.device` | the device that runs it |
@@ -138,6 +143,64 @@ def Npu_ToleranceAttr : Npu_Attr<"Tolerance", "tolerance"> {
   let genVerifyDecl = 1;
   let builders = [AttrBuilder<(ins "const Tolerance &":$tolerance)>];
   let extraClassDeclaration = [{ Tolerance getTolerance() const; }];
+}
+
+def Npu_StateAttr : Npu_Attr<"State", "state"> {
+  let summary = "The part that an argument or a result has in a state (I8)";
+  let description = [{
+    A result names the `input` that it goes back to.
+
+    | role | an argument is | a result is |
+    |---|---|---|
+    | `carried` | the result of the run before, or zeros | the next run's argument |
+    | `cache` | the tokens so far along its port's `axis`, and then padding | the tokens to append |
+    | `mask` | 1 for each token of the cache and each new one, and 0 for padding | |
+    | `positions` | the place of each new token | |
+    | `lasting` | a region of DRAM, which `--npu-keep-states` makes of the others | that region |
+  }];
+  let parameters = (ins Npu_EnumParameter<"StateRole">:$role,
+                        OptionalParameter<"::mlir::StringAttr">:$input,
+                        DefaultValuedParameter<"unsigned", "0">:$axis);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def Npu_CacheAttr : Npu_Attr<"Cache", "cache"> {
+  let summary = "What one run does with a cache that grows";
+  let description = "The fields are those of `npu::CacheUse`.";
+  let parameters = (ins "int64_t":$tokens, "int64_t":$held, "int64_t":$capacity,
+                        "::mlir::StringAttr":$mask, "::mlir::StringAttr":$positions);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+}
+
+def Npu_DimAttr : Npu_Attr<"Dim", "dim"> {
+  let summary = "One size of a free dimension";
+  let parameters = (ins "::mlir::StringAttr":$label, "int64_t":$size);
+  let assemblyFormat = "$label `=` $size";
+}
+
+def Npu_EntryAttr : Npu_Attr<"Entry", "entry"> {
+  let summary = "An entry point (I8)";
+  let description = [{
+    Its sizes, and its use of a cache: `#npu.entry<["batch" = 4]>`.
+  }];
+  let parameters = (ins OptionalArrayRefParameter<"DimAttr">:$dims,
+                        OptionalParameter<"CacheAttr">:$cache);
+  let assemblyFormat = "`<` `[` (`]`) : ($dims^ `]`)? (`,` $cache^)? `>`";
+  let builders = [AttrBuilder<(ins "const EntryPoint &":$entry)>];
+  let extraClassDeclaration = [{ EntryPoint getEntry() const; }];
+}
+
+def Npu_VariantAttr : Npu_Attr<"Variant", "variant"> {
+  let summary = "A tensor in one entry point";
+  let description = [{
+    Its shape there, and the attributes of its operator or its port that differ.
+    A constant that differs is read through an `npu.reshape` that changes nothing,
+    so that no pass folds it into another. That one's variants have its `value`.
+  }];
+  let parameters = (ins "::mlir::DenseI64ArrayAttr":$shape,
+                        OptionalParameter<"::mlir::DictionaryAttr">:$changes);
+  let assemblyFormat = "`<` $shape (`,` $changes^)? `>`";
 }
 
 def Npu_TargetAttr : Npu_Attr<"Target", "target"> {

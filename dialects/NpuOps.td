@@ -275,6 +275,24 @@ def Npu_GatherOp : Npu_MoveOp<"gather", [], AllElementTypesMatch<["input", "resu
   let assemblyFormat = "$input `,` $indices" # ending;
 }
 
+def Npu_UpdateOp
+    : Npu_MoveOp<"update", [AllTypesMatch<["input", "result"]>],
+                 AllElementTypesMatch<["input", "rows"]>> {
+  let summary = "Replaces rows by index, in place";
+  let description = [{
+    Row `indices[n]` of `[A, R, C]` becomes row `n` of `[A, N, C]`, in the order
+    of `n`. An index outside 0 to `R` changes nothing. The back end takes only a
+    lasting argument as the input, and stores the rows there (I7) once nothing
+    reads the old ones.
+  }];
+  let arguments = (ins Npu_PlainTensor<[3]>:$input, Npu_PlainTensor<[3]>:$rows,
+                       Npu_TensorOf<[I32], [1]>:$indices);
+  let assemblyFormat = "$input `,` $rows `at` $indices" # ending;
+  let extraClassDeclaration = [{
+    ::mlir::OperandRange getMovedOperands() { return getOperands().take_front(2); }
+  }];
+}
+
 def Npu_RequireOp
     : Npu_Op<"require", [Npu_DataMovementOpInterface, AllTypesMatch<["input", "result"]>]> {
   let summary = "Passes a tensor on, and fails the run unless a condition holds";

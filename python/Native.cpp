@@ -15,6 +15,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <chrono>
+#include <mutex>
 #include <thread>
 
 namespace nb = nanobind;
@@ -45,7 +46,9 @@ using OutputBytes = nb::ndarray<nb::numpy, uint8_t, nb::ndim<1>>;
 using Arrays =
     std::map<std::string, std::tuple<std::string, Sizes, InputBytes>>;
 
-std::unique_ptr<Dataset> toDataset(const Arrays &arrays) {
+/// An array that has the rank of its port in `lone` is one sample.
+std::unique_ptr<Dataset> toDataset(const Arrays &arrays,
+                                   llvm::ArrayRef<Binding> lone) {
   std::vector<ArrayView> views;
   for (const auto &[name, array] : arrays) {
     const auto &[typeName, shape, bytes] = array;
@@ -58,6 +61,9 @@ std::unique_ptr<Dataset> toDataset(const Arrays &arrays) {
                      *type,
                      Shape(shape.begin(), shape.end()),
                      {bytes.data(), bytes.size()}});
+    for (const Binding &input : lone)
+      if (input.port.name == name && input.port.shape.size() == shape.size())
+        views.back().shape.insert(views.back().shape.begin(), 1);
   }
   return memoryDataset(views);
 }
@@ -70,13 +76,14 @@ OutputBytes toNumpy(std::vector<uint8_t> bytes) {
   return OutputBytes(owned->data(), {owned->size()}, owner);
 }
 
-/// Each port's name, shape and type, and the type of its arrays in NumPy.
-auto describe(llvm::ArrayRef<Binding> bindings) {
+/// Each port's name, shape and type, and the type of its arrays in NumPy. A
+/// size that differs between entry points is -1.
+auto describe(const Binary &binary, std::vector<Binding> Program::*bindings) {
   std::vector<std::tuple<std::string, Sizes, std::string, std::string>> ports;
-  for (const Binding &binding : bindings) {
+  for (auto [index, binding] : llvm::enumerate(binary[0].*bindings)) {
     const Port &port = binding.port;
-    ports.emplace_back(asUtf8(port.name),
-                       Sizes(port.shape.begin(), port.shape.end()),
+    Shape shape = freeShapeOf(binary, bindings, index);
+    ports.emplace_back(asUtf8(port.name), Sizes(shape.begin(), shape.end()),
                        nameOf(port.type), nameOf(numpyType(port.type)));
   }
   return ports;
@@ -104,38 +111,55 @@ private:
   Clock::time_point next = Clock::now() + period;
 };
 
-class Session {
+class PythonSession {
 public:
-  Session(const nb::bytes &bytes, const std::string &origin,
-          const std::string &engine, bool allowsSaturation)
-      : program(unwrap(deserialize({static_cast<const uint8_t *>(bytes.data()),
-                                    bytes.size()}),
-                       origin + ": ")),
-        emulator(unwrap(Emulator::create(program, {engineNamed(engine)}))),
+  PythonSession(const nb::bytes &bytes, const std::string &origin,
+                const std::string &engine, bool allowsSaturation)
+      : binary(unwrap(deserialize({static_cast<const uint8_t *>(bytes.data()),
+                                   bytes.size()}),
+                      origin + ": ")),
+        session(binary, {engineNamed(engine)}),
         allowsSaturation(allowsSaturation) {
     singles.allowSaturation(allowsSaturation);
   }
 
-  auto inputs() const { return describe(program.inputs); }
-  auto outputs() const { return describe(program.outputs); }
+  auto inputs() const { return describe(binary, &Program::inputs); }
+  auto outputs() const { return describe(binary, &Program::outputs); }
 
   std::string stats() const {
     nb::gil_scoped_release released;
     std::string json;
     llvm::raw_string_ostream os(json);
-    writeJson(unwrap(measure(program)), os);
+    writeJson(unwrap(measureAll(binary)), os);
     return json;
   }
 
+  void reset() {
+    std::unique_lock lock = lockState();
+    session.reset();
+  }
+
+  Sizes runs() {
+    std::unique_lock lock = lockState();
+    Sizes all = session.runs();
+    for (auto [count, further] : llvm::zip(all, independentRuns))
+      count += further;
+    return all;
+  }
+
   auto run(const Arrays &arrays, bool single, unsigned threads) {
-    std::unique_ptr<Dataset> dataset = toDataset(arrays);
-    Feed feed = unwrap(Feed::bind(program, *dataset));
+    std::unique_lock lock = lockState();
+    llvm::ArrayRef<Binding> lone;
+    if (single && binary.size() > 1)
+      lone = binary[0].inputs;
+    std::unique_ptr<Dataset> dataset = toDataset(arrays, lone);
+    Feed feed = unwrap(Feed::bind(session, *dataset));
     checkNames(arrays);
     if (single && feed.size() > 1)
       check(makeError(
           "the data has {0} samples; run takes one, and run_many several",
           feed.size()));
-    std::vector<std::vector<uint8_t>> results(program.outputs.size());
+    std::vector<std::vector<uint8_t>> results(feed.outputs().size());
     SignalPoll poll;
     auto gather = [&](size_t, const Inference &inference) {
       for (auto [result, output] : llvm::zip(results, inference.outputs))
@@ -147,11 +171,11 @@ public:
     // Many samples are a run of their own, and single ones make one together.
     std::optional<Watch> own;
     if (!single)
-      own.emplace(program).allowSaturation(allowsSaturation);
+      own.emplace(binary).allowSaturation(allowsSaturation);
     Watch &watch = own ? *own : singles;
     llvm::Error error = [&] {
       nb::gil_scoped_release released;
-      return feed.run(emulator, threads, watch, gather);
+      return feed.run(threads, watch, gather);
     }();
     if (PyErr_Occurred()) {
       llvm::consumeError(std::move(error));
@@ -159,28 +183,46 @@ public:
     }
     check(std::move(error));
     check(single ? watch.checkSoFar() : watch.finish());
+    if (!feed.isStream())
+      independentRuns[feed.firstEntry()] += std::ssize(feed);
     std::vector<std::string> warnings;
-    if (program.timingOnly)
+    if (binary[0].timingOnly)
       warnings.push_back(timingOnlyWarning("the program"));
     for (const std::string &warning : watch.takeWarnings())
       warnings.push_back(asUtf8(warning));
     nb::list outputs;
-    for (std::vector<uint8_t> &result : results)
-      outputs.append(toNumpy(std::move(result)));
+    for (auto [result, port] : llvm::zip(results, feed.outputs()))
+      outputs.append(
+          nb::make_tuple(toNumpy(std::move(result)),
+                         Sizes(port.shape.begin(), port.shape.end())));
     return std::tuple(outputs, warnings);
   }
 
 private:
+  /// Threads take turns on a state. Without one they run at once.
+  std::unique_lock<std::mutex> lockState() {
+    if (!session.hasState())
+      return {};
+    nb::gil_scoped_release released;
+    return std::unique_lock(stateMutex);
+  }
+
   /// The empty name is that of a lone array.
   void checkNames(const Arrays &arrays) const {
-    auto names = llvm::map_range(program.inputs, [](const Binding &binding) {
+    auto names = llvm::map_range(binary[0].inputs, [](const Binding &binding) {
       return binding.port.name;
     });
     auto frozen =
-        llvm::map_range(program.frozen, std::mem_fn(&FrozenInput::name));
+        llvm::map_range(binary[0].frozen, std::mem_fn(&FrozenInput::name));
+    auto kept =
+        llvm::map_range(binary[0].lasting, std::mem_fn(&LastingRegion::name));
     for (const std::string &name : llvm::make_first_range(arrays))
-      if (!name.empty() && !llvm::is_contained(names, name) &&
-          !llvm::is_contained(frozen, name))
+      if (llvm::is_contained(kept, name))
+        check(
+            makeError("the device keeps the state '{0}'; leave it out", name));
+      else if (!name.empty() && !llvm::is_contained(names, name) &&
+               !llvm::is_contained(frozen, name) &&
+               !session.dispatcher.makes(name))
         check(makeError("no input '{0}'; the model has '{1}'", name,
                         llvm::join(names, "', '")));
   }
@@ -191,10 +233,13 @@ private:
     return engine;
   }
 
-  Program program;
-  Emulator emulator;
+  Binary binary;
+  Session session;
   bool allowsSaturation;
-  Watch singles{program};
+  Watch singles{binary};
+  std::mutex stateMutex;
+  /// By entry point.
+  Sizes independentRuns = Sizes(binary.size());
 };
 
 } // namespace
@@ -212,11 +257,13 @@ NB_MODULE(_native, module) {
         llvm::StringRef(table.c_str(), table.size()).split(':').first;
     return parseEnum<TableName>(name).has_value();
   });
-  nb::class_<Session>(module, "Emulator")
+  nb::class_<PythonSession>(module, "Emulator")
       .def(nb::init<const nb::bytes &, const std::string &, const std::string &,
                     bool>())
-      .def("inputs", &Session::inputs)
-      .def("outputs", &Session::outputs)
-      .def("stats", &Session::stats)
-      .def("run", &Session::run);
+      .def("inputs", &PythonSession::inputs)
+      .def("outputs", &PythonSession::outputs)
+      .def("stats", &PythonSession::stats)
+      .def("reset", &PythonSession::reset)
+      .def("runs", &PythonSession::runs)
+      .def("run", &PythonSession::run);
 }

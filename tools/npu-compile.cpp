@@ -20,6 +20,12 @@ EXAMPLE:
   npu-compile model.onnx --calib calib.npz -o model.npu
 )";
 
+std::vector<Flag> flagsOf(CompileOptions &options) {
+  std::vector<Flag> all = options.flags();
+  append_range(all, options.sizes.flags());
+  return all;
+}
+
 struct Flags {
   using Text = cl::opt<std::string>;
   using Texts = cl::list<std::string>;
@@ -31,8 +37,6 @@ struct Flags {
             cl::desc("Other samples, to compare the binary with float on")};
   Text labels{"labels", cl::cat(input), Value("FILE"),
               cl::desc("The classes of the --test samples")};
-  Texts shapes{"shape", cl::cat(input), Value("NAME=1x3x224x224"),
-               cl::desc("An input's shape (default: from the model and DATA)")};
   Texts outputs{"outputs", cl::cat(input), Value("NAME,..."),
                 cl::CommaSeparated, cl::desc("Cut the graph at these tensors")};
   ImageFlags images;
@@ -53,12 +57,13 @@ struct Flags {
   Text report{"report", cl::cat(results), Value("FILE.html"),
               cl::desc("Write a page of figures, layers and timelines")};
 
-  /// The values of each of the pipeline's own flags, by its name.
+  /// The values of each flag that the options declare themselves, by its name.
   std::map<StringRef, Texts> pipeline;
 
   Flags() {
     std::array categories = {&input, &machine, &formats, &results};
-    for (const Flag &flag : PipelineOptions().flags())
+    CompileOptions options;
+    for (const Flag &flag : flagsOf(options))
       pipeline.try_emplace(flag.name, StringRef(flag.name),
                            cl::cat(*categories[flag.topic]),
                            Value(flag.placeholder), cl::desc(flag.help));
@@ -85,7 +90,7 @@ auto progressBars() {
 }
 
 Error readOptions(const Flags &flags, CompileOptions &options) {
-  for (const Flag &flag : options.flags())
+  for (const Flag &flag : flagsOf(options))
     if (Error error = flag.setAll(listOf(flags.pipeline.at(flag.name))))
       return error;
   options.emitMlir = !flags.emit.empty();
@@ -100,14 +105,6 @@ Error readOptions(const Flags &flags, CompileOptions &options) {
     return makeError("--labels needs samples to run; name them with --test");
 
   options.outputs = listOf(flags.outputs);
-  for (StringRef shape : flags.shapes) {
-    auto [name, sizes] = shape.rsplit('=');
-    if (Error error = parseShape(sizes).moveInto(options.shapes[name.str()])) {
-      consumeError(std::move(error));
-      return makeError("--shape: expected NAME=1x3x224x224, not '{0}'", shape);
-    }
-  }
-
   options.quantize.progress = progressBars();
 
   Expected<ImageOptions> images = flags.images.get();
@@ -131,8 +128,8 @@ void print(const Flags &flags, const Compilation &result) {
     result.accuracy->print(os);
     os << "\n";
   }
-  if (flags.printLayers && result.binary) {
-    printLayerCosts(result.binary->statistics, os);
+  if (flags.printLayers && !result.binary.empty()) {
+    printLayerCosts(result.statistics.front(), os);
     os << "\n";
   }
   printSummary(result, os);
@@ -148,10 +145,10 @@ Error writeFiles(const Flags &flags, const Compilation &result) {
       }))
     return error;
   return writeFile(flags.output, [&](raw_ostream &os) {
-    if (result.binary)
-      os << toStringRef(serialize(result.binary->program));
-    else
+    if (result.binary.empty())
       os << result.mlir;
+    else
+      os << toStringRef(serialize(result.binary));
   });
 }
 

@@ -33,6 +33,9 @@ struct Flags {
   cl::list<std::string> states{
       "state", cl::cat(data), Value("OUTPUT=INPUT"),
       cl::desc("Feed an output back from each sample to the next")};
+  cl::opt<unsigned> resetEvery{
+      "reset-every", cl::cat(data), Value("N"),
+      cl::desc("Start the state afresh after each N samples")};
   cl::opt<bool> allowSaturation{
       "allow-saturation", cl::cat(data),
       cl::desc("Give the machine's bits even where the data makes them void")};
@@ -60,6 +63,9 @@ struct Flags {
              cl::desc("Write the figures of each layer, device and link")};
   Text trace{"trace", cl::cat(results), Value("FILE.json"),
              cl::desc("Write a timeline for Perfetto")};
+  Text entry{
+      "entry", cl::cat(results), Value("NAME"),
+      cl::desc("The entry point to describe (default: the last to run)")};
   Text golden{"golden", cl::cat(results), Value("FOLDER"),
               cl::desc("Write the first sample's run as $readmemh files")};
 };
@@ -77,12 +83,12 @@ Error run(const Flags &flags) {
   options.golden = flags.golden;
   if (Error error = flags.images.get().moveInto(options.images))
     return error;
-  for (StringRef state : flags.states) {
-    auto [output, input] = state.split('=');
-    if (output.empty() || input.empty())
-      return makeError("--state: expected OUTPUT=INPUT, not '{0}'", state);
-    options.feedback.push_back({output.str(), input.str()});
-  }
+  options.resetEvery = flags.resetEvery;
+  options.entry = flags.entry;
+  for (StringRef state : flags.states)
+    if (Error error =
+            Feedback::parse(state).moveInto(options.feedback.emplace_back()))
+      return error;
 
   if (Error error = parseFlag("engine", flags.engine, options.emulator.engine))
     return error;

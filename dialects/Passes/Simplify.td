@@ -121,7 +121,9 @@ def MergeMovement : Pass<"npu-merge-movement", "::mlir::ModuleOp"> {
   let summary = "Lets concatenations and pads reuse the work of earlier ones";
   let description = [{
     A concatenation takes an earlier one in place of that one's parts, so that a
-    growing list, as in DenseNet, is never copied. Two pads with one value merge.
+    growing list, as in DenseNet, is never copied. Two pads with one value merge,
+    and a transpose that moves only axes of size 1 becomes a reshape. It changes no
+    bit, so it also tidies the entry points of a quantized model.
 
     ```mlir
     %0 = npu.concat %a, %b axis 3

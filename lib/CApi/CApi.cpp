@@ -1,7 +1,7 @@
-// The C interface, over Emulator.
+// The C interface, over Session.
 #include "npu/CApi/shiftnpu.h"
 
-#include "npu/Emulator/Watch.h"
+#include "npu/Emulator/Session.h"
 #include "npu/Machine/Statistics.h"
 #include "npu/Support/Error.h"
 
@@ -18,16 +18,56 @@ struct shiftnpu_error {
   std::string message;
 };
 
+namespace {
+/// The inputs or the outputs, as C sees them.
+struct Ports {
+  explicit Ports(llvm::ArrayRef<Binding> bindings) {
+    shapes.reserve(bindings.size());
+    for (const Binding &binding : bindings) {
+      const Shape &shape = shapes.emplace_back(binding.port.shape);
+      list.push_back({binding.port.name.c_str(),
+                      static_cast<shiftnpu_type>(binding.port.type),
+                      shape.size(), shape.data(),
+                      static_cast<size_t>(elementCount(shape))});
+    }
+  }
+
+  /// Gives them the arrays' shapes, in place.
+  void follow(llvm::ArrayRef<HostArray> arrays) {
+    for (auto [port, shape, array] : llvm::zip(list, shapes, arrays)) {
+      llvm::copy(array.shape, shape.begin());
+      port.elements = elementCount(shape);
+    }
+  }
+
+  std::vector<Shape> shapes;
+  std::vector<shiftnpu_port> list;
+};
+
+struct Entry {
+  std::string name;
+  std::optional<shiftnpu_statistics> statistics = {};
+  std::string json = {};
+};
+} // namespace
+
 struct shiftnpu_device {
-  Program program;
-  std::optional<Emulator> emulator;
-  std::optional<Watch> watch;
-  std::vector<shiftnpu_port> inputPorts, outputPorts;
+  explicit shiftnpu_device(Binary own) : binary(std::move(own)) {
+    for (const Program &program : binary)
+      entries.push_back({program.entry.name()});
+  }
+
+  Binary binary;
+  Session session{binary};
+  Watch watch{binary};
+  Ports inputPorts{binary[0].inputs}, outputPorts{binary[0].outputs};
   /// An input that was never written has no bytes.
-  std::vector<HostArray> inputs;
+  std::vector<HostArray> inputs =
+      std::vector<HostArray>(binary[0].inputs.size());
   std::optional<Inference> last;
-  std::optional<shiftnpu_statistics> statistics;
-  std::string json;
+  std::vector<Entry> entries;
+  /// Empty until they are asked for.
+  std::vector<Statistics> statistics;
 };
 
 /// Runs `body` unless a pointer is null. No exception may reach C.
@@ -49,39 +89,20 @@ const char *shiftnpu_error_message(const shiftnpu_error *error) {
 
 void shiftnpu_error_free(shiftnpu_error *error) { delete error; }
 
-static std::vector<shiftnpu_port> portsOf(llvm::ArrayRef<Binding> bindings) {
-  std::vector<shiftnpu_port> ports;
-  for (const Binding &binding : bindings) {
-    const Port &port = binding.port;
-    ports.push_back({port.name.c_str(), static_cast<shiftnpu_type>(port.type),
-                     port.shape.size(), port.shape.data(),
-                     static_cast<size_t>(elementCount(port.shape))});
-  }
-  return ports;
-}
-
 static shiftnpu_error *load(const void *source, shiftnpu_device **result,
-                            llvm::function_ref<Expected<Program>()> read) {
+                            llvm::function_ref<Expected<Binary>()> read) {
   if (result)
     *result = nullptr;
   return guard(source && result, [&]() -> Error {
-    auto device = std::make_unique<shiftnpu_device>();
-    if (Error error = read().moveInto(device->program))
-      return error;
-    if (Error error =
-            Emulator::create(device->program).moveInto(device->emulator))
-      return error;
-    device->watch.emplace(device->program);
-    device->inputPorts = portsOf(device->program.inputs);
-    device->outputPorts = portsOf(device->program.outputs);
-    device->inputs.resize(device->inputPorts.size());
-    *result = device.release();
-    return Error::success();
+    Expected<Binary> binary = read();
+    if (binary)
+      *result = new shiftnpu_device(std::move(*binary));
+    return binary.takeError();
   });
 }
 
 shiftnpu_error *shiftnpu_load_file(const char *path, shiftnpu_device **device) {
-  return load(path, device, [&] { return loadProgram(path); });
+  return load(path, device, [&] { return loadBinary(path); });
 }
 
 shiftnpu_error *shiftnpu_load_memory(const void *bytes, size_t size,
@@ -94,23 +115,24 @@ shiftnpu_error *shiftnpu_load_memory(const void *bytes, size_t size,
 void shiftnpu_free(shiftnpu_device *device) { delete device; }
 
 size_t shiftnpu_input_count(const shiftnpu_device *device) {
-  return device ? device->inputPorts.size() : 0;
+  return device ? device->inputPorts.list.size() : 0;
 }
 
 size_t shiftnpu_output_count(const shiftnpu_device *device) {
-  return device ? device->outputPorts.size() : 0;
+  return device ? device->outputPorts.list.size() : 0;
 }
 
 const shiftnpu_port *shiftnpu_input(const shiftnpu_device *device,
                                     size_t index) {
-  return index < shiftnpu_input_count(device) ? &device->inputPorts[index]
+  return index < shiftnpu_input_count(device) ? &device->inputPorts.list[index]
                                               : nullptr;
 }
 
 const shiftnpu_port *shiftnpu_output(const shiftnpu_device *device,
                                      size_t index) {
-  return index < shiftnpu_output_count(device) ? &device->outputPorts[index]
-                                               : nullptr;
+  return index < shiftnpu_output_count(device)
+             ? &device->outputPorts.list[index]
+             : nullptr;
 }
 
 static Expected<size_t> findPort(llvm::ArrayRef<shiftnpu_port> ports,
@@ -147,56 +169,118 @@ static Expected<HostArray> copyArray(const char *name, const Shape &shape,
       hostType, shape, {bytes, bytes + elements * byteWidth(hostType)}};
 }
 
+/// The shape that so many elements have as an input.
+static Expected<Shape> shapeFor(const Binary &binary, size_t input,
+                                size_t elements) {
+  Shape shape = freeShapeOf(binary, &Program::inputs, input);
+  if (llvm::count(shape, -1) > 1)
+    return makeError("input '{0}' has several free sizes; give them with "
+                     "shiftnpu_write_shaped",
+                     binary[0].inputs[input].port.name);
+  auto others = static_cast<size_t>(std::abs(elementCount(shape)));
+  llvm::replace(shape, -1,
+                std::clamp<int64_t>(static_cast<int64_t>(elements / others), 1,
+                                    maxOperandElements));
+  return shape;
+}
+
+static Error write(shiftnpu_device &device, const char *name,
+                   shiftnpu_type type, const void *values, size_t elements,
+                   std::optional<Shape> shape) {
+  const Program &program = device.binary[0];
+  for (const FrozenInput &frozen : program.frozen)
+    if (frozen.name == name) {
+      if (frozen.isUnused())
+        return Error::success();
+      auto given = copyArray(name, frozen.value.shape, type, values, elements);
+      return given ? frozen.check(*given) : given.takeError();
+    }
+  if (const Dispatcher &dispatcher = device.session.dispatcher;
+      dispatcher.makes(name)) {
+    Shape row = {static_cast<int64_t>(elements)};
+    auto given = copyArray(name, shape.value_or(row), type, values, elements);
+    return given ? dispatcher.checkMade(name, *given, device.session.held())
+                 : given.takeError();
+  }
+  Expected<size_t> index = findPort(device.inputPorts.list, "input", name);
+  if (!index)
+    return index.takeError();
+  const Port &port = program.inputs[*index].port;
+  if (!shape)
+    if (Error error = shapeFor(device.binary, *index, elements).moveInto(shape))
+      return error;
+  auto allows = [](int64_t own, int64_t given) {
+    return own < 0 || own == given;
+  };
+  if (Shape free = freeShapeOf(device.binary, &Program::inputs, *index);
+      !llvm::equal(free, *shape, allows))
+    return makeError("input '{0}' is [{1}], not [{2}]", name,
+                     llvm::iterator_range(free), llvm::iterator_range(*shape));
+  Expected<HostArray> array = copyArray(name, *shape, type, values, elements);
+  if (!array)
+    return array.takeError();
+  if (Error error =
+          convert(std::move(*array), port.type).moveInto(device.inputs[*index]))
+    return within("input '" + port.name + "'", std::move(error));
+  return Error::success();
+}
+
 shiftnpu_error *shiftnpu_write(shiftnpu_device *device, const char *name,
                                shiftnpu_type type, const void *values,
                                size_t elements) {
-  return guard(device && name && values, [&]() -> Error {
-    for (const FrozenInput &frozen : device->program.frozen)
-      if (frozen.name == name) {
-        if (frozen.isUnused())
-          return Error::success();
-        auto given =
-            copyArray(name, frozen.value.shape, type, values, elements);
-        return given ? frozen.check(*given) : given.takeError();
-      }
-    Expected<size_t> index = findPort(device->inputPorts, "input", name);
-    if (!index)
-      return index.takeError();
-    const Port &port = device->program.inputs[*index].port;
-    Expected<HostArray> array =
-        copyArray(name, port.shape, type, values, elements);
-    if (!array)
-      return array.takeError();
-    if (Error error = convert(std::move(*array), port.type)
-                          .moveInto(device->inputs[*index]))
-      return within("input '" + port.name + "'", std::move(error));
-    return Error::success();
+  return guard(device && name && values, [&] {
+    return write(*device, name, type, values, elements, std::nullopt);
   });
+}
+
+shiftnpu_error *shiftnpu_write_shaped(shiftnpu_device *device, const char *name,
+                                      shiftnpu_type type, const void *values,
+                                      size_t rank, const int64_t *shape) {
+  return guard(
+      device && name && values && (shape || rank == 0), [&]() -> Error {
+        uint64_t elements = 1;
+        for (int64_t size : llvm::ArrayRef(shape, rank))
+          elements = llvm::SaturatingMultiply<uint64_t>(elements, size);
+        if (elements < 1 || elements > maxOperandElements)
+          return makeError("a shape must have 1 to {0} elements",
+                           maxOperandElements);
+        return write(*device, name, type, values, elements,
+                     Shape(shape, shape + rank));
+      });
 }
 
 shiftnpu_error *shiftnpu_run(shiftnpu_device *device) {
   return guard(device != nullptr, [&]() -> Error {
     device->last.reset();
-    for (auto [port, array] : llvm::zip(device->inputPorts, device->inputs))
+    for (auto [port, array] :
+         llvm::zip(device->inputPorts.list, device->inputs))
       if (array.bytes.empty())
         return makeError("input '{0}' has no value; call shiftnpu_write first",
                          port.name);
-    if (Error error =
-            device->emulator->run(device->inputs).moveInto(device->last))
-      return error;
-    Error voided = device->watch->add(*device->last);
-    if (!voided)
-      voided = device->watch->checkSoFar();
-    if (voided)
-      device->last.reset();
-    return voided;
+    Expected<Inference> result =
+        device->session.run(device->inputs, device->watch);
+    if (!result)
+      return result.takeError();
+    if (Error voided = device->watch.checkSoFar())
+      return voided;
+    device->inputPorts.follow(device->inputs);
+    device->outputPorts.follow(result->outputs);
+    device->last = std::move(*result);
+    return Error::success();
+  });
+}
+
+shiftnpu_error *shiftnpu_reset_state(shiftnpu_device *device) {
+  return guard(device, [&]() -> Error {
+    device->session.reset();
+    return Error::success();
   });
 }
 
 shiftnpu_error *shiftnpu_allow_saturation(shiftnpu_device *device,
                                           int32_t allow) {
   return guard(device, [&]() -> Error {
-    device->watch->allowSaturation(allow != 0);
+    device->watch.allowSaturation(allow != 0);
     return Error::success();
   });
 }
@@ -214,7 +298,7 @@ shiftnpu_error *shiftnpu_read(const shiftnpu_device *device, const char *name,
                               shiftnpu_type type, void *values,
                               size_t elements) {
   return guard(device && name && values, [&]() -> Error {
-    auto index = findResult(*device, device->outputPorts, "output", name);
+    auto index = findResult(*device, device->outputPorts.list, "output", name);
     if (!index)
       return index.takeError();
     const HostArray &output = device->last->outputs[*index];
@@ -231,7 +315,7 @@ shiftnpu_error *shiftnpu_read(const shiftnpu_device *device, const char *name,
 shiftnpu_error *shiftnpu_saturated(const shiftnpu_device *device,
                                    const char *name, int64_t *count) {
   return guard(device && name && count, [&]() -> Error {
-    auto index = findResult(*device, device->inputPorts, "input", name);
+    auto index = findResult(*device, device->inputPorts.list, "input", name);
     if (!index)
       return index.takeError();
     *count = device->last->inputs[*index].saturated;
@@ -239,22 +323,44 @@ shiftnpu_error *shiftnpu_saturated(const shiftnpu_device *device,
   });
 }
 
+size_t shiftnpu_entry_count(const shiftnpu_device *device) {
+  return device ? device->entries.size() : 0;
+}
+
+const char *shiftnpu_entry_name(const shiftnpu_device *device, size_t index) {
+  return index < shiftnpu_entry_count(device)
+             ? device->entries[index].name.c_str()
+             : nullptr;
+}
+
+shiftnpu_error *
+shiftnpu_get_entry_statistics(shiftnpu_device *device, size_t index,
+                              const shiftnpu_statistics **statistics) {
+  return guard(device && statistics, [&]() -> Error {
+    if (index >= device->entries.size())
+      return makeError("the program has {0} entry points, and none at {1}",
+                       device->entries.size(), index);
+    if (device->statistics.empty())
+      if (Error error = measureAll(device->binary).moveInto(device->statistics))
+        return error;
+    Entry &entry = device->entries[index];
+    if (!entry.statistics) {
+      llvm::raw_string_ostream json(entry.json);
+      writeJson(device->statistics, json, {index});
+      const Statistics &all = device->statistics[index];
+      entry.statistics = {
+          all.cycles,         all.intervalCycles, all.macs,
+          all.dramBytes,      all.utilization,    all.passesPerMac,
+          all.energy.total(), all.timingOnly,     entry.json.c_str()};
+    }
+    *statistics = &*entry.statistics;
+    return Error::success();
+  });
+}
+
 shiftnpu_error *
 shiftnpu_get_statistics(shiftnpu_device *device,
                         const shiftnpu_statistics **statistics) {
-  return guard(device && statistics, [&]() -> Error {
-    if (!device->statistics) {
-      Expected<Statistics> all = measure(device->program);
-      if (!all)
-        return all.takeError();
-      llvm::raw_string_ostream json(device->json);
-      writeJson(*all, json);
-      device->statistics = {
-          all->cycles,         all->intervalCycles, all->macs,
-          all->dramBytes,      all->utilization,    all->passesPerMac,
-          all->energy.total(), all->timingOnly,     device->json.c_str()};
-    }
-    *statistics = &*device->statistics;
-    return Error::success();
-  });
+  size_t index = device && device->last ? device->last->entry : 0;
+  return shiftnpu_get_entry_statistics(device, index, statistics);
 }

@@ -7,6 +7,7 @@ npu_library(NpuDriver . MLIR LINK
   NpuSimplify
   NpuPartition
   NpuQuantize
+  NpuEntries
   NpuDump
   NpuTile
   NpuAllocate

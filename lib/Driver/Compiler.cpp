@@ -1,12 +1,18 @@
 // Import before the pipeline, export after it, and diagnostics as messages.
 #include "npu/Driver/Compiler.h"
+
+#include "OtherSizes.h"
+#include "SizedImport.h"
+#include "npu/Dialect/Npu/Elements.h"
 #include "npu/Driver/Input.h"
 #include "npu/Driver/Registration.h"
 #include "npu/Export/Binary.h"
 #include "npu/Import/Onnx.h"
+#include "npu/Transforms/Entries.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
@@ -31,35 +37,69 @@ static std::string describe(const Diagnostic &diagnostic, StringRef path) {
   return needsPath ? (path + ": " + text).str() : text;
 }
 
-static OwningOpRef<ModuleOp>
-importModel(std::unique_ptr<llvm::MemoryBuffer> file,
-            const CompileOptions &options, Compilation &compilation,
-            MLIRContext *context) {
-  StringRef path = file->getBufferIdentifier();
-  if (path.ends_with_insensitive(".mlir") ||
-      path.ends_with_insensitive(".mlirbc") || isBytecode(*file)) {
-    if (!options.shapes.empty() || !options.outputs.empty()) {
-      emitError(UnknownLoc::get(context),
-                "--shape and --outputs are for ONNX models");
-      return nullptr;
-    }
-    llvm::SourceMgr sources;
-    sources.AddNewSourceBuffer(std::move(file), SMLoc());
-    OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context);
-    if (module)
-      llvm::copy_if(getFrozenInputs(*module),
-                    std::back_inserter(compilation.frozen),
-                    [](const FrozenInput &input) {
-                      return !input.isDigest() && !input.isUnused();
-                    });
-    return module;
+namespace {
+/// Each pass that changes weights leaves the old ones behind in the context.
+struct WeightReleaser : PassInstrumentation {
+  explicit WeightReleaser(ArrayRef<ModuleOp> live) : live(live) {}
+  void runAfterPass(Pass *, Operation *) override {
+    releaseUnusedElements(live);
   }
 
+  SmallVector<ModuleOp, 2> live;
+};
+
+class Compiler {
+public:
+  Compiler(MLIRContext *context, const CompileOptions &options,
+           Compilation &compilation)
+      : context(context), options(options), compilation(compilation) {}
+
+  LogicalResult run(std::unique_ptr<llvm::MemoryBuffer> file);
+
+private:
+  LogicalResult fail(const Twine &message) const {
+    return emitError(UnknownLoc::get(context), message);
+  }
+  OwningOpRef<ModuleOp> parseMlir(std::unique_ptr<llvm::MemoryBuffer> file);
+  OnnxOptions onnxOptions(StringRef path);
+  OwningOpRef<ModuleOp> importModel(llvm::MemoryBufferRef file);
+  LogicalResult runPipeline();
+  LogicalResult compareWithFloat();
+
+  MLIRContext *context;
+  const CompileOptions &options;
+  Compilation &compilation;
+  SizePlan plan;
+  /// `source` is the model as it was imported, if it is to be compared with.
+  OwningOpRef<ModuleOp> module, source;
+};
+} // namespace
+
+OwningOpRef<ModuleOp>
+Compiler::parseMlir(std::unique_ptr<llvm::MemoryBuffer> file) {
+  if (!options.sizes.empty() || !options.outputs.empty()) {
+    std::ignore = fail(
+        "--shape, --dim, --state, --context and --outputs are for ONNX models");
+    return nullptr;
+  }
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(file), SMLoc());
+  OwningOpRef<ModuleOp> parsed = parseSourceFile<ModuleOp>(sources, context);
+  if (parsed)
+    llvm::copy_if(getFrozenInputs(entriesOf(*parsed)[0]),
+                  std::back_inserter(compilation.frozen),
+                  [](const FrozenInput &input) {
+                    return !input.isDigest() && !input.isUnused();
+                  });
+  return parsed;
+}
+
+OnnxOptions Compiler::onnxOptions(StringRef path) {
   OnnxOptions onnx;
-  onnx.shapes = options.shapes;
   onnx.outputs = options.outputs;
-  onnx.onRead = [&](StringRef data) {
-    compilation.furtherInputs.push_back(data.str());
+  onnx.onRead = [this](StringRef data) {
+    if (!llvm::is_contained(compilation.furtherInputs, data))
+      compilation.furtherInputs.push_back(data.str());
   };
   onnx.path = path;
   const Dataset *data = options.quantize.calibration.get();
@@ -67,63 +107,108 @@ importModel(std::unique_ptr<llvm::MemoryBuffer> file,
     onnx.resolveShape = std::bind_front(&Dataset::resolveShape, data);
   if (data && !options.quantize.timingOnly) {
     onnx.hasData = std::bind_front(&Dataset::hasDataFor, data);
-    onnx.constantValue = [&](const Port &input) {
+    onnx.constantValue = [this, data](const Port &input) {
       llvm::Expected<std::optional<HostArray>> value =
           constantValue(*data, input);
-      if (value && *value)
+      if (value && *value &&
+          !llvm::is_contained(compilation.frozen,
+                              FrozenInput{input.name, **value}))
         compilation.frozen.push_back({input.name, **value});
       return value;
     };
   }
-  OwningOpRef<ModuleOp> module = importOnnx(*file, onnx, context);
-  if (module)
-    (*module)->setLoc(
-        FileLineColLoc::get(context, llvm::sys::path::filename(path), 0, 0));
-  return module;
+  return onnx;
 }
 
-static LogicalResult runPipeline(ModuleOp module,
-                                 const PipelineOptions &options) {
-  PassManager passes(module->getName());
-  return failure(failed(addPipeline(passes, module, options)) ||
-                 failed(passes.run(module)));
-}
-
-/// `source` is a copy of the model as it was imported.
-static LogicalResult testBinary(ModuleOp source, const TestData &data,
-                                Compilation &compilation) {
-  PipelineOptions inFloat;
-  inFloat.last = Stage::Float;
-  if (failed(runPipeline(source, inFloat)))
-    return failure();
-  ArrayRef<OutputResult> outputs;
-  if (compilation.accuracy)
-    outputs = compilation.accuracy->outputs;
-  return withModel(source, [&](func::FuncOp model, const Target &) {
-    if (llvm::Error error = compare(compilation.binary->program, model, outputs,
-                                    data, compilation.warnings)
-                                .moveInto(compilation.test))
-      return LogicalResult(emitError(UnknownLoc::get(source.getContext()),
-                                     toString(std::move(error))));
-    return success();
-  });
-}
-
-static LogicalResult compileModule(ModuleOp module,
-                                   const CompileOptions &options,
-                                   Compilation &compilation) {
-  OwningOpRef<ModuleOp> source;
-  if (options.test.samples) {
-    if (stageOf(module) != Stage::Float)
-      return module.emitError("--test needs the float model to compare with, "
-                              "and this one is quantized already");
-    source = module.clone();
+OwningOpRef<ModuleOp> Compiler::importModel(llvm::MemoryBufferRef file) {
+  StringRef path = file.getBufferIdentifier();
+  Location location =
+      FileLineColLoc::get(context, llvm::sys::path::filename(path), 0, 0);
+  const Dataset *data = options.quantize.timingOnly
+                            ? nullptr
+                            : options.quantize.calibration.get();
+  llvm::Expected<Signature> signature = readSignature(file);
+  if (!signature) {
+    std::ignore = fail(toString(signature.takeError()));
+    return nullptr;
   }
+  if (llvm::Error error =
+          SizePlan::make(*signature, options.sizes, data).moveInto(plan)) {
+    emitError(location, toString(std::move(error)));
+    return nullptr;
+  }
+  auto importAt = [&](ArrayRef<int64_t> sizes) -> OwningOpRef<ModuleOp> {
+    OnnxOptions onnx = onnxOptions(path);
+    onnx.shapes = plan.shapesAt(sizes);
+    OwningOpRef<ModuleOp> own = importOnnx(file, onnx, context);
+    if (own)
+      own.get()->setLoc(location);
+    return own && succeeded(markStates(*own, plan)) ? std::move(own) : nullptr;
+  };
+  if (plan.entries.empty())
+    return importAt({});
+  OwningOpRef<ModuleOp> sized = importSized(context, plan, importAt);
+  if (!sized)
+    return nullptr;
+  releaseUnusedElements(*sized);
+  if (plan.hasCache() &&
+      failed(checkCache(*sized, data ? *data : *randomDataset(1))))
+    return nullptr;
+  return sized;
+}
+
+LogicalResult Compiler::runPipeline() {
   PipelineOptions own = options;
   own.quantize.onResult = [&](const QuantizeResult &result) {
     compilation.accuracy = result;
   };
-  if (failed(runPipeline(module, own)))
+  PassManager passes(module.get()->getName());
+  passes.addInstrumentation(std::make_unique<WeightReleaser>(
+      source ? ArrayRef<ModuleOp>{*module, *source}
+             : ArrayRef<ModuleOp>{*module}));
+  return failure(failed(addPipeline(passes, *module, own)) ||
+                 failed(passes.run(*module)));
+}
+
+LogicalResult Compiler::compareWithFloat() {
+  PipelineOptions inFloat;
+  inFloat.last = Stage::Float;
+  PassManager passes(source.get()->getName());
+  if (failed(addPipeline(passes, *source, inFloat)))
+    return failure();
+  passes.addPass(createMakeEntries());
+  passes.addPass(createKeepStates());
+  if (failed(passes.run(*source)))
+    return failure();
+  if (compilation.accuracy && !plan.hasCache())
+    if (llvm::Error error =
+            checkOtherSizes(plan, *source, options.quantize, compilation))
+      return emitError(source->getLoc(), toString(std::move(error)));
+  ArrayRef<OutputResult> outputs;
+  if (compilation.accuracy)
+    outputs = compilation.accuracy->outputs;
+  if (options.test.samples)
+    if (llvm::Error error = compare(compilation.binary, *source, outputs,
+                                    options.test, compilation.warnings)
+                                .moveInto(compilation.test))
+      return fail(toString(std::move(error)));
+  return success();
+}
+
+LogicalResult Compiler::run(std::unique_ptr<llvm::MemoryBuffer> file) {
+  StringRef path = file->getBufferIdentifier();
+  bool isMlir = path.ends_with_insensitive(".mlir") ||
+                path.ends_with_insensitive(".mlirbc") || isBytecode(*file);
+  module = isMlir ? parseMlir(std::move(file)) : importModel(*file);
+  file.reset();
+  if (!module)
+    return failure();
+  if (options.test.samples && stageOf(*module) != Stage::Float)
+    return module->emitError("--test needs the float model to compare with, "
+                             "and this one is quantized already");
+  if (options.test.samples || (!plan.entries.empty() && !plan.hasCache()))
+    source = module->clone();
+  if (failed(runPipeline()))
     return failure();
 
   if (options.emitMlir) {
@@ -132,14 +217,14 @@ static LogicalResult compileModule(ModuleOp module,
     module->print(os, OpPrintingFlags().enableDebugInfo());
     return success();
   }
-  FailureOr<Program> program = exportProgram(module);
-  if (failed(program))
+  FailureOr<Binary> binary = exportBinary(*module);
+  if (failed(binary))
     return failure();
-  llvm::Expected<Statistics> statistics = measure(*program);
-  if (!statistics)
-    return module.emitError(toString(statistics.takeError()));
-  compilation.binary = {std::move(*program), std::move(*statistics)};
-  return source ? testBinary(*source, options.test, compilation) : success();
+  compilation.binary = std::move(*binary);
+  if (llvm::Error error =
+          measureAll(compilation.binary).moveInto(compilation.statistics))
+    return module->emitError(toString(std::move(error)));
+  return source ? compareWithFloat() : success();
 }
 
 llvm::Expected<Compilation> compile(StringRef path,
@@ -166,9 +251,7 @@ llvm::Expected<Compilation> compile(StringRef path,
     else if (!firstError)
       firstError = describe(diagnostic, path);
   });
-  OwningOpRef<ModuleOp> module =
-      importModel(std::move(*file), options, compilation, &context);
-  if (!module || failed(compileModule(*module, options, compilation)) ||
+  if (failed(Compiler(&context, options, compilation).run(std::move(*file))) ||
       firstError)
     return llvm::createStringError(
         firstError.value_or(path.str() + ": cannot be compiled"));

@@ -4,6 +4,7 @@
 #include "npu/Import/Tosa.h"
 #include "npu/Transforms/Backend.h"
 #include "npu/Transforms/Dump.h"
+#include "npu/Transforms/Entries.h"
 #include "npu/Transforms/PassWithFlags.h"
 #include "npu/Transforms/Simplify.h"
 
@@ -14,7 +15,16 @@ namespace npu {
 #define GEN_PASS_DEF_PIPELINEPASS
 #include "npu/Passes/Driver.h.inc"
 
-static void addPasses(OpPassManager &passes, Stage first,
+/// Whether it has entry points to make, or states to keep.
+static bool hasEntriesOrStates(ModuleOp module) {
+  return !getPlannedEntries(module).empty() ||
+         llvm::any_of(module.getOps<func::FuncOp>(), [](func::FuncOp model) {
+           return llvm::any_of(model.getArguments(),
+                               [](Value value) { return stateOf(value); });
+         });
+}
+
+static void addPasses(OpPassManager &passes, ModuleOp module, Stage first,
                       const PipelineOptions &options) {
   auto passesThrough = [&](Stage from, Stage to) {
     return first <= from && options.last >= to;
@@ -25,20 +35,31 @@ static void addPasses(OpPassManager &passes, Stage first,
 
   passes.addPass(createSetTarget(options.target));
   if (passesThrough(Stage::Float, Stage::Float)) {
-    passes.addPass(createConvertTosaToNpu());
-    addSimplifyPasses(passes);
+    // Variants are recorded on a simplified model, and hold for it alone.
+    if (getPlannedEntries(module).empty() && entriesOf(module)[0] == module) {
+      passes.addPass(createConvertTosaToNpu());
+      addSimplifyPasses(passes);
+    }
     verify(Stage::Float);
   }
-  if (passesThrough(Stage::Float, Stage::Quantized)) {
+  if (passesThrough(Stage::Float, Stage::Quantized) &&
+      entriesOf(module)[0] == module) {
     passes.addPass(createCheckProgramSize());
     auto quantize = std::make_shared<QuantizeOptions>(options.quantize);
     quantize->split = options.split;
     addQuantizePasses(passes, quantize);
   }
   if (passesThrough(Stage::Quantized, Stage::Quantized)) {
+    bool hasMore = hasEntriesOrStates(module);
+    if (hasMore)
+      passes.addPass(createMakeEntries());
     passes.addPass(createCheckOverflow());
     passes.addPass(createDumpLayers(
         {llvm::to_vector_of<std::string>(options.dumpedLayers)}));
+    if (hasMore) {
+      passes.addPass(createKeepStates());
+      passes.addPass(createMergeMovement());
+    }
     verify(Stage::Quantized);
   }
   // Each of these leaves alone a module that is already past it.
@@ -53,7 +74,7 @@ static bool asksToQuantize(const QuantizeOptions &asked) {
   return asked.calibration || asked.formats.weights ||
          asked.formats.activations || asked.formats.terms ||
          !asked.layers.empty() || asked.rounding || asked.minDb ||
-         asked.hasBudget();
+         asked.minAgreement || asked.hasBudget();
 }
 
 LogicalResult addPipeline(OpPassManager &passes, ModuleOp module,
@@ -69,7 +90,7 @@ LogicalResult addPipeline(OpPassManager &passes, ModuleOp module,
   if (first > Stage::Float && asksToQuantize(options.quantize))
     module.emitWarning("the model is quantized already, so --calib and the "
                        "choice of formats have no effect");
-  addPasses(passes, first, options);
+  addPasses(passes, module, first, options);
   return success();
 }
 

@@ -7,6 +7,7 @@
 #include "npu/Import/Tosa.h"
 #include "npu/Transforms/Backend.h"
 #include "npu/Transforms/Dump.h"
+#include "npu/Transforms/Entries.h"
 #include "npu/Transforms/Simplify.h"
 
 #include "mlir/IR/BuiltinDialect.h"
@@ -32,6 +33,7 @@ void registerPasses() {
   registerSimplifyPasses();
   registerPartitionPasses();
   registerQuantizePasses();
+  registerEntriesPasses();
   registerDumpPasses();
   registerBackendPasses();
   registerDriverPasses();

@@ -42,15 +42,18 @@ struct SetTargetPass
   }
 
   void runOnOperation() override {
-    FailureOr<Target> recorded = getTarget(getOperation());
-    if (failed(recorded))
-      return signalPassFailure();
-    llvm::Expected<Target> target = options->applyTo(*recorded);
-    if (target)
-      return setTarget(getOperation(), *target);
-    // The fault is in a flag or a target file, and not in the model.
-    emitError(UnknownLoc::get(&getContext()), toString(target.takeError()));
-    signalPassFailure();
+    for (ModuleOp module : entriesOf(getOperation())) {
+      FailureOr<Target> recorded = getTarget(module);
+      if (failed(recorded))
+        return signalPassFailure();
+      llvm::Expected<Target> target = options->applyTo(*recorded);
+      if (!target) {
+        // The fault is in a flag or a target file, and not in the model.
+        emitError(UnknownLoc::get(&getContext()), toString(target.takeError()));
+        return signalPassFailure();
+      }
+      setTarget(module, *target);
+    }
   }
 };
 } // namespace

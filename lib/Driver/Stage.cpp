@@ -81,8 +81,9 @@ struct VerifyStagePass : impl::VerifyStagePassBase<VerifyStagePass> {
       getOperation().emitError(toString(std::move(error)));
       return signalPassFailure();
     }
-    if (failed(verifyStage(getOperation(), stage)))
-      signalPassFailure();
+    for (ModuleOp entry : entriesOf(getOperation()))
+      if (failed(verifyStage(entry, stage)))
+        return signalPassFailure();
     markAllAnalysesPreserved();
   }
 };

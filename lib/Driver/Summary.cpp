@@ -32,6 +32,12 @@ static void printLine(llvm::StringRef label, const std::string &text,
   os << formatv("{0,-13}{1}\n", label, asPrintable(text));
 }
 
+static std::string logitsText(double agreement, double divergence) {
+  return formatv(
+      "{0:P2} agreement on the highest, and a KL divergence of {1:F4}",
+      agreement, divergence);
+}
+
 static void printAccuracy(const QuantizeResult &accuracy,
                           llvm::raw_ostream &os) {
   if (accuracy.layers.empty())
@@ -45,6 +51,8 @@ static void printAccuracy(const QuantizeResult &accuracy,
             os);
   // A lone output that has no parts needs no naming.
   const OutputResult &first = accuracy.outputs.front();
+  if (first.divergence)
+    printLine("logits", logitsText(*first.topAgreement, *first.divergence), os);
   if (!accuracy.worst.empty() &&
       (accuracy.outputs.size() > 1 || first.parts.list.size() > 1 ||
        first.isStreamed))
@@ -56,7 +64,9 @@ static void printTest(const TestResult &test, llvm::raw_ostream &os) {
   if (!test.worst.empty())
     text += ", in " + test.worst;
   printLine("test", text, os);
-  if (test.agreement)
+  if (test.divergence)
+    printLine("test logits", logitsText(*test.agreement, *test.divergence), os);
+  else if (test.agreement)
     printLine("agreement", formatv("{0:P2}", *test.agreement), os);
   if (test.top1)
     printLine(
@@ -73,13 +83,18 @@ void printSummary(const Compilation &compilation, llvm::raw_ostream &os) {
               os);
   if (compilation.accuracy)
     printAccuracy(*compilation.accuracy, os);
-  if (compilation.binary && compilation.binary->program.timingOnly)
+  if (!compilation.binary.empty() && compilation.binary[0].timingOnly)
     printLine("accuracy", "none: calibrated on random data, for timing only",
+              os);
+  if (const std::optional<TestResult> &other = compilation.otherSizes)
+    printLine("other sizes",
+              formatv("{0}, at worst in {1}",
+                      ratioText(other->db, other->samples), other->worst),
               os);
   if (compilation.test)
     printTest(*compilation.test, os);
-  if (compilation.binary)
-    printSummary(compilation.binary->statistics, os);
+  if (!compilation.binary.empty())
+    printSummary(compilation.statistics, os);
 }
 
 void printLayerCosts(const Statistics &statistics, llvm::raw_ostream &os) {
@@ -123,19 +138,26 @@ void writeAccuracy(const Compilation &compilation, llvm::raw_ostream &os) {
                     {"passes_per_mac", accuracy->passesPerMac},
                     {"layers", std::move(layers)},
                     {"outputs", std::move(outputs)}};
+    if (!accuracy->outputs.empty() && accuracy->outputs[0].divergence) {
+      result["agreement"] = accuracy->outputs[0].topAgreement;
+      result["divergence"] = toJson(*accuracy->outputs[0].divergence);
+    }
   }
   if (const std::optional<TestResult> &test = compilation.test)
-    result["test"] =
-        Object{{"samples", test->samples},     {"db", toJson(test->db)},
-               {"worst", asUtf8(test->worst)}, {"agreement", test->agreement},
-               {"top1", test->top1},           {"float_top1", test->floatTop1}};
+    result["test"] = Object{
+        {"samples", test->samples},
+        {"db", toJson(test->db)},
+        {"worst", asUtf8(test->worst)},
+        {"agreement", test->agreement},
+        {"top1", test->top1},
+        {"float_top1", test->floatTop1},
+        {"divergence", test->divergence ? toJson(*test->divergence) : nullptr}};
   os << formatv("{0:2}\n", llvm::json::Value(std::move(result)));
 }
 
 void writeReport(llvm::StringRef title, const Compilation &compilation,
                  llvm::raw_ostream &os) {
-  ReportInput input{title, compilation.binary->program,
-                    compilation.binary->statistics};
+  ReportInput input{title, compilation.binary[0], compilation.statistics[0]};
   if (const std::optional<QuantizeResult> &accuracy = compilation.accuracy) {
     input.accuracy = ReportAccuracy{accuracy->db, accuracy->worst, {}};
     // Of the products that share a source layer, the last gives its result.

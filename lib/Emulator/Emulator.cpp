@@ -30,7 +30,10 @@ struct Plan {
 /// What each thread has for itself.
 class Runner {
 public:
-  explicit Runner(const Plan &plan) : plan(plan) {}
+  using Lasting = llvm::MutableArrayRef<std::vector<uint8_t>>;
+
+  explicit Runner(const Plan &plan, Lasting lasting = {})
+      : plan(plan), lasting(lasting) {}
   Expected<Inference> run(llvm::ArrayRef<HostArray> inputs,
                           const Observer &observer);
 
@@ -38,6 +41,7 @@ private:
   void execute(const Instruction &instruction, Inference &inference);
 
   const Plan &plan;
+  Lasting lasting;
   /// Allocated at the first sample.
   std::optional<Memories> memories;
   fast::Scratch scratch;
@@ -92,7 +96,7 @@ Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs,
     return makeError("the program has {0} inputs, but was given {1}",
                      program.inputs.size(), inputs.size());
   if (!memories) {
-    Expected<Memories> allocated = Memories::allocate(plan.map);
+    Expected<Memories> allocated = Memories::allocate(plan.map, lasting);
     if (!allocated)
       return allocated.takeError();
     memories = std::move(*allocated);
@@ -152,17 +156,19 @@ void Batch::finish(size_t index, Expected<Inference> result) {
   progress.notify_all();
 }
 
-Expected<Inference> npu::ofSample(size_t index, Expected<Inference> result) {
-  if (result)
-    return result;
-  return within("sample " + llvm::Twine(index), result.takeError());
+LastingBytes npu::makeLastingBytes(const Program &program) {
+  LastingBytes all;
+  for (const LastingRegion &region : program.lasting)
+    all.emplace_back(region.bytes + Memories::slack);
+  return all;
 }
 
 struct Emulator::Impl {
-  explicit Impl(Plan plan) : plan(std::move(plan)) {}
+  Impl(Plan own, Runner::Lasting lasting)
+      : plan(std::move(own)), runner(plan, lasting) {}
 
   Plan plan;
-  Runner runner{plan};
+  Runner runner;
 };
 
 Emulator::Emulator(std::unique_ptr<Impl> impl) : impl(std::move(impl)) {}
@@ -171,7 +177,8 @@ Emulator &Emulator::operator=(Emulator &&) noexcept = default;
 Emulator::~Emulator() = default;
 
 Expected<Emulator> Emulator::create(const Program &program,
-                                    EmulatorOptions options) {
+                                    EmulatorOptions options,
+                                    Runner::Lasting lasting) {
   if (options.simd > bestSimd())
     return makeError("this processor has no {0}; its widest set is {1}",
                      nameOf(options.simd), nameOf(bestSimd()));
@@ -179,7 +186,7 @@ Expected<Emulator> Emulator::create(const Program &program,
   if (!order)
     return order.takeError();
   return Emulator(std::make_unique<Impl>(
-      Plan{program, options, std::move(*order), MemoryMap(program)}));
+      Plan{program, options, std::move(*order), MemoryMap(program)}, lasting));
 }
 
 Expected<Inference> Emulator::run(llvm::ArrayRef<HostArray> inputs,
@@ -197,7 +204,10 @@ llvm::Error Emulator::runAll(size_t count, unsigned threads, Source source,
       Expected<std::vector<HostArray>> inputs = source(index);
       if (!inputs)
         return inputs.takeError();
-      return ofSample(index, runner.run(*inputs, {}));
+      Expected<Inference> result = runner.run(*inputs, {});
+      if (!result)
+        return within("sample " + llvm::Twine(index), result.takeError());
+      return result;
     } catch (const std::bad_alloc &) {
       return makeError("sample {0}: out of memory", index);
     }

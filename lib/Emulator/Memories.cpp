@@ -53,7 +53,7 @@ size_t MemoryMap::spaceOf(int64_t device, Memory memory) const {
 }
 
 MemoryMap::MemoryMap(const Program &program)
-    : target(program.target),
+    : target(program.target), lasting(program.lasting),
       rowPitch(static_cast<int64_t>(llvm::alignTo(target.lanes, 16))) {
   std::vector<std::vector<Interval>> intervals(target.devices * memoryKinds);
   auto add = [&](int64_t device, Memory memory, Interval interval) {
@@ -72,11 +72,14 @@ MemoryMap::MemoryMap(const Program &program)
     add(device, Memory::Table, {0, tableMemoryBytes});
   for (const Segment &segment : program.constants)
     add(segment.device, Memory::Dram,
-        {segment.address, segment.address + std::ssize(segment.bytes), false,
+        {segment.address, segment.address + std::ssize(segment.bytes()), false,
          &segment});
   for (const Binding &port :
        llvm::concat<const Binding>(program.inputs, program.outputs))
     add(port.device, Memory::Dram, {port.address, port.address + port.bytes()});
+  for (const LastingRegion &region : lasting)
+    add(region.device, Memory::Dram,
+        {region.address, region.address + region.bytes});
   for (const Check &check : program.checks)
     add(check.device, Memory::Dram,
         {check.address, check.address + Check::bytes});
@@ -96,17 +99,25 @@ MemoryMap::MemoryMap(const Program &program)
       region.index = index++;
 }
 
-llvm::Expected<Memories> Memories::allocate(const MemoryMap &map) {
+llvm::Expected<Memories>
+Memories::allocate(const MemoryMap &map,
+                   llvm::MutableArrayRef<std::vector<uint8_t>> lasting) {
   constexpr size_t cacheLine = 64;
   Memories memories(map);
   for (auto [space, regions] : llvm::enumerate(map.spaces))
     for (const Region &region : regions) {
       if (region.isConstant) {
         memories.bases.push_back(
-            const_cast<uint8_t *>(region.segments[0]->bytes.data()));
+            const_cast<uint8_t *>(region.segments[0]->bytes().data()));
         continue;
       }
       auto memory = static_cast<Memory>(space % memoryKinds);
+      // Each is a region of its own, and they come in order.
+      if (!lasting.empty() && memory == Memory::Dram &&
+          region.begin == map.lasting.take_back(lasting.size())[0].address) {
+        memories.bases.push_back(lasting.consume_front().data());
+        continue;
+      }
       size_t bytes = (region.end - region.begin) * map.bytesPerAddress(memory);
       // The system gives large blocks their pages only when they are used.
       size_t room = bytes + cacheLine + slack;
@@ -127,7 +138,7 @@ void Memories::reset() {
     if (!isFresh)
       std::memset(base, 0, bytes);
     for (const Segment *segment : region->segments)
-      llvm::copy(segment->bytes, base + (segment->address - region->begin));
+      llvm::copy(segment->bytes(), base + (segment->address - region->begin));
   }
   isFresh = false;
 }

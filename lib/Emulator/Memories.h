@@ -31,6 +31,7 @@ public:
   }
 
   const Target &target;
+  const llvm::ArrayRef<LastingRegion> lasting;
   /// The int64 from one row of accumulators to the next: whole vectors of them.
   const int64_t rowPitch;
 
@@ -47,9 +48,12 @@ public:
   /// A vector load may start at any address of a buffer.
   static constexpr int64_t slack = 64;
 
-  static llvm::Expected<Memories> allocate(const MemoryMap &map);
+  /// The program's lasting regions lie in `lasting`, if that is given.
+  static llvm::Expected<Memories>
+  allocate(const MemoryMap &map,
+           llvm::MutableArrayRef<std::vector<uint8_t>> lasting = {});
 
-  /// Leaves the program's constants, and zeros elsewhere.
+  /// Leaves those and the program's constants, and zeros elsewhere.
   void reset();
   /// Null for an address that the program does not touch.
   uint8_t *at(int64_t device, Memory memory, int64_t address) const;

@@ -22,23 +22,27 @@ static constexpr size_t longestPause = 16;
 
 static auto number(double value) { return llvm::format("%.3g", value); }
 
-Watch::Watch(const Program &program)
-    : program(program),
-      losesNans(llvm::any_of(program.instructions,
+static std::map<LayerFormat, float> layerHarmsOf(const Program &program) {
+  std::map<llvm::StringRef, int64_t> layers;
+  for (auto [index, layer] : llvm::enumerate(program.layers))
+    layers[layer.name] = static_cast<int64_t>(index);
+  std::map<LayerFormat, float> harms;
+  for (const Tolerance &tolerance : program.tolerances)
+    if (auto layer = layers.find(tolerance.name);
+        !tolerance.isInput && layer != layers.end())
+      harms[{layer->second, tolerance.high}] = tolerance.harms.front();
+  return harms;
+}
+
+Watch::Watch(llvm::ArrayRef<Program> binary)
+    : binary(binary),
+      losesNans(llvm::any_of(binary[0].instructions,
                              [](const Instruction &instruction) {
                                return std::holds_alternative<Matrix>(
                                    instruction.body);
                              })),
-      levels(program.inputs.size()) {
-  for (const Binding &input : program.inputs)
-    inputTolerances.push_back(program.toleranceOf(input));
-  std::map<llvm::StringRef, int64_t> layers;
-  for (auto [index, layer] : llvm::enumerate(program.layers))
-    layers[layer.name] = static_cast<int64_t>(index);
-  for (const Tolerance &tolerance : program.tolerances)
-    if (auto layer = layers.find(tolerance.name);
-        !tolerance.isInput && layer != layers.end())
-      layerHarms[{layer->second, tolerance.high}] = tolerance.harms.front();
+      levels(binary[0].inputs.size()) {
+  llvm::append_range(layerHarms, llvm::map_range(binary, layerHarmsOf));
 }
 
 static std::string describe(const Port &port, const Tolerance &tolerance,
@@ -68,6 +72,8 @@ static std::string describe(const Program &program, int64_t layer) {
 Watch::Finding Watch::weigh(const Inference &inference) const {
   // What saturates first is the cause of the rest, unless it is far the lesser.
   constexpr double laterCause = 10;
+  const Program &program = binary[inference.entry];
+  const std::map<LayerFormat, float> &known = layerHarms[inference.entry];
   Finding finding;
   double toBeat = 0;
   auto add = [&](double harm, auto cause) {
@@ -75,8 +81,8 @@ Watch::Finding Watch::weigh(const Inference &inference) const {
     if (harm > toBeat)
       std::tie(toBeat, finding.cause) = std::pair(laterCause * harm, cause());
   };
-  for (auto [input, tolerance, excess] :
-       llvm::zip(program.inputs, inputTolerances, inference.inputs)) {
+  for (auto [input, excess] : llvm::zip(program.inputs, inference.inputs)) {
+    const Tolerance *tolerance = program.toleranceOf(input);
     if (excess.hasNan && losesNans)
       return {INFINITY,
               formatv("input '{0}' holds NaN, which the machine turns "
@@ -94,7 +100,7 @@ Watch::Finding Watch::weigh(const Inference &inference) const {
     });
   }
   for (const auto &[format, excess] : inference.layers)
-    if (auto found = layerHarms.find(format); found != layerHarms.end())
+    if (auto found = known.find(format); found != known.end())
       add(found->second * excess.squares,
           [&] { return describe(program, format.layer); });
   return finding;
@@ -104,6 +110,7 @@ Watch::Finding Watch::weigh(const Inference &inference) const {
 /// tolerances. It can tell only that much saturates, and not the harm.
 std::string Watch::findUnweighed(const Inference &inference) const {
   constexpr double alarmingShare = 0.01;
+  const Program &program = binary[inference.entry];
   for (auto [input, excess] : llvm::zip(program.inputs, inference.inputs))
     if (double share = static_cast<double>(excess.saturated) /
                        static_cast<double>(elementCount(input.port.shape));
@@ -135,7 +142,7 @@ Error Watch::add(const Inference &inference) {
   ++samples;
   for (auto [level, excess] : llvm::zip(levels, inference.inputs))
     level.add(excess.level);
-  if (program.tolerances.empty() && !hasWarned && finding.harm == 0)
+  if (binary[0].tolerances.empty() && !hasWarned && finding.harm == 0)
     if (std::string text = findUnweighed(inference); !text.empty()) {
       warnings.push_back(text + "; scale and normalise the inputs to suit");
       hasWarned = true;
@@ -170,8 +177,9 @@ double Watch::Level::typical() const {
 }
 
 Error Watch::checkLevels(size_t leastSamples) {
-  for (auto [tolerance, level] : llvm::zip(inputTolerances, levels))
-    if (tolerance && level.count >= leastSamples &&
+  for (auto [input, level] : llvm::zip(binary[0].inputs, levels))
+    if (const Tolerance *tolerance = binary[0].toleranceOf(input);
+        tolerance && level.count >= leastSamples &&
         level.typical() < tolerance->leastLevel)
       return complain(formatv(
           "input '{0}' is far smaller than the calibration data: its root mean "

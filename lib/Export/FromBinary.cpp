@@ -1,4 +1,4 @@
-// From a Program to the isa dialect.
+// From a Binary to the isa dialect.
 #include "npu/Dialect/Isa/Isa.h"
 #include "npu/Dialect/Npu/Model.h"
 #include "npu/Export/Binary.h"
@@ -21,7 +21,11 @@ public:
     for (const Segment &segment : program.constants)
       Isa::DataOp::create(builder, location,
                           wholeOf(Memory::Dram, segment.device),
-                          segment.address, ArrayRef(segment.bytes));
+                          segment.address, segment.bytes());
+    for (const LastingRegion &region : program.lasting)
+      Isa::LastingOp::create(builder, location,
+                             wholeOf(Memory::Dram, region.device),
+                             region.address, region.bytes, region.name);
     for (const Binding &input : program.inputs)
       addPort<Isa::HostWriteOp>(input);
     for (const Instruction &instruction : program.instructions)
@@ -70,14 +74,16 @@ private:
 };
 } // namespace
 
-OwningOpRef<ModuleOp> npu::importProgram(const Program &program,
-                                         MLIRContext *context) {
-  context->loadDialect<Isa::IsaDialect>();
+static OwningOpRef<ModuleOp> importProgram(const Program &program,
+                                           MLIRContext *context) {
   OpBuilder builder(context);
   OwningOpRef<ModuleOp> module = ModuleOp::create(builder.getUnknownLoc());
   setTarget(*module, program.target);
   if (program.timingOnly)
     module.get()->setAttr(timingOnlyAttrName, builder.getUnitAttr());
+  if (program.entry != EntryPoint())
+    module.get()->setAttr(entryAttrName,
+                          EntryAttr::get(context, program.entry));
   setFrozenInputs(*module, program.frozen);
   setTolerances(*module, program.tolerances);
 
@@ -85,5 +91,16 @@ OwningOpRef<ModuleOp> npu::importProgram(const Program &program,
   auto result = Isa::ProgramOp::create(builder, module->getLoc());
   result.setLayerList(program.layers);
   Disassembler(program, result).run();
+  return module;
+}
+
+OwningOpRef<ModuleOp> npu::importBinary(ArrayRef<Program> binary,
+                                        MLIRContext *context) {
+  context->loadDialect<Isa::IsaDialect>();
+  if (binary.size() == 1)
+    return importProgram(binary[0], context);
+  OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(context));
+  for (const Program &program : binary)
+    module->push_back(importProgram(program, context).release());
   return module;
 }

@@ -9,19 +9,19 @@ using namespace mlir;
 using namespace npu;
 
 static LogicalResult toBinary(ModuleOp module, raw_ostream &os) {
-  FailureOr<Program> program = exportProgram(module);
-  if (succeeded(program))
-    os << llvm::toStringRef(serialize(*program));
-  return program;
+  FailureOr<Binary> binary = exportBinary(module);
+  if (succeeded(binary))
+    os << llvm::toStringRef(serialize(*binary));
+  return binary;
 }
 
 static OwningOpRef<Operation *> fromBinary(StringRef bytes,
                                            MLIRContext *context) {
-  llvm::Expected<Program> program =
+  llvm::Expected<Binary> binary =
       deserialize(llvm::arrayRefFromStringRef(bytes));
-  if (program)
-    return importProgram(*program, context);
-  emitError(UnknownLoc::get(context), toString(program.takeError()));
+  if (binary)
+    return importBinary(*binary, context);
+  emitError(UnknownLoc::get(context), toString(binary.takeError()));
   return {};
 }
 

@@ -48,6 +48,7 @@ Tensor npu::evaluate(Operation *op, Operands operands, ReducerShape reducer,
       [&](ConcatOp concat) { return moved(concat); },
       [&](PadOp pad) { return moved(pad); },
       [&](GatherOp gather) { return moved(gather); },
+      [&](UpdateOp update) { return moved(update); },
       [&](ReshapeOp) { return unchanged(); },
       [&](RequireOp) { return unchanged(); },
       [&](TransferOp) { return unchanged(); });

@@ -70,3 +70,18 @@ std::vector<Word> npu::moveWords(GatherOp op, Operands operands) {
     }
   return result;
 }
+
+std::vector<Word> npu::moveWords(UpdateOp, Operands operands) {
+  const Tensor &table = *operands[0];
+  int64_t rows = table.shape[1], width = table.shape[2];
+  std::vector<Word> result = table.words;
+  const Word *from = operands[1]->words.data();
+  for (int64_t outer = 0; outer < table.shape[0]; ++outer)
+    for (Word index : operands[2]->words) {
+      auto row = static_cast<int32_t>(index);
+      if (row >= 0 && row < rows)
+        std::copy_n(from, width, &result[(outer * rows + row) * width]);
+      from += width;
+    }
+  return result;
+}

@@ -22,5 +22,6 @@ std::vector<Word> moveWords(SliceOp op, Operands operands);
 std::vector<Word> moveWords(ConcatOp op, Operands operands);
 std::vector<Word> moveWords(PadOp op, Operands operands);
 std::vector<Word> moveWords(GatherOp op, Operands operands);
+std::vector<Word> moveWords(UpdateOp op, Operands operands);
 
 } // namespace npu

@@ -32,7 +32,6 @@ public:
     return parts;
   }
 
-private:
   /// Many parts may point at the same bytes, and so make a small file ask for
   /// any amount of memory. No more is copied than the file holds.
   bool account(size_t bytes) {
@@ -41,6 +40,13 @@ private:
     return sound;
   }
 
+  CacheUse read(const container::CacheUse &stored) {
+    return {stored.tokens(), stored.held(), stored.capacity(),
+            copy<std::string>(*stored.mask()),
+            copy<std::string>(*stored.positions())};
+  }
+
+private:
   template <typename Result, typename T>
   Result copy(const flatbuffers::Vector<T> &stored) {
     Result result;
@@ -111,6 +117,15 @@ private:
             stored.least_level()};
   }
 
+  LastingRegion read(const container::LastingRegion &stored) {
+    return {copy<std::string>(*stored.name()), stored.device(),
+            stored.address(), stored.bytes()};
+  }
+
+  Dimension read(const container::Dimension &stored) {
+    return {copy<std::string>(*stored.name()), stored.size()};
+  }
+
   size_t unread;
   bool sound = true;
 };
@@ -141,20 +156,9 @@ static llvm::Error readInstructions(const container::Program &stored,
   return words.empty() ? llvm::Error::success() : malformed();
 }
 
-static llvm::Expected<Program> readPayload(llvm::ArrayRef<uint8_t> payload,
-                                           uint32_t version) {
-  if (payload.size() >= FLATBUFFERS_MAX_BUFFER_SIZE)
-    return malformed();
-  flatbuffers::Verifier verifier(payload.data(), payload.size(),
-                                 /*max_depth=*/8,
-                                 /*max_tables=*/2 * maxInstructions);
-  if (!container::VerifyProgramBuffer(verifier))
-    return malformed();
-  const container::Program &stored = *container::GetProgram(payload.data());
-
-  Program program;
-  PartReader reader(payload.size());
-  program.constants = reader.readAll(*stored.constants());
+/// Adds to a program what one entry point has for itself.
+static llvm::Error readEntry(const container::Program &stored, uint32_t version,
+                             PartReader &reader, Program &program) {
   program.inputs = reader.readAll(*stored.inputs());
   program.outputs = reader.readAll(*stored.outputs());
   program.frozen = reader.readAll(*stored.frozen());
@@ -163,21 +167,51 @@ static llvm::Expected<Program> readPayload(llvm::ArrayRef<uint8_t> payload,
     program.checks = reader.readAll(*stored.checks());
   if (stored.tolerances())
     program.tolerances = reader.readAll(*stored.tolerances());
+  if (stored.dims())
+    program.entry.dims = reader.readAll(*stored.dims());
+  if (stored.cache())
+    program.entry.cache = reader.read(*stored.cache());
   program.timingOnly = stored.timing_only();
-  if (!reader.isSound())
+  if (!reader.account(stored.words()->size()))
     return malformed();
-  if (auto error = Target::parse(stored.target()->string_view(), "its target")
-                       .moveInto(program.target))
-    return error;
-  if (llvm::Error error =
-          readInstructions(stored, version, program.instructions))
-    return error;
-  if (llvm::Error error = verify(program))
-    return error;
-  return program;
+  return readInstructions(stored, version, program.instructions);
 }
 
-llvm::Expected<Program> npu::deserialize(llvm::ArrayRef<uint8_t> bytes) {
+static llvm::Expected<Binary> readPayload(llvm::ArrayRef<uint8_t> payload,
+                                          uint32_t version) {
+  if (payload.size() >= FLATBUFFERS_MAX_BUFFER_SIZE)
+    return malformed();
+  flatbuffers::Verifier verifier(payload.data(), payload.size(),
+                                 /*max_depth=*/8,
+                                 /*max_tables=*/2 * maxInstructions);
+  if (!container::VerifyProgramBuffer(verifier))
+    return malformed();
+  const container::Program &stored = *container::GetProgram(payload.data());
+  std::vector entries = {&stored};
+  if (stored.further())
+    entries.insert(entries.end(), stored.further()->begin(),
+                   stored.further()->end());
+
+  Program shared;
+  PartReader reader(payload.size());
+  shared.constants = reader.readAll(*stored.constants());
+  if (stored.lasting())
+    shared.lasting = reader.readAll(*stored.lasting());
+  if (!reader.isSound() || entries.size() > maxEntryPoints)
+    return malformed();
+  if (auto error = Target::parse(stored.target()->string_view(), "its target")
+                       .moveInto(shared.target))
+    return error;
+  Binary binary(entries.size(), shared);
+  for (auto [entry, program] : llvm::zip(entries, binary))
+    if (llvm::Error error = readEntry(*entry, version, reader, program))
+      return error;
+  if (llvm::Error error = verifyBinary(binary))
+    return error;
+  return binary;
+}
+
+llvm::Expected<Binary> npu::deserialize(llvm::ArrayRef<uint8_t> bytes) {
   llvm::Expected<Unsealed> file = unseal(bytes);
   if (!file)
     return file.takeError();
@@ -188,14 +222,14 @@ llvm::Expected<Program> npu::deserialize(llvm::ArrayRef<uint8_t> bytes) {
   return readPayload(payload, version);
 }
 
-llvm::Expected<Program> npu::loadProgram(llvm::StringRef path) {
+llvm::Expected<Binary> npu::loadBinary(llvm::StringRef path) {
   auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
                                           /*RequiresNullTerminator=*/false);
   if (!file)
     return makeError("cannot read '{0}': {1}", path, file.getError().message());
-  llvm::Expected<Program> program =
+  llvm::Expected<Binary> binary =
       deserialize(llvm::arrayRefFromStringRef((*file)->getBuffer()));
-  if (!program)
-    return within(path, program.takeError());
-  return program;
+  if (!binary)
+    return within(path, binary.takeError());
+  return binary;
 }

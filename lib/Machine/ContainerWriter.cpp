@@ -43,8 +43,9 @@ static auto add(Builder &builder, const FrozenInput &input) {
 }
 
 static auto add(Builder &builder, const Segment &segment) {
-  return container::CreateSegmentDirect(builder, segment.device,
-                                        segment.address, &segment.bytes);
+  return container::CreateSegment(
+      builder, segment.device, segment.address,
+      builder.CreateVector(segment.bytes().data(), segment.bytes().size()));
 }
 
 static auto add(Builder &builder, const Layer &layer) {
@@ -65,6 +66,24 @@ static auto add(Builder &builder, const Tolerance &tolerance) {
                                     tolerance.leastLevel);
 }
 
+static auto add(Builder &builder, const LastingRegion &region) {
+  return container::CreateLastingRegion(
+      builder, builder.CreateString(region.name), region.device, region.address,
+      region.bytes);
+}
+
+static auto add(Builder &builder, const Dimension &dim) {
+  return container::CreateDimension(builder, builder.CreateString(dim.name),
+                                    dim.size);
+}
+
+static auto add(Builder &builder, const CacheUse &cache) {
+  auto mask = builder.CreateString(cache.mask);
+  auto positions = builder.CreateString(cache.positions);
+  return container::CreateCacheUse(builder, cache.tokens, cache.held,
+                                   cache.capacity, mask, positions);
+}
+
 template <typename Part>
 static auto addAll(Builder &builder, const std::vector<Part> &parts) {
   std::vector<decltype(add(builder, parts.front()))> offsets;
@@ -74,16 +93,19 @@ static auto addAll(Builder &builder, const std::vector<Part> &parts) {
   return builder.CreateVector(offsets);
 }
 
-std::vector<uint8_t> npu::serialize(const Program &program) {
+using ProgramOffset = flatbuffers::Offset<container::Program>;
+
+/// `shared` has what all entry points have in common, or nothing.
+static ProgramOffset add(Builder &builder, const Program &program,
+                         const Program &shared,
+                         const std::vector<ProgramOffset> &others = {}) {
   std::vector<uint8_t> encoded;
   std::vector<uint32_t> layerIndices;
   for (const Instruction &instruction : program.instructions) {
     encode(instruction, encoded);
     layerIndices.push_back(instruction.layer);
   }
-
-  Builder builder;
-  auto constants = addAll(builder, program.constants);
+  auto constants = addAll(builder, shared.constants);
   auto words = builder.CreateVector(encoded);
   auto instructionLayers = builder.CreateVector(layerIndices);
   auto inputs = addAll(builder, program.inputs);
@@ -92,9 +114,22 @@ std::vector<uint8_t> npu::serialize(const Program &program) {
   auto layers = addAll(builder, program.layers);
   auto checks = addAll(builder, program.checks);
   auto tolerances = addAll(builder, program.tolerances);
-  auto target = builder.CreateString(program.target.toYaml());
-  builder.Finish(container::CreateProgram(
-      builder, target, words, instructionLayers, constants, inputs, outputs,
-      frozen, layers, program.timingOnly, checks, tolerances));
+  auto lasting = addAll(builder, shared.lasting);
+  auto dims = addAll(builder, program.entry.dims);
+  auto cache = program.entry.cache ? add(builder, *program.entry.cache) : 0;
+  auto further = builder.CreateVector(others);
+  auto target = builder.CreateString(shared.target.toYaml());
+  return container::CreateProgram(builder, target, words, instructionLayers,
+                                  constants, inputs, outputs, frozen, layers,
+                                  program.timingOnly, checks, tolerances,
+                                  lasting, dims, cache, further);
+}
+
+std::vector<uint8_t> npu::serialize(llvm::ArrayRef<Program> binary) {
+  Builder builder;
+  std::vector<ProgramOffset> further;
+  for (const Program &program : binary.drop_front())
+    further.push_back(add(builder, program, Program()));
+  builder.Finish(add(builder, binary[0], binary[0], further));
   return seal({builder.GetBufferPointer(), builder.GetSize()});
 }

@@ -205,6 +205,9 @@ llvm::Expected<Statistics> npu::measure(const Program &program) {
     return error;
   statistics.target = target;
   statistics.timingOnly = program.timingOnly;
+  statistics.entry = program.entry;
+  for (const LastingRegion &region : program.lasting)
+    statistics.stateBytes += region.bytes;
   statistics.cycles = timeline.cycles;
   // A program that names no layers is one layer with no name.
   statistics.layers.resize(std::max<size_t>(program.layers.size(), 1));
@@ -217,4 +220,13 @@ llvm::Expected<Statistics> npu::measure(const Program &program) {
   statistics.hostInput = countHost(program.inputs, target);
   statistics.hostOutput = countHost(program.outputs, target);
   return statistics;
+}
+
+llvm::Expected<std::vector<Statistics>>
+npu::measureAll(llvm::ArrayRef<Program> binary) {
+  std::vector<Statistics> all;
+  for (const Program &program : binary)
+    if (llvm::Error error = measure(program).moveInto(all.emplace_back()))
+      return error;
+  return all;
 }

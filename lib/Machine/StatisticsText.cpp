@@ -57,35 +57,82 @@ static void writeList(Json &json, llvm::StringRef key, const auto &list) {
   });
 }
 
-void npu::writeJson(const Statistics &statistics, llvm::raw_ostream &out,
-                    std::optional<double> top1) {
+static void writeEntry(Json &json, const Statistics &statistics) {
+  json.attribute("interval_cycles", statistics.intervalCycles);
+  write(json, statistics);
+  json.attributeObject("host", [&] {
+    json.attribute("input_bytes", statistics.hostInput.bytes);
+    json.attribute("input_cycles", statistics.hostInput.cycles);
+    json.attribute("output_bytes", statistics.hostOutput.bytes);
+    json.attribute("output_cycles", statistics.hostOutput.cycles);
+  });
+  writeList(json, "devices", statistics.devices);
+  writeList(json, "links", statistics.links);
+  writeList(json, "layers", statistics.layers);
+}
+
+static void write(Json &json, const EntryPoint &entry) {
+  json.attribute("name", asUtf8(entry.name()));
+  json.attributeObject("dims", [&] {
+    for (const auto &[name, size] : entry.dims)
+      json.attribute(asUtf8(name), size);
+  });
+  if (entry.cache)
+    json.attribute("context", entry.cache->held);
+}
+
+static bool hasEntryPoints(llvm::ArrayRef<Statistics> entries) {
+  return entries.size() > 1 || entries[0].entry != EntryPoint();
+}
+
+void npu::writeJson(llvm::ArrayRef<Statistics> entries, llvm::raw_ostream &out,
+                    const RunFigures &run) {
+  const Statistics &statistics = entries[run.shown];
   Json json(out, /*IndentSize=*/2);
   json.object([&] {
     json.attribute("notice", modelNotice);
     json.attribute("target", statistics.target.name);
     json.attribute("timing_only", statistics.timingOnly);
-    if (top1)
-      json.attribute("top1", *top1);
+    if (run.top1)
+      json.attribute("top1", *run.top1);
     json.attribute("units", statistics.target.units);
     json.attribute("lanes", statistics.target.lanes);
     json.attribute("dram_bytes_per_cycle", statistics.target.dramBytesPerCycle);
     json.attribute("clock_mhz", statistics.target.clockMhz);
-    json.attribute("interval_cycles", statistics.intervalCycles);
-    write(json, statistics);
-    json.attributeObject("host", [&] {
-      json.attribute("input_bytes", statistics.hostInput.bytes);
-      json.attribute("input_cycles", statistics.hostInput.cycles);
-      json.attribute("output_bytes", statistics.hostOutput.bytes);
-      json.attribute("output_cycles", statistics.hostOutput.cycles);
+    json.attribute("state_bytes", statistics.stateBytes);
+    writeEntry(json, statistics);
+    if (!hasEntryPoints(entries))
+      return;
+    json.attribute("entry_point", asUtf8(statistics.entry.name()));
+    json.attributeArray("entry_points", [&] {
+      for (auto [index, own] : llvm::enumerate(entries))
+        json.object([&] {
+          write(json, own.entry);
+          if (!run.runs.empty())
+            json.attribute("runs", run.runs[index]);
+          writeEntry(json, own);
+        });
     });
-    writeList(json, "devices", statistics.devices);
-    writeList(json, "links", statistics.links);
-    writeList(json, "layers", statistics.layers);
   });
   out << "\n";
 }
 
-void npu::printSummary(const Statistics &statistics, llvm::raw_ostream &out) {
+static void printEntryPoints(llvm::ArrayRef<Statistics> entries,
+                             llvm::ArrayRef<int64_t> runs,
+                             llvm::raw_ostream &out) {
+  const char *row = "{0,14} {1,11} {2,6}  {3}\n";
+  out << formatv(row, "cycles", "utilization", runs.empty() ? "" : "runs",
+                 "entry point");
+  for (auto [index, own] : llvm::enumerate(entries))
+    out << formatv(row, formatv("{0:N}", own.cycles),
+                   formatv("{0:P1}", own.utilization),
+                   runs.empty() ? "" : formatv("{0:N}", runs[index]).str(),
+                   asPrintable(own.entry.name()));
+}
+
+void npu::printSummary(llvm::ArrayRef<Statistics> entries,
+                       llvm::raw_ostream &out, const RunFigures &run) {
+  const Statistics &statistics = entries[run.shown];
   const Target &target = statistics.target;
   auto line = [&](llvm::StringRef label, const auto &text) {
     out << formatv("{0,-13}", label) << text << "\n";
@@ -95,6 +142,8 @@ void npu::printSummary(const Statistics &statistics, llvm::raw_ostream &out) {
                target.devices == 1
                    ? ""
                    : formatv(", {0} devices", target.devices).str()));
+  if (hasEntryPoints(entries))
+    line("entry point", asPrintable(statistics.entry.name()));
   line("cycles", formatv("{0:N} ({1} at {2} MHz)", statistics.cycles,
                          timeText(statistics.seconds()), target.clockMhz));
   if (statistics.intervalCycles != statistics.cycles)
@@ -103,9 +152,13 @@ void npu::printSummary(const Statistics &statistics, llvm::raw_ostream &out) {
   line("utilization", formatv("{0:P1}, at {1:F2} passes a MAC",
                               statistics.utilization, statistics.passesPerMac));
   line("weights", bytesText(statistics.weightBytes));
+  if (statistics.stateBytes > 0)
+    line("state", bytesText(statistics.stateBytes));
   line("DRAM traffic", bytesText(statistics.dramBytes));
   line("energy", formatv("{0} ({1} with int8 multipliers)",
                          energyText(statistics.energy.total()),
                          energyText(statistics.int8Energy.total())));
+  if (entries.size() > 1)
+    printEntryPoints(entries, run.runs, out);
   out << modelNotice << "\n";
 }

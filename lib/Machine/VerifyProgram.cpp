@@ -53,7 +53,14 @@ static Error verifyPart(const Binding &binding, const Program &program) {
 }
 
 static Error verifyPart(const Segment &segment, const Program &program) {
-  return verifyPlace(segment.device, segment.address, std::ssize(segment.bytes),
+  return verifyPlace(segment.device, segment.address,
+                     std::ssize(segment.bytes()), program.target);
+}
+
+static Error verifyPart(const LastingRegion &region, const Program &program) {
+  if (region.bytes < 1)
+    return makeError("it has {0} bytes", region.bytes);
+  return verifyPlace(region.device, region.address, region.bytes,
                      program.target);
 }
 
@@ -102,6 +109,9 @@ static std::string nameOf(const Binding &binding, size_t) {
 static std::string nameOf(const Segment &, size_t index) {
   return llvm::formatv("constant {0}", index);
 }
+static std::string nameOf(const LastingRegion &region, size_t) {
+  return "lasting region '" + region.name + "'";
+}
 static std::string nameOf(const Check &, size_t index) {
   return llvm::formatv("check {0}", index);
 }
@@ -138,7 +148,7 @@ static Error verifySize(const Program &program) {
                      count, maxInstructions);
   int64_t bytes = 0;
   for (const Segment &segment : program.constants)
-    bytes += std::ssize(segment.bytes);
+    bytes += std::ssize(segment.bytes());
   for (const FrozenInput &input : program.frozen)
     bytes += std::ssize(input.value.bytes);
   if (bytes > maxConstantBytes)
@@ -171,15 +181,94 @@ static Error verifyMessages(const Program &program) {
   return Error::success();
 }
 
+/// Instructions stay within a lasting region or outside it, and nothing else
+/// touches it.
+static Error verifyLasting(const Program &program) {
+  if (program.lasting.empty())
+    return Error::success();
+  if (program.target.devices > 1)
+    return makeError("lasting regions need a target of one device (I8)");
+  auto endOf = [](const LastingRegion &region) {
+    return region.address + region.bytes;
+  };
+  for (auto [earlier, later] :
+       llvm::zip(program.lasting, llvm::drop_begin(program.lasting)))
+    if (later.address < endOf(earlier))
+      return makeError("{0} must lie after {1}", nameOf(later, 0),
+                       nameOf(earlier, 0));
+  const LastingRegion *spoiled = nullptr;
+  auto touch = [&](int64_t begin, int64_t bytes, bool mayLieWithin) {
+    auto region = std::ranges::upper_bound(program.lasting, begin, {}, endOf);
+    if (region != program.lasting.end() && region->address < begin + bytes &&
+        !(mayLieWithin && region->address <= begin &&
+          begin + bytes <= endOf(*region)))
+      spoiled = &*region;
+  };
+  for (const Segment &segment : program.constants)
+    touch(segment.address, std::ssize(segment.bytes()), false);
+  for (const Binding &port :
+       llvm::concat<const Binding>(program.inputs, program.outputs))
+    touch(port.address, port.bytes(), false);
+  for (const Check &check : program.checks)
+    touch(check.address, Check::bytes, false);
+  for (const Instruction &instruction : program.instructions)
+    for (const Access &access : accessesOf(instruction.body))
+      if (access.memory == Memory::Dram)
+        touch(access.begin, access.end - access.begin, true);
+  if (spoiled)
+    return makeError("{0} overlaps a constant, a port, a check, or an operand "
+                     "that reaches past it (I8)",
+                     nameOf(*spoiled, 0));
+  return Error::success();
+}
+
 Error npu::verify(const Program &program) {
   if (Error error = program.target.verify())
     return error;
   if (Error error = verifySize(program))
     return error;
-  if (Error error =
-          verifyParts(program, program.inputs, program.outputs, program.checks,
-                      program.frozen, program.constants, program.layers,
-                      program.tolerances, program.instructions))
+  if (Error error = verifyParts(
+          program, program.inputs, program.outputs, program.checks,
+          program.frozen, program.constants, program.layers, program.tolerances,
+          program.lasting, program.instructions))
+    return error;
+  if (program.entry.cache)
+    if (Error error = program.entry.cache->verify())
+      return error;
+  if (Error error = verifyLasting(program))
     return error;
   return verifyMessages(program);
+}
+
+static bool areAlike(const Program &a, const Program &b) {
+  auto differInSizes = [](const Binding &one, const Binding &other) {
+    return one.port.name == other.port.name &&
+           one.port.type == other.port.type &&
+           one.port.shape.size() == other.port.shape.size();
+  };
+  auto capacityOf = [](const Program &program) {
+    return program.entry.cache ? program.entry.cache->capacity : 0;
+  };
+  return a.target == b.target && a.constants == b.constants &&
+         a.lasting == b.lasting && capacityOf(a) == capacityOf(b) &&
+         llvm::equal(a.inputs, b.inputs, differInSizes) &&
+         llvm::equal(a.outputs, b.outputs, differInSizes);
+}
+
+Error npu::verifyBinary(llvm::ArrayRef<Program> binary) {
+  if (binary.size() == 1)
+    return verify(binary[0]);
+  if (binary.empty() || binary.size() > maxEntryPoints)
+    return makeError("a binary has 1 to {0} entry points, not {1}",
+                     maxEntryPoints, binary.size());
+  for (const Program &program : binary) {
+    Error error = verify(program);
+    if (!error && !areAlike(program, binary[0]))
+      error = makeError("its target, constants, lasting regions or ports are "
+                        "not those of the first (I8)");
+    if (error)
+      return within("entry point '" + program.entry.name() + "'",
+                    std::move(error));
+  }
+  return Error::success();
 }

@@ -145,3 +145,38 @@ llvm::Expected<HostArray> npu::convert(HostArray array, HostType type) {
                        llvm::format("%.15g", before), nameOf(type));
   return result;
 }
+
+HostArray HostArray::zeros(HostType type, Shape shape) {
+  std::vector<uint8_t> bytes(elementCount(shape) * byteWidth(type));
+  return {type, std::move(shape), std::move(bytes)};
+}
+
+/// Of one index of an axis.
+static int64_t bytesOfStep(const HostArray &array, size_t axis) {
+  return elementCount(llvm::ArrayRef(array.shape).drop_front(axis + 1)) *
+         byteWidth(array.type);
+}
+
+HostArray HostArray::join(llvm::ArrayRef<HostArray> arrays, size_t axis) {
+  HostArray whole{arrays[0].type, arrays[0].shape, {}};
+  for (const HostArray &array : arrays.drop_front())
+    whole.shape[axis] += array.shape[axis];
+  int64_t runs = elementCount(llvm::ArrayRef(whole.shape).take_front(axis));
+  for (int64_t run = 0; run < runs; ++run)
+    for (const HostArray &array : arrays) {
+      int64_t length = array.shape[axis] * bytesOfStep(array, axis);
+      llvm::append_range(
+          whole.bytes, llvm::ArrayRef(array.bytes).slice(run * length, length));
+    }
+  return whole;
+}
+
+HostArray HostArray::slice(size_t axis, int64_t first, int64_t count) const {
+  HostArray part{type, shape, {}};
+  part.shape[axis] = count;
+  int64_t step = bytesOfStep(*this, axis);
+  for (int64_t run = 0; run < std::ssize(bytes); run += shape[axis] * step)
+    llvm::append_range(part.bytes, llvm::ArrayRef(bytes).slice(
+                                       run + first * step, count * step));
+  return part;
+}

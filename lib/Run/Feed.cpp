@@ -1,18 +1,25 @@
-// A dataset as the inputs of a program, and a run over all of it.
+// A dataset as the inputs of a binary, and a run over all of it.
 #include "npu/Run/Feed.h"
 
 #include "npu/Support/Error.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace npu;
 using llvm::Error;
 using llvm::Expected;
 
+static std::vector<std::string> namesOf(llvm::ArrayRef<Binding> bindings) {
+  std::vector<std::string> names;
+  for (const Binding &binding : bindings)
+    names.push_back(binding.port.name);
+  return names;
+}
+
 static Expected<size_t> findPort(llvm::ArrayRef<Binding> bindings,
                                  llvm::StringRef name, llvm::StringRef kind) {
-  auto names = llvm::map_range(
-      bindings, [](const Binding &binding) { return binding.port.name; });
+  std::vector<std::string> names = namesOf(bindings);
   auto found = llvm::find(names, name);
   if (found == names.end())
     return makeError("--state: the program has no {0} '{1}'; its {0}s are {2}",
@@ -21,30 +28,59 @@ static Expected<size_t> findPort(llvm::ArrayRef<Binding> bindings,
 }
 
 Error Feed::addLoop(const Feedback &feedback) {
-  for (const FrozenInput &input : program->frozen)
+  const Program &program = session->binary[0];
+  // The device keeps such a state itself.
+  if (!matchingNames(feedback.input,
+                     llvm::map_to_vector(program.lasting,
+                                         std::mem_fn(&LastingRegion::name)))
+           .empty())
+    return Error::success();
+  for (const FrozenInput &input : program.frozen)
     if (input.name == feedback.input && !input.isUnused())
       return makeError(
           "--state: input '{0}' was frozen when the model was compiled; if it "
           "has a default, name it in --shape to keep it an input",
           input.name);
   Loop loop;
-  if (Error error = findPort(program->outputs, feedback.output, "output")
+  if (Error error = findPort(program.outputs, feedback.output, "output")
                         .moveInto(loop.output))
     return error;
-  if (Error error = findPort(program->inputs, feedback.input, "input")
+  if (Error error = findPort(program.inputs, feedback.input, "input")
                         .moveInto(loop.input))
     return error;
   if (llvm::is_contained(llvm::map_range(loops, std::mem_fn(&Loop::input)),
                          loop.input))
     return makeError("--state: input '{0}' is fed twice", feedback.input);
-  const Port &from = program->outputs[loop.output].port;
-  const Port &to = program->inputs[loop.input].port;
-  if (from.shape != to.shape)
-    return makeError("--state: output '{0}' is {1:$[x]}, but input '{2}' is "
-                     "{3:$[x]}; they must be alike",
-                     from.name, llvm::iterator_range(from.shape), to.name,
-                     llvm::iterator_range(to.shape));
   loops.push_back(loop);
+  return Error::success();
+}
+
+/// Takes from the data the sizes in which entry points differ.
+Error Feed::choosePorts(const Dataset &dataset) {
+  const Dispatcher &dispatcher = session->dispatcher;
+  std::vector<Shape> shapes;
+  for (auto [index, binding] : llvm::enumerate(session->binary[0].inputs)) {
+    Port &port = inputPorts.emplace_back(binding.port);
+    if (Shape free = freeShapeOf(session->binary, &Program::inputs, index);
+        isGiven[index] && free != port.shape)
+      if (Error error =
+              dataset.resolveShape(port.name, free).moveInto(port.shape))
+        return error;
+    shapes.push_back(port.shape);
+  }
+  Expected<std::vector<size_t>> entries =
+      dispatcher.choose(shapes, session->held());
+  if (!entries)
+    return entries.takeError();
+  entry = entries->front();
+  outputPorts = dispatcher.outputsOf(*entries);
+  for (auto [output, input] : loops)
+    if (const Port &from = outputPorts[output], &to = inputPorts[input];
+        from.shape != to.shape)
+      return makeError("--state: output '{0}' is {1:$[x]}, but input '{2}' is "
+                       "{3:$[x]}; they must be alike",
+                       from.name, llvm::iterator_range(from.shape), to.name,
+                       llvm::iterator_range(to.shape));
   return Error::success();
 }
 
@@ -67,21 +103,9 @@ static Expected<Samples> checkFrozen(const FrozenInput &input,
   return samples;
 }
 
-Expected<Feed> Feed::bind(const Program &program, const Dataset &dataset,
-                          llvm::ArrayRef<Feedback> feedback) {
-  Feed feed(program);
-  feed.isGiven.assign(program.inputs.size(), true);
-  for (const Feedback &each : feedback) {
-    if (Error error = feed.addLoop(each))
-      return error;
-    feed.isGiven[feed.loops.back().input] = dataset.contains(each.input);
-  }
-  std::vector<Port> ports;
-  for (auto [index, binding] : llvm::enumerate(program.inputs))
-    if (feed.isGiven[index])
-      ports.push_back(binding.port);
-  if (Error error = Samples::bind(dataset, ports).moveInto(feed.samples))
-    return error;
+/// The data's arrays for inputs that the program does not read.
+Error Feed::bindChecked(const Dataset &dataset) {
+  const Program &program = session->binary[0];
   bool isLone = program.inputs.size() + program.frozen.size() == 1;
   for (const FrozenInput &input : program.frozen)
     if (!input.isUnused() && dataset.hasDataFor(input.name, isLone)) {
@@ -89,9 +113,44 @@ Expected<Feed> Feed::bind(const Program &program, const Dataset &dataset,
       if (!checked)
         return checked.takeError();
       // With no other input, these say how many samples there are.
-      if (ports.empty() && checked->size() > feed.size())
-        feed.samples = std::move(*checked);
+      if (!llvm::is_contained(isGiven, true) && checked->size() > size())
+        samples = std::move(*checked);
     }
+  CacheUse cache = program.entry.cache.value_or(CacheUse());
+  for (const std::string &name : {cache.mask, cache.positions}) {
+    if (!session->dispatcher.makes(name) || !dataset.contains(name))
+      continue;
+    Port port{name, HostType::Float64, {}, {}};
+    if (Error error = dataset.resolveShape(name, {-1, -1}).moveInto(port.shape))
+      return error;
+    if (Error error = Samples::bind(dataset, port)
+                          .moveInto(made.emplace_back(name, Samples()).second))
+      return error;
+  }
+  return Error::success();
+}
+
+Expected<Feed> Feed::bind(Session &session, const Dataset &dataset,
+                          llvm::ArrayRef<Feedback> feedback) {
+  Feed feed(session);
+  const Program &program = session.binary[0];
+  for (const Feedback &pattern : feedback)
+    for (const Feedback &each : pattern.expand(namesOf(program.outputs)))
+      if (Error error = feed.addLoop(each))
+        return error;
+  feed.isGiven.assign(program.inputs.size(), true);
+  for (auto [output, input] : feed.loops)
+    feed.isGiven[input] = dataset.contains(program.inputs[input].port.name);
+  if (Error error = feed.choosePorts(dataset))
+    return error;
+  std::vector<Port> ports;
+  for (auto [index, port] : llvm::enumerate(feed.inputPorts))
+    if (feed.isGiven[index])
+      ports.push_back(port);
+  if (Error error = Samples::bind(dataset, ports).moveInto(feed.samples))
+    return error;
+  if (Error error = feed.bindChecked(dataset))
+    return error;
   return feed;
 }
 
@@ -101,48 +160,71 @@ Expected<std::vector<HostArray>> Feed::read(size_t sample) const {
     return arrays.takeError();
   auto given = arrays->begin();
   std::vector<HostArray> inputs;
-  for (auto [index, binding] : llvm::enumerate(program->inputs)) {
-    const Port &port = binding.port;
-    if (isGiven[index])
-      inputs.push_back(std::move(*given++));
-    else
-      inputs.push_back({port.type, port.shape,
-                        std::vector<uint8_t>(elementCount(port.shape) *
-                                             byteWidth(port.type))});
-  }
+  for (auto [index, port] : llvm::enumerate(inputPorts))
+    inputs.push_back(isGiven[index] ? std::move(*given++)
+                                    : HostArray::zeros(port.type, port.shape));
   return inputs;
 }
 
-Error Feed::runInTurn(Emulator &emulator, Emulator::Sink sink) const {
+/// `previous` has the outputs of the sample before, unless this one starts the
+/// stream.
+Expected<Inference> Feed::runNext(size_t sample, std::vector<HostArray> inputs,
+                                  Watch &watch,
+                                  llvm::ArrayRef<HostArray> previous) const {
+  if (!previous.empty())
+    for (auto [output, input] : loops)
+      inputs[input] = HostArray::from<double>(
+          inputPorts[input].type, inputPorts[input].shape,
+          previous[output].values<double>());
+  for (const auto &[name, own] : made) {
+    Expected<std::vector<HostArray>> given = own.read(sample % own.size());
+    if (!given)
+      return given.takeError();
+    if (Error error = session->dispatcher.checkMade(name, given->front(),
+                                                    session->held()))
+      return error;
+  }
+  return session->run(std::move(inputs), watch);
+}
+
+Error Feed::run(unsigned threads, Watch &watch, Emulator::Sink sink,
+                Preview preview) const {
+  auto source = [&](size_t sample) -> Expected<std::vector<HostArray>> {
+    Expected<std::vector<HostArray>> inputs = read(sample);
+    if (inputs && preview)
+      if (Error error = preview(sample, *inputs))
+        return within("sample " + llvm::Twine(sample), std::move(error));
+    return inputs;
+  };
+  if (!isStream()) {
+    Expected<Emulator &> emulator = session->emulatorOf(entry);
+    if (!emulator)
+      return emulator.takeError();
+    auto watched = [&](size_t sample, Inference result) {
+      result.entry = entry;
+      if (Error error = watch.add(result))
+        return within("sample " + llvm::Twine(sample), std::move(error));
+      return sink(sample, std::move(result));
+    };
+    return emulator->runAll(size(), threads, source, watched);
+  }
   std::vector<HostArray> previous;
   for (size_t sample = 0; sample < size(); ++sample) {
-    Expected<std::vector<HostArray>> inputs = read(sample);
+    if (sample > 0 && sample % period == 0) {
+      session->reset();
+      previous.clear();
+    }
+    Expected<std::vector<HostArray>> inputs = source(sample);
     if (!inputs)
       return inputs.takeError();
-    if (sample > 0)
-      for (auto [output, input] : loops) {
-        const Port &port = program->inputs[input].port;
-        (*inputs)[input] = HostArray::from<double>(
-            port.type, port.shape, previous[output].values<double>());
-      }
-    Expected<Inference> result = ofSample(sample, emulator.run(*inputs));
+    Expected<Inference> result =
+        runNext(sample, std::move(*inputs), watch, previous);
     if (!result)
-      return result.takeError();
-    previous = result->outputs;
+      return within("sample " + llvm::Twine(sample), result.takeError());
+    if (!loops.empty())
+      previous = result->outputs;
     if (Error error = sink(sample, std::move(*result)))
       return error;
   }
   return Error::success();
-}
-
-Error Feed::run(Emulator &emulator, unsigned threads, Watch &watch,
-                Emulator::Sink sink) const {
-  auto source = [&](size_t sample) { return read(sample); };
-  auto watched = [&](size_t sample, Inference result) {
-    if (Error error = watch.add(result))
-      return within("sample " + llvm::Twine(sample), std::move(error));
-    return sink(sample, std::move(result));
-  };
-  return loops.empty() ? emulator.runAll(size(), threads, source, watched)
-                       : runInTurn(emulator, watched);
 }

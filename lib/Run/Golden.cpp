@@ -69,7 +69,9 @@ static std::vector<llvm::AddressRanges> usedDram(const Program &program) {
     used[program.target.dramOf(device)].insert({begin, begin + bytes});
   };
   for (const Segment &segment : program.constants)
-    use(segment.device, segment.address, segment.bytes.size());
+    use(segment.device, segment.address, segment.bytes().size());
+  for (const LastingRegion &region : program.lasting)
+    use(region.device, region.address, region.bytes);
   for (const Binding &binding :
        llvm::concat<const Binding>(program.inputs, program.outputs))
     use(binding.device, binding.address, binding.bytes());

@@ -10,6 +10,9 @@
 #include "npu/Support/Progress.h"
 #include "npu/Support/Tool.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
 using namespace npu;
 using llvm::Error;
 using llvm::Expected;
@@ -21,6 +24,7 @@ namespace {
 struct Outcome {
   size_t samples = 0;
   std::optional<Score> score;
+  RunFigures figures;
   /// The images, in the order in which they ran.
   std::vector<std::string> names;
   /// Committed last, so that a run that fails has not replaced the outputs.
@@ -39,6 +43,7 @@ static Error checkOptions(const RunOptions &options) {
       {"--labels", !options.labels.empty()},
       {"--names", !options.names.empty()},
       {"--state", !options.feedback.empty()},
+      {"--reset-every", options.resetEvery > 0},
       {"--golden", !options.golden.empty()}};
   for (auto [flag, isGiven] : needInput)
     if (isGiven && options.input.empty())
@@ -48,23 +53,21 @@ static Error checkOptions(const RunOptions &options) {
                       {options.program, options.input, options.labels});
 }
 
-static Error runFeed(const RunOptions &options, const Program &program,
-                     const Feed &feed, Emulator &emulator, Outcome &outcome) {
+static Error runFeed(const RunOptions &options, const Session &session,
+                     const Feed &feed, Outcome &outcome) {
   std::unique_ptr<NpzWriter> &writer = outcome.writer;
-  if (!options.output.empty()) {
-    std::vector<Port> ports;
-    llvm::append_range(
-        ports, llvm::map_range(program.outputs, std::mem_fn(&Binding::port)));
-    if (Error error = NpzWriter::create(options.output, ports, feed.size())
-                          .moveInto(writer))
+  if (!options.output.empty())
+    if (Error error =
+            NpzWriter::create(options.output, feed.outputs(), feed.size())
+                .moveInto(writer))
       return error;
-  }
   std::optional<Progress> progress(std::in_place, "running", feed.size());
-  Watch watch(program);
+  Watch watch(session.binary);
   watch.allowSaturation(options.allowsSaturation);
-  Error error = feed.run(emulator, options.threads, watch,
+  Error error = feed.run(options.threads, watch,
                          [&](size_t sample, const Inference &result) {
                            progress->advance();
+                           outcome.figures.shown = result.entry;
                            if (outcome.score)
                              outcome.score->add(sample, result.outputs.front());
                            return writer ? writer->write(sample, result.outputs)
@@ -77,10 +80,32 @@ static Error runFeed(const RunOptions &options, const Program &program,
     return within(options.input, std::move(voided));
   for (const std::string &warning : watch.takeWarnings())
     printWarning(options.input + ": " + warning);
+  outcome.figures.runs = session.runs();
+  if (!feed.isStream())
+    outcome.figures.runs[feed.firstEntry()] = std::ssize(feed);
+  if (outcome.score)
+    outcome.figures.top1 = outcome.score->top1();
   return Error::success();
 }
 
-static Error runSamples(const RunOptions &options, const Program &program,
+/// Of the first run of an entry point, from a state of zeros.
+static Error writeGolden(const RunOptions &options, const Session &session,
+                         const Feed &feed) {
+  Expected<std::vector<HostArray>> first = feed.read(0);
+  if (!first)
+    return first.takeError();
+  auto calls = session.dispatcher.split(std::move(*first), 0);
+  if (!calls)
+    return calls.takeError();
+  const Program &program = session.binary[calls->front().entry];
+  Expected<Emulator> emulator = Emulator::create(program, options.emulator);
+  if (!emulator)
+    return emulator.takeError();
+  return writeGoldenVectors(program, *emulator, calls->front().inputs,
+                            options.golden);
+}
+
+static Error runSamples(const RunOptions &options, const Binary &binary,
                         Outcome &outcome) {
   auto dataset = openDataset(options.input, options.images);
   if (!dataset)
@@ -94,9 +119,12 @@ static Error runSamples(const RunOptions &options, const Program &program,
     return makeError("--names is for a folder of images, and {0} holds arrays",
                      options.input);
   }
-  Expected<Feed> feed = Feed::bind(program, **dataset, options.feedback);
+  Session session(binary, options.emulator);
+  Expected<Feed> feed = Feed::bind(session, **dataset, options.feedback);
   if (!feed)
     return feed.takeError();
+  if (options.resetEvery > 0)
+    feed->resetEvery(options.resetEvery);
   outcome.samples = feed->size();
   std::vector<std::string> warnings;
   if (feed->repeats() > 0)
@@ -104,39 +132,46 @@ static Error runSamples(const RunOptions &options, const Program &program,
         llvm::formatv("{0}: the images do not fill the last batch, so its last "
                       "{1} rows repeat the first images",
                       options.input, feed->repeats()));
-  if (Error error = Score::create(options.labels, **dataset, program,
+  for (const LastingRegion &region : binary[0].lasting)
+    if (warnings.empty() && (*dataset)->contains(region.name))
+      warnings.push_back(llvm::formatv(
+          "{0}: '{1}' is not read, since the device keeps that state and "
+          "starts it at zeros",
+          options.input, region.name));
+  if (Error error = Score::create(options.labels, **dataset, feed->outputs(),
                                   feed->size(), warnings)
                         .moveInto(outcome.score))
     return error;
   llvm::for_each(warnings, printWarning);
-  Expected<Emulator> emulator = Emulator::create(program, options.emulator);
-  if (!emulator)
-    return emulator.takeError();
-
-  if (!options.golden.empty()) {
-    Expected<std::vector<HostArray>> first = feed->read(0);
-    if (!first)
-      return first.takeError();
-    if (Error error =
-            writeGoldenVectors(program, *emulator, *first, options.golden))
+  if (!options.golden.empty())
+    if (Error error = writeGolden(options, session, *feed))
       return error;
-  }
-  return runFeed(options, program, *feed, *emulator, outcome);
+  return runFeed(options, session, *feed, outcome);
 }
 
-static Error report(const RunOptions &options, const Program &program,
+static Expected<size_t> findEntry(const Binary &binary, llvm::StringRef name) {
+  auto names = llvm::map_to_vector(
+      binary, [](const Program &program) { return program.entry.name(); });
+  if (auto *found = llvm::find(names, name); found != names.end())
+    return found - names.begin();
+  return makeError(
+      "--entry: the program has no entry point '{0}'; it has {1}", name,
+      names[0].empty() ? "just one, with no name" : llvm::join(names, " and "));
+}
+
+static Error report(const RunOptions &options, const Binary &binary,
                     const Outcome &outcome) {
-  Expected<Statistics> statistics = measure(program);
+  Expected<std::vector<Statistics>> statistics = measureAll(binary);
   if (!statistics)
     return statistics.takeError();
   const std::optional<Score> &score = outcome.score;
+  size_t shown = outcome.figures.shown;
   if (Error error = writeFile(options.stats, [&](raw_ostream &out) {
-        writeJson(*statistics, out,
-                  score ? std::optional(score->top1()) : std::nullopt);
+        writeJson(*statistics, out, outcome.figures);
       }))
     return error;
   if (Error error = writeFile(options.trace, [&](raw_ostream &out) {
-        writeTrace(program, statistics->timeline, out);
+        writeTrace(binary[shown], (*statistics)[shown].timeline, out);
       }))
     return error;
 
@@ -158,21 +193,26 @@ static Error report(const RunOptions &options, const Program &program,
   if (score)
     out << llvm::formatv("top-1        {0:P2} ({1:N} of {2:N})\n",
                          score->top1(), score->hits(), score->size());
-  printSummary(*statistics, out);
+  printSummary(*statistics, out, outcome.figures);
   return Error::success();
 }
 
 Error npu::runProgram(const RunOptions &options) {
   if (Error error = checkOptions(options))
     return error;
-  Expected<Program> program = loadProgram(options.program);
-  if (!program)
-    return program.takeError();
-  if (program->timingOnly)
+  Expected<Binary> binary = loadBinary(options.program);
+  if (!binary)
+    return binary.takeError();
+  std::optional<size_t> shown;
+  if (!options.entry.empty())
+    if (Error error = findEntry(*binary, options.entry).moveInto(shown))
+      return error;
+  if (binary->front().timingOnly)
     printWarning(timingOnlyWarning(options.program));
   Outcome outcome;
   if (!options.input.empty())
-    if (Error error = runSamples(options, *program, outcome))
+    if (Error error = runSamples(options, *binary, outcome))
       return error;
-  return report(options, *program, outcome);
+  outcome.figures.shown = shown.value_or(outcome.figures.shown);
+  return report(options, *binary, outcome);
 }

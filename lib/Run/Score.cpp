@@ -19,13 +19,13 @@ static size_t classesOf(const Port &output) {
 }
 
 llvm::Expected<Score> Score::withLabels(std::vector<int64_t> labels,
-                                        const Program &program, size_t samples,
-                                        bool areImages) {
-  if (program.outputs.empty())
+                                        llvm::ArrayRef<Port> outputs,
+                                        size_t samples, bool areImages) {
+  if (outputs.empty())
     return makeError("the program has no output to compare with");
   Score score;
   score.labels = std::move(labels);
-  const Port &port = program.outputs.front().port;
+  const Port &port = outputs.front();
   size_t rows = rowsOf(port);
   // Images need not fill the last batch.
   if (score.size() != samples * rows &&
@@ -82,7 +82,7 @@ labelsOfSubfolders(const ImageFolder &images, size_t classes,
 
 llvm::Expected<std::optional<Score>>
 Score::create(llvm::StringRef labelsPath, const Dataset &dataset,
-              const Program &program, size_t samples,
+              llvm::ArrayRef<Port> outputs, size_t samples,
               std::vector<std::string> &warnings) {
   const ImageFolder *images = dataset.images();
   if (!labelsPath.empty()) {
@@ -96,16 +96,16 @@ Score::create(llvm::StringRef labelsPath, const Dataset &dataset,
           "{0}: expected {1} labels, one for each image, but it has {2}",
           labelsPath, images->names.size(), labels->size());
     llvm::Expected<Score> score =
-        withLabels(std::move(*labels), program, samples, images != nullptr);
+        withLabels(std::move(*labels), outputs, samples, images != nullptr);
     if (!score)
       return within(labelsPath, score.takeError());
     return std::optional(std::move(*score));
   }
-  if (!images || images->classes.empty() || program.outputs.empty())
+  if (!images || images->classes.empty() || outputs.empty())
     return std::nullopt;
-  auto labels = labelsOfSubfolders(
-      *images, classesOf(program.outputs.front().port), warnings);
-  llvm::Expected<Score> score = labels ? withLabels(std::move(*labels), program,
+  auto labels =
+      labelsOfSubfolders(*images, classesOf(outputs.front()), warnings);
+  llvm::Expected<Score> score = labels ? withLabels(std::move(*labels), outputs,
                                                     samples, /*areImages=*/true)
                                        : labels.takeError();
   if (score)

@@ -1,6 +1,7 @@
 """`npu-compile` as a function. It runs in a process of its own, so threads may call it at once."""
 
 import json
+import os
 import tempfile
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
-from . import tools
+from . import pytorch, tools
 from ._native import Error
 from .files import Data, Model, StrPath, data_file, model_file, replacing
 from .pipeline_options import REPEATED_FLAGS, PipelineOptions
@@ -18,6 +19,9 @@ class Options(PipelineOptions, total=False):
     """The flags of `npu-compile`, by the same names."""
 
     shape: Mapping[str, Sequence[int]]
+    dim: Mapping[str, Sequence[int]]
+    state: Mapping[str, str]
+    context: int
     outputs: Sequence[str]
     emit: Literal["float", "quantized", "isa"]
     report: StrPath
@@ -32,7 +36,7 @@ class Options(PipelineOptions, total=False):
 
 
 #: The options that take several values. The tool would keep only the last value of any other.
-REPEATED = (*REPEATED_FLAGS, "shape", "outputs", "image_mean", "image_std")
+REPEATED = (*REPEATED_FLAGS, "shape", "dim", "state", "outputs", "image_mean", "image_std")
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,8 @@ def flag_values(name: str, value: Any) -> Iterator[str]:
         for key, item in value.items():
             if name == "layer":
                 yield f"{key}:{','.join(flag_values('set', item))}"
+            elif name == "dim":
+                yield f"{key}={sizes_text(item).replace('x', ',')}"
             else:
                 yield f"{key}={sizes_text(item) if name == 'shape' else item}"
     else:
@@ -92,8 +98,24 @@ def read_accuracy(path: Path) -> dict[str, Any]:
     return json.loads(path.read_bytes(), object_hook=with_numbers)
 
 
+def export_module(module: Any, calib: Any, options: Options, scratch: Path) -> tuple[Path, Any]:
+    """A PyTorch module as a file, and its calibration data by the names that it has there."""
+    if calib is None or isinstance(calib, str | os.PathLike):
+        if "shape" not in options:
+            raise Error("a module needs its samples as arrays, or `shape` for each of its inputs")
+        example = pytorch.zeros_of(options["shape"])
+    else:
+        example = calib = pytorch.by_parameter(module, calib)
+    if not isinstance(test := options.get("test", ""), str | os.PathLike | None):
+        options["test"] = pytorch.by_parameter(module, test)
+    path = scratch / "model.onnx"
+    pytorch.export(module, example, path, free_batch="batch" in (options.get("dim") or ()))
+    return path, calib
+
+
 def compile(model: Model, calib: Data | None = None, **options: Unpack[Options]) -> CompiledModel:
-    """Compile a `.onnx`, `.mlir` or `.mlirbc` file, or an `onnx.ModelProto` or its bytes.
+    """Compile a `.onnx`, `.mlir` or `.mlirbc` file, an `onnx.ModelProto` or its bytes, or a
+    `torch.nn.Module`.
 
     `calib` is a path, `"random"`, or arrays shaped (samples, *input shape): one for each input by
     its name, or a lone one. A mistake raises `Error`, and a warning goes through `warnings`.
@@ -101,6 +123,8 @@ def compile(model: Model, calib: Data | None = None, **options: Unpack[Options])
     with tempfile.TemporaryDirectory(prefix="shiftnpu") as folder:
         scratch = Path(folder)
         output, accuracy = scratch / "output", scratch / "accuracy.json"
+        if pytorch.is_module(model):
+            model, calib = export_module(model, calib, options, scratch)
         if (test := options.get("test")) is not None:
             options["test"] = data_file(test, scratch / "test")
         arguments = [*flags(options), f"-o={output}", f"--accuracy={accuracy}"]

@@ -22,8 +22,14 @@ class ModelProto(Protocol):
     def SerializeToString(self) -> bytes: ...  # noqa: N802
 
 
+class Module(Protocol):
+    """What tells a `torch.nn.Module`, so that `torch` need not be installed."""
+
+    def named_modules(self) -> Any: ...
+
+
 StrPath = str | os.PathLike[str]
-Model = StrPath | ModelProto | bytes
+Model = StrPath | ModelProto | bytes | Module
 #: An array for each input by its name, or a lone one.
 Arrays = Mapping[str, ArrayLike] | ArrayLike
 Data = StrPath | Arrays
@@ -50,7 +56,9 @@ def model_file(model: Model, scratch: Path) -> str:
     if isinstance(model, str | os.PathLike):
         return os.fspath(model)
     if not isinstance(model, ModelProto | bytes):
-        raise TypeError(f"a model is a path, an onnx.ModelProto or its bytes, not {type(model)}")
+        raise TypeError(
+            f"a model is a path, an onnx.ModelProto, its bytes or a module, not {type(model)}"
+        )
     path = scratch / "model.onnx"
     path.write_bytes(model if isinstance(model, bytes) else model.SerializeToString())
     return str(path)

@@ -24,7 +24,8 @@ class NodeArg:
     """An input or an output."""
 
     name: str
-    shape: list[int]
+    #: A size that differs between entry points is None.
+    shape: list[int | None]
     #: Of its arrays, which are float32 where the model has bfloat16.
     dtype: np.dtype[Any]
     #: As ONNX Runtime spells it.
@@ -32,7 +33,8 @@ class NodeArg:
 
 
 def node_arg(name: str, shape: list[int], element: str, dtype: str) -> NodeArg:
-    return NodeArg(name, shape, np.dtype(dtype), f"tensor({ONNX_TYPES.get(element, element)})")
+    sizes = [None if size < 0 else size for size in shape]
+    return NodeArg(name, sizes, np.dtype(dtype), f"tensor({ONNX_TYPES.get(element, element)})")
 
 
 def native_array(array: NDArray[Any]) -> tuple[str, tuple[int, ...], NDArray[np.uint8]]:
@@ -55,6 +57,7 @@ class InferenceSession:
     """A loaded program. It releases the GIL while it runs, and threads may share it.
 
     ONNX Runtime's options and providers are accepted and ignored: the emulator runs everything.
+    The inputs' shapes pick the entry point, and a state on the device lasts from run to run.
     Data that makes the outputs void raises `Error`, or with `allow_saturation` gives a warning.
     """
 
@@ -88,6 +91,15 @@ class InferenceSession:
         """The cycles, utilization and energy of one inference, as `npu-run --stats` has them."""
         return json.loads(self._emulator.stats())
 
+    @property
+    def runs(self) -> list[int]:
+        """How often each of `stats["entry_points"]` has run."""
+        return self._emulator.runs()
+
+    def reset_state(self) -> None:
+        """Empty the cache, and set all other state on the device to zeros."""
+        self._emulator.reset()
+
     def run(
         self, output_names: Sequence[str] | None, input_feed: Arrays, run_options: object = None
     ) -> list[NDArray[Any]]:
@@ -100,7 +112,10 @@ class InferenceSession:
         return [results[name][0, ...] for name in names]
 
     def run_many(self, inputs: Arrays) -> dict[str, NDArray[Any]]:
-        """Run many samples on all threads. Each array, in and out, is (samples, *its shape)."""
+        """Run many samples: on all threads, or in turn if there is a state.
+
+        Each array, in and out, is (samples, *its shape).
+        """
         return self._run(inputs, single=False)
 
     def _run(self, inputs: Arrays, single: bool) -> dict[str, NDArray[Any]]:
@@ -110,6 +125,6 @@ class InferenceSession:
         for note in notes:
             warnings.warn(note, stacklevel=3)
         return {
-            output.name: data.view(output.dtype).reshape(-1, *output.shape)
-            for output, data in zip(self.get_outputs(), results, strict=True)
+            output.name: data.view(output.dtype).reshape(-1, *shape)
+            for output, (data, shape) in zip(self.get_outputs(), results, strict=True)
         }

@@ -65,8 +65,8 @@ static Expected<Program> compile(ModuleOp source, const Target &target,
   addPartitionPasses(passes, split);
   addBackendPasses(passes);
   if (succeeded(passes.run(*module)))
-    if (FailureOr<Program> program = exportProgram(*module); succeeded(program))
-      return std::move(*program);
+    if (FailureOr<Binary> binary = exportBinary(*module); succeeded(binary))
+      return std::move(binary->front());
   return llvm::createStringError(message);
 }
 
@@ -123,11 +123,11 @@ static bool survivesText(const Program &program, MLIRContext *context) {
   std::vector<uint8_t> bytes = serialize(program);
   std::string text;
   llvm::raw_string_ostream stream(text);
-  importProgram(cantFail(deserialize(bytes)), context)->print(stream);
+  importBinary(cantFail(deserialize(bytes)), context)->print(stream);
   auto parsed = parseSourceString<ModuleOp>(text, context);
   if (!parsed)
     return false;
-  FailureOr<Program> again = exportProgram(*parsed);
+  FailureOr<Binary> again = exportBinary(*parsed);
   return succeeded(again) && serialize(*again) == bytes;
 }
 

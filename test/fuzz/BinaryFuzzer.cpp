@@ -49,13 +49,14 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   llvm::ArrayRef file(data, size);
   llvm::consumeError(unseal(file).takeError());
   // With a right header, so that mutations get past the checksum.
-  llvm::Expected<Program> program =
+  llvm::Expected<Binary> binary =
       deserialize(seal(file.drop_front(std::min(size, envelopeBytes))));
-  if (errorToBool(program.takeError()))
+  if (errorToBool(binary.takeError()))
     return 0;
-  writeJson(cantFail(measure(*program)), llvm::nulls());
-  if (isSmall(*program) &&
-      outputsOf(*program, Engine::Fast) != outputsOf(*program, Engine::Step))
-    llvm::report_fatal_error("the engines disagree");
+  writeJson(cantFail(measureAll(*binary)), llvm::nulls());
+  for (const Program &program : *binary)
+    if (isSmall(program) &&
+        outputsOf(program, Engine::Fast) != outputsOf(program, Engine::Step))
+      llvm::report_fatal_error("the engines disagree");
   return 0;
 }

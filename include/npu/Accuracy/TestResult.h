@@ -15,6 +15,8 @@ struct TestResult {
   /// How often both give the same answer, where the first output is a score for
   /// each class, or integers.
   std::optional<double> agreement = {};
+  /// In nats, where that output is judged as logits.
+  std::optional<double> divergence = {};
   /// With labels.
   std::optional<double> top1 = {}, floatTop1 = {};
 };

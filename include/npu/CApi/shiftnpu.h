@@ -56,7 +56,9 @@ typedef struct shiftnpu_port {
   size_t elements;
 } shiftnpu_port;
 
-/* A port lives as long as its device. Past the last one they give NULL. */
+/* A port lives as long as its device. Past the last one they give NULL. Where
+ * entry points differ, it has the shape of the last run, and before any that of
+ * the first entry point. */
 size_t shiftnpu_input_count(const shiftnpu_device *device);
 size_t shiftnpu_output_count(const shiftnpu_device *device);
 const shiftnpu_port *shiftnpu_input(const shiftnpu_device *device,
@@ -65,14 +67,24 @@ const shiftnpu_port *shiftnpu_output(const shiftnpu_device *device,
                                      size_t index);
 
 /* Copies an input: row-major in the port's shape, and of any type. It stands
- * for all runs until it is written again. */
+ * for all runs until it is written again. Where entry points differ, the number
+ * of elements picks the shape. */
 shiftnpu_error *shiftnpu_write(shiftnpu_device *device, const char *name,
                                shiftnpu_type type, const void *values,
                                size_t elements);
 
-/* Runs one inference on the calling thread. It fails for inputs so unlike the
- * calibration data that the outputs are void. */
+/* The same with the shape given, for an input that has several free sizes. */
+shiftnpu_error *shiftnpu_write_shaped(shiftnpu_device *device, const char *name,
+                                      shiftnpu_type type, const void *values,
+                                      size_t rank, const int64_t *shape);
+
+/* Runs one inference on the calling thread, by the entry point that suits the
+ * inputs' shapes. It fails for inputs so unlike the calibration data that the
+ * outputs are void, and for more tokens than the cache has room for. */
 shiftnpu_error *shiftnpu_run(shiftnpu_device *device);
+
+/* Empties the cache, and sets all other state on the device to zeros. */
+shiftnpu_error *shiftnpu_reset_state(shiftnpu_device *device);
 
 /* If nonzero, later runs give the machine's bits for such inputs too. */
 shiftnpu_error *shiftnpu_allow_saturation(shiftnpu_device *device,
@@ -105,9 +117,18 @@ typedef struct shiftnpu_statistics {
 } shiftnpu_statistics;
 /* NOLINTEND(readability-identifier-naming) */
 
-/* Needs no run. The statistics live as long as the device. */
+/* Of the entry point that ran last, or else of the first. The statistics live
+ * as long as the device. */
 shiftnpu_error *shiftnpu_get_statistics(shiftnpu_device *device,
                                         const shiftnpu_statistics **statistics);
+
+/* A program has one entry point or more. A name is as in "batch=4", lives as
+ * long as the device, and is NULL past the last one. */
+size_t shiftnpu_entry_count(const shiftnpu_device *device);
+const char *shiftnpu_entry_name(const shiftnpu_device *device, size_t index);
+shiftnpu_error *
+shiftnpu_get_entry_statistics(shiftnpu_device *device, size_t index,
+                              const shiftnpu_statistics **statistics);
 
 #pragma GCC visibility pop
 

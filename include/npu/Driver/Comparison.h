@@ -13,9 +13,11 @@ struct TestData {
   std::string labels;
 };
 
-/// `outputs` has the parts that the quantizer judged, if it ran.
-llvm::Expected<TestResult> compare(const Program &program,
-                                   mlir::func::FuncOp floatModel,
+/// `source` has the same entry points in float. `outputs` has the parts that
+/// the quantizer judged, if it ran. With a cache, each sample is a whole
+/// sequence; any other state goes on from each sample to the next.
+llvm::Expected<TestResult> compare(llvm::ArrayRef<Program> binary,
+                                   mlir::ModuleOp source,
                                    llvm::ArrayRef<OutputResult> outputs,
                                    const TestData &data,
                                    std::vector<std::string> &warnings);

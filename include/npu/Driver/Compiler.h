@@ -3,15 +3,14 @@
 
 #include "npu/Driver/Comparison.h"
 #include "npu/Driver/Pipeline.h"
+#include "npu/Driver/SizeOptions.h"
 #include "npu/Machine/Statistics.h"
-
-#include <map>
 
 namespace npu {
 
 struct CompileOptions : PipelineOptions {
-  /// For an ONNX model: its inputs' shapes, and the tensors to compute.
-  std::map<std::string, Shape> shapes;
+  /// For an ONNX model: its sizes and states, and the tensors to compute.
+  SizeOptions sizes;
   std::vector<std::string> outputs;
   /// Gives the last stage as MLIR, and no binary.
   bool emitMlir = false;
@@ -20,18 +19,16 @@ struct CompileOptions : PipelineOptions {
 };
 
 struct Compilation {
-  struct Binary {
-    Program program;
-    Statistics statistics;
-  };
-
-  /// One or the other.
-  std::optional<Binary> binary;
+  /// One or the other, with the statistics of each entry point.
+  Binary binary;
+  std::vector<Statistics> statistics;
   std::string mlir;
 
   /// If it quantized the model on real data.
   std::optional<QuantizeResult> accuracy;
   std::optional<TestResult> test;
+  /// The worst entry point among those whose sizes calibration lacked.
+  std::optional<TestResult> otherSizes;
 
   /// Those to tell the user of, which the weights of old exporters are not.
   std::vector<FrozenInput> frozen;

@@ -56,11 +56,14 @@ struct Inference {
   std::vector<InputExcess> inputs;
   /// Of the instructions whose results saturated.
   std::map<LayerFormat, Excess> layers;
+  /// The program's place in its binary, which a Session fills in.
+  size_t entry = 0;
 };
 
-/// The same, with the sample's number before an error.
-llvm::Expected<Inference> ofSample(size_t index,
-                                   llvm::Expected<Inference> result);
+/// The bytes of each of Program::lasting.
+using LastingBytes = std::vector<std::vector<uint8_t>>;
+/// As they are at first: zeros.
+LastingBytes makeLastingBytes(const Program &program);
 
 /// The memories of all devices, in the middle of a run.
 class MemoryView {
@@ -82,13 +85,14 @@ struct Observer {
 };
 
 /// Every sample starts from the program's constants and zeros elsewhere, so
-/// none depends on another.
+/// none depends on another, unless it is given bytes that last.
 class Emulator {
 public:
   /// The program must be verified, and outlive the emulator, which reads its
-  /// constants in place.
-  static llvm::Expected<Emulator> create(const Program &program,
-                                         EmulatorOptions options = {});
+  /// constants in place. So must `lasting`, which run() then works on.
+  static llvm::Expected<Emulator>
+  create(const Program &program, EmulatorOptions options = {},
+         llvm::MutableArrayRef<std::vector<uint8_t>> lasting = {});
   Emulator(Emulator &&) noexcept;
   Emulator &operator=(Emulator &&) noexcept;
   ~Emulator();

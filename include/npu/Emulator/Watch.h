@@ -11,7 +11,7 @@ namespace npu {
 /// the program's tolerances. Several threads may share one.
 class Watch {
 public:
-  explicit Watch(const Program &program);
+  explicit Watch(llvm::ArrayRef<Program> binary);
 
   /// Void results are then a warning, and not an error.
   void allowSaturation(bool allow) { isAllowed = allow; }
@@ -51,10 +51,9 @@ private:
   llvm::Error checkLevels(size_t leastSamples);
   llvm::Error complain(const llvm::Twine &message);
 
-  const Program &program;
-  /// Null where the program has none.
-  std::vector<const Tolerance *> inputTolerances;
-  std::map<LayerFormat, float> layerHarms;
+  llvm::ArrayRef<Program> binary;
+  /// For each entry point.
+  std::vector<std::map<LayerFormat, float>> layerHarms;
   /// A program with no products may well keep to float32, and to its NaNs.
   bool losesNans;
   bool isAllowed = false;

@@ -1,4 +1,4 @@
-// Between the isa dialect and the program that a `.npu` file holds.
+// Between the isa dialect and the programs that a `.npu` file holds.
 #pragma once
 
 #include "npu/Machine/Program.h"
@@ -7,14 +7,14 @@
 
 namespace npu {
 
-/// The verified program of a module whose buffers all have addresses; or a
+/// The verified binary of a module whose buffers all have addresses; or a
 /// diagnostic.
-mlir::FailureOr<Program> exportProgram(mlir::ModuleOp module);
+mlir::FailureOr<Binary> exportBinary(mlir::ModuleOp module);
 
-/// A module that exports to the same program. It has one buffer for each
-/// memory.
-mlir::OwningOpRef<mlir::ModuleOp> importProgram(const Program &program,
-                                                mlir::MLIRContext *context);
+/// A module that exports to the same binary. Each program has one buffer for
+/// each memory.
+mlir::OwningOpRef<mlir::ModuleOp> importBinary(llvm::ArrayRef<Program> binary,
+                                               mlir::MLIRContext *context);
 
 void registerBinaryTranslations();
 

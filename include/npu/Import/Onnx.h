@@ -43,6 +43,22 @@ mlir::OwningOpRef<mlir::ModuleOp> importOnnx(llvm::MemoryBufferRef model,
                                              const OnnxOptions &options,
                                              mlir::MLIRContext *context);
 
+/// An input as a model declares it.
+struct DeclaredInput {
+  std::string name;
+  /// With -1 for a free size, whose name is in `dims` if it has one.
+  Shape shape;
+  std::vector<std::string> dims;
+  bool hasDefault = false;
+};
+
+struct Signature {
+  std::vector<DeclaredInput> inputs;
+  std::vector<std::string> outputs;
+};
+
+llvm::Expected<Signature> readSignature(llvm::MemoryBufferRef model);
+
 /// The files of external data that a model names, without reading them.
 llvm::Expected<std::vector<std::string>>
 listExternalData(llvm::MemoryBufferRef model);

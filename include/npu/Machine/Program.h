@@ -1,8 +1,8 @@
 // Everything that a `.npu` file holds (I1).
 #pragma once
 
+#include "npu/Machine/EntryPoint.h"
 #include "npu/Machine/Instruction.h"
-#include "npu/Machine/Port.h"
 #include "npu/Machine/Target.h"
 #include "npu/Machine/Tolerance.h"
 
@@ -35,13 +35,32 @@ struct Check {
   bool operator==(const Check &) const = default;
 };
 
-/// Bytes that are in DRAM before the program starts.
+/// Bytes that are in DRAM before the program starts. Copies share them.
 struct Segment {
+  Segment(int64_t device, int64_t address, std::vector<uint8_t> own)
+      : device(device), address(address),
+        storage(std::make_shared<std::vector<uint8_t>>(std::move(own))) {}
+
+  int64_t device, address;
+
+  llvm::ArrayRef<uint8_t> bytes() const { return *storage; }
+  bool operator==(const Segment &other) const {
+    return device == other.device && address == other.address &&
+           (storage == other.storage || bytes() == other.bytes());
+  }
+
+private:
+  std::shared_ptr<const std::vector<uint8_t>> storage;
+};
+
+/// An interval of DRAM that keeps its bytes from run to run (I8).
+struct LastingRegion {
+  std::string name;
   int64_t device = 0;
   int64_t address = 0;
-  std::vector<uint8_t> bytes;
+  int64_t bytes = 0;
 
-  bool operator==(const Segment &) const = default;
+  bool operator==(const LastingRegion &) const = default;
 };
 
 /// A layer of the source model.
@@ -57,6 +76,7 @@ struct Layer {
   bool operator==(const Layer &) const = default;
 };
 
+/// What one entry point runs.
 struct Program {
   Target target;
   /// A device's stream is the instructions that name it, in this order.
@@ -69,6 +89,9 @@ struct Program {
   /// Calibrated on random data, so that only its timing means anything.
   bool timingOnly = false;
   std::vector<Tolerance> tolerances = {};
+  /// By device, and then by address.
+  std::vector<LastingRegion> lasting = {};
+  EntryPoint entry = {};
 
   /// Null if it has none.
   const Tolerance *toleranceOf(const Binding &input) const {
@@ -84,8 +107,13 @@ struct Program {
   bool operator==(const Program &) const = default;
 };
 
+/// One program or more, with the same target, constants and lasting regions,
+/// and ports that differ only in their sizes (I8).
+using Binary = std::vector<Program>;
+
 /// Limits that keep the memory and the time of a run in bounds.
 inline constexpr int64_t maxInstructions = 1 << 22;
+inline constexpr int64_t maxEntryPoints = 64;
 inline constexpr int64_t maxConstantBytes = int64_t{3} << 29;
 /// For one operand or port, broadcast elements included.
 inline constexpr int64_t maxOperandElements = 1 << 28;
@@ -99,12 +127,14 @@ int64_t sizeOf(Memory memory, const Target &target);
 llvm::Error verify(const Instruction &instruction, const Target &target);
 /// Checks all that the engines rely on.
 llvm::Error verify(const Program &program);
+/// The same for each program, and that they make a binary.
+llvm::Error verifyBinary(llvm::ArrayRef<Program> binary);
 
-/// The container of a verified program.
-std::vector<uint8_t> serialize(const Program &program);
-/// Gives only verified programs.
-llvm::Expected<Program> deserialize(llvm::ArrayRef<uint8_t> bytes);
+/// The container of a verified binary.
+std::vector<uint8_t> serialize(llvm::ArrayRef<Program> binary);
+/// Gives only verified binaries.
+llvm::Expected<Binary> deserialize(llvm::ArrayRef<uint8_t> bytes);
 /// The same from a file, which errors name.
-llvm::Expected<Program> loadProgram(llvm::StringRef path);
+llvm::Expected<Binary> loadBinary(llvm::StringRef path);
 
 } // namespace npu

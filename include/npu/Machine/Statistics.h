@@ -81,6 +81,9 @@ struct HostTransfer {
 struct Statistics : Figures {
   Target target;
   bool timingOnly = false;
+  EntryPoint entry;
+  /// Of all lasting regions.
+  int64_t stateBytes = 0;
   int64_t intervalCycles = 0;
   /// In the order of Program::layers.
   std::vector<LayerStatistics> layers;
@@ -97,12 +100,25 @@ struct Statistics : Figures {
 
 /// Of a verified program.
 llvm::Expected<Statistics> measure(const Program &program);
+/// The same for each entry point.
+llvm::Expected<std::vector<Statistics>>
+measureAll(llvm::ArrayRef<Program> binary);
 
-/// The JSON of `npu-run --stats`, with the accuracy of a run that had labels.
-void writeJson(const Statistics &statistics, llvm::raw_ostream &out,
-               std::optional<double> top1 = {});
+/// What running samples adds to the statistics.
+struct RunFigures {
+  /// The entry point whose figures come first.
+  size_t shown = 0;
+  /// How often each ran, if any did.
+  std::vector<int64_t> runs = {};
+  std::optional<double> top1 = {};
+};
+
+/// The JSON of `npu-run --stats`.
+void writeJson(llvm::ArrayRef<Statistics> entries, llvm::raw_ostream &out,
+               const RunFigures &run = {});
 
 /// A few lines for the terminal.
-void printSummary(const Statistics &statistics, llvm::raw_ostream &out);
+void printSummary(llvm::ArrayRef<Statistics> entries, llvm::raw_ostream &out,
+                  const RunFigures &run = {});
 
 } // namespace npu

@@ -59,6 +59,11 @@ struct HostArray {
   template <typename T>
   static HostArray from(HostType type, Shape shape, llvm::ArrayRef<T> values);
 
+  static HostArray zeros(HostType type, Shape shape);
+  /// End to end along an axis. They are alike in all else.
+  static HostArray join(llvm::ArrayRef<HostArray> arrays, size_t axis);
+  HostArray slice(size_t axis, int64_t first, int64_t count) const;
+
   bool operator==(const HostArray &) const = default;
 };
 

@@ -14,6 +14,10 @@ struct RunOptions {
   ImageOptions images;
   std::string labels;
   std::vector<Feedback> feedback;
+  /// The samples of one stream; 0 for all of them.
+  size_t resetEvery = 0;
+  /// The entry point to describe first, if not the one that ran last.
+  std::string entry;
   /// Gives the results of data that is unlike the calibration data too.
   bool allowsSaturation = false;
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "npu/Data/Dataset.h"
-#include "npu/Machine/Program.h"
 
 namespace npu {
 
@@ -14,7 +13,7 @@ public:
   /// subfolders, if it has any; where those do not fit, a warning says why.
   static llvm::Expected<std::optional<Score>>
   create(llvm::StringRef labelsPath, const Dataset &dataset,
-         const Program &program, size_t samples,
+         llvm::ArrayRef<Port> outputs, size_t samples,
          std::vector<std::string> &warnings);
 
   /// Takes the first output of a sample, once.
@@ -29,7 +28,7 @@ public:
 private:
   /// Fails unless the labels fit the samples and the output's classes.
   static llvm::Expected<Score> withLabels(std::vector<int64_t> labels,
-                                          const Program &program,
+                                          llvm::ArrayRef<Port> outputs,
                                           size_t samples, bool areImages);
 
   std::vector<int64_t> labels;

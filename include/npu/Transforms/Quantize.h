@@ -66,6 +66,9 @@ struct QuantizeOptions {
   std::optional<Rounding> rounding;
   /// The ratio that every output must reach; unset, 25 dB.
   std::optional<double> minDb;
+  /// How often the first output must have its highest score where the float
+  /// model does. Without `minDb`, that output need reach no ratio.
+  std::optional<double> minAgreement;
   /// Asks for the best accuracy within this many passes a MAC.
   std::optional<double> maxPasses;
   /// Or within this many cycles, with several devices used as `split` says.
@@ -107,7 +110,8 @@ struct OutputResult {
   /// Of the output, or else of the node that reads the values.
   std::string name;
   bool isOutput = true;
-  /// The parts that were judged.
+  /// Of the port, and the parts of it that were judged.
+  Shape shape = {};
   Parts parts = {};
   /// The description of the worst one, which the figures are for.
   std::string part = {};
@@ -118,6 +122,9 @@ struct OutputResult {
   std::optional<double> gainDb = {};
   /// The share of equal elements, for an integer or boolean output.
   std::optional<double> agreement = {};
+  /// For logits: how often the highest is the float model's, and the divergence
+  /// from that model in nats.
+  std::optional<double> topAgreement = {}, divergence = {};
   /// The highest goal that it meets.
   double reachedDb = 0;
 
@@ -139,6 +146,11 @@ struct QuantizeResult {
   /// A table with a line for each layer and each output.
   void print(llvm::raw_ostream &os) const;
 };
+
+/// Whether a miss of the goal is only a warning.
+bool isLenient(const QuantizeOptions &options);
+/// The ratio that outputs must reach.
+double goalDb(const QuantizeOptions &options);
 
 /// From `--npu-split-sums` to `--npu-fit`. A missed goal is an error or a
 /// warning on the module.

@@ -101,3 +101,14 @@ Check HostCheckOp::getCheck() {
 LogicalResult HostCheckOp::verify() {
   return verifyInBuffer(*this, getOffset(), Check::bytes);
 }
+
+LastingRegion LastingOp::getLastingRegion() {
+  auto buffer = getBuffer().getDefiningOp<BufferOp>();
+  return {getLabel().str(), static_cast<int64_t>(buffer.getDevice()),
+          buffer.getStart() + static_cast<int64_t>(getOffset()),
+          static_cast<int64_t>(getBytes())};
+}
+
+LogicalResult LastingOp::verify() {
+  return verifyInBuffer(*this, getOffset(), getBytes());
+}

@@ -146,11 +146,15 @@ FailureOr<ProgramOp> Isa::getProgram(ModuleOp module) {
 LogicalResult Isa::withProgram(
     ModuleOp module,
     function_ref<LogicalResult(ProgramOp, const Target &)> action) {
-  FailureOr<ProgramOp> program = getProgram(module);
-  if (failed(program))
-    return failure();
-  FailureOr<Target> target = getTarget(module);
-  return failed(target) ? failure() : action(*program, *target);
+  for (ModuleOp entry : entriesOf(module)) {
+    FailureOr<ProgramOp> program = getProgram(entry);
+    if (failed(program))
+      return failure();
+    FailureOr<Target> target = getTarget(entry);
+    if (failed(target) || failed(action(*program, *target)))
+      return failure();
+  }
+  return success();
 }
 
 BufferOp Isa::findVirtualBuffer(ProgramOp program) {

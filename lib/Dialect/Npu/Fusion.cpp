@@ -39,6 +39,8 @@ static bool mayHaveWholeRows(Operation *head, const Target &target) {
 
 /// What an operator's tiles are cut from.
 static ArrayRef<int64_t> tiledShapeOf(Operation *op) {
+  if (auto update = dyn_cast<UpdateOp>(op))
+    return shapeOf(update.getRows());
   return shapeOf(isa<ReduceOp>(op) ? op->getOperand(0) : op->getResult(0));
 }
 
@@ -63,7 +65,9 @@ static FusionRole roleOf(Operation *op) {
       [](ReduceOp) { return Role{.follows = true}; },
       [](ProductOpInterface) { return Role{.leads = true}; },
       [](OneOf<PoolOp, TransposeOp> auto) { return Role{.leads = true}; },
-      [](OneOf<GatherOp, SegmentReduceOp, TransferOp> auto) { return Role{}; },
+      [](OneOf<GatherOp, UpdateOp, SegmentReduceOp, TransferOp> auto) {
+        return Role{};
+      },
       [](OneOf<PadOp, RequireOp> auto) { return Role{}; },
       [](OneOf<ConstantOp, ReshapeOp, SliceOp, ConcatOp> auto) {
         return Role{.computes = false};

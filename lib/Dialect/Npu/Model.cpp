@@ -76,13 +76,40 @@ FailureOr<func::FuncOp> npu::getModel(ModuleOp module) {
 LogicalResult npu::withModel(
     ModuleOp module,
     function_ref<LogicalResult(func::FuncOp, const Target &)> action) {
-  if (isPlanned(module))
-    return success();
-  FailureOr<func::FuncOp> model = getModel(module);
-  if (failed(model))
-    return failure();
-  FailureOr<Target> target = getTarget(module);
-  return failed(target) ? failure() : action(*model, *target);
+  for (ModuleOp entry : entriesOf(module)) {
+    if (isPlanned(entry))
+      continue;
+    FailureOr<func::FuncOp> model = getModel(entry);
+    if (failed(model))
+      return failure();
+    FailureOr<Target> target = getTarget(entry);
+    if (failed(target) || failed(action(*model, *target)))
+      return failure();
+  }
+  return success();
+}
+
+SmallVector<ModuleOp> npu::entriesOf(ModuleOp module) {
+  Block &body = *module.getBody();
+  if (body.empty() || !llvm::all_of(body, llvm::IsaPred<ModuleOp>))
+    return {module};
+  return llvm::to_vector(module.getOps<ModuleOp>());
+}
+
+StateAttr npu::stateOf(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!argument)
+    return nullptr;
+  return cast<func::FuncOp>(argument.getOwner()->getParentOp())
+      .getArgAttrOfType<StateAttr>(argument.getArgNumber(), stateAttrName);
+}
+
+StateAttr npu::stateOf(OpOperand &use) {
+  auto end = dyn_cast<func::ReturnOp>(use.getOwner());
+  if (!end)
+    return nullptr;
+  return end.getParentOp().getResultAttrOfType<StateAttr>(
+      use.getOperandNumber(), stateAttrName);
 }
 
 Port npu::plainPort(const Twine &name, Type type) {
@@ -151,6 +178,15 @@ std::vector<FrozenInput> npu::getFrozenInputs(ModuleOp module) {
 
 void npu::setFrozenInputs(ModuleOp module, ArrayRef<FrozenInput> inputs) {
   setList<FrozenAttr>(module, frozenAttrName, inputs);
+}
+
+EntryPoint npu::getEntryPoint(ModuleOp module) {
+  auto entry = module->getAttrOfType<EntryAttr>(entryAttrName);
+  return entry ? entry.getEntry() : EntryPoint();
+}
+
+std::vector<EntryPoint> npu::getPlannedEntries(ModuleOp module) {
+  return getList<EntryAttr>(module, entriesAttrName, &EntryAttr::getEntry);
 }
 
 std::vector<Tolerance> npu::getTolerances(ModuleOp module) {

@@ -220,6 +220,12 @@ LogicalResult GatherOp::verify() {
   return expectResult(*this, {input[0], shapeOf(getIndices())[0], input[2]});
 }
 
+LogicalResult UpdateOp::verify() {
+  ArrayRef<int64_t> input = shapeOf(getInput());
+  return expectShape(*this, "rows", getRows(),
+                     {input[0], shapeOf(getIndices())[0], input[2]});
+}
+
 std::string RequireOp::getComplaint() {
   return ("node '" + layerName(*this) + "': " + getMessage()).str();
 }

@@ -271,6 +271,37 @@ Tolerance ToleranceAttr::getTolerance() const {
                      getLeastLevel());
 }
 
+LogicalResult CacheAttr::verify(EmitError emitError, int64_t tokens,
+                                int64_t held, int64_t capacity, StringAttr,
+                                StringAttr) {
+  if (llvm::Error error = CacheUse{tokens, held, capacity}.verify())
+    return emitError() << toString(std::move(error));
+  return success();
+}
+
+EntryAttr EntryAttr::get(MLIRContext *context, const EntryPoint &entry) {
+  auto text = [&](StringRef own) { return StringAttr::get(context, own); };
+  auto dims = llvm::map_to_vector(entry.dims, [&](const Dimension &dim) {
+    return DimAttr::get(context, text(dim.name), dim.size);
+  });
+  const std::optional<CacheUse> &cache = entry.cache;
+  return get(context, dims,
+             cache ? CacheAttr::get(context, cache->tokens, cache->held,
+                                    cache->capacity, text(cache->mask),
+                                    text(cache->positions))
+                   : nullptr);
+}
+
+EntryPoint EntryAttr::getEntry() const {
+  EntryPoint entry;
+  for (DimAttr dim : getDims())
+    entry.dims.push_back({dim.getLabel().str(), dim.getSize()});
+  if (CacheAttr cache = getCache())
+    entry.cache = {cache.getTokens(), cache.getHeld(), cache.getCapacity(),
+                   cache.getMask().str(), cache.getPositions().str()};
+  return entry;
+}
+
 LogicalResult FunctionAttr::verify(EmitError emitError, int16_t, int16_t,
                                    DenseF32ArrayAttr slopes,
                                    DenseF32ArrayAttr intercepts) {

@@ -42,8 +42,13 @@ static constexpr AttributeRule onModule[] = {
     {frozenAttrName, isArrayOf<FrozenAttr>, "an array of #npu.frozen"},
     {tolerancesAttrName, isArrayOf<ToleranceAttr>,
      "an array of #npu.tolerance"},
+    {entryAttrName, is<EntryAttr>, "an #npu.entry"},
+    {entriesAttrName, isArrayOf<EntryAttr>, "an array of #npu.entry"},
     {float64AttrName, is<UnitAttr>, "no value"},
     {timingOnlyAttrName, is<UnitAttr>, "no value"}};
+
+static constexpr AttributeRule variants = {
+    variantsAttrName, isArrayOf<VariantAttr>, "an array of #npu.variant"};
 
 static constexpr AttributeRule onOperator[] = {
     {layerAttrName, is<StringAttr>, "a string"},
@@ -51,12 +56,15 @@ static constexpr AttributeRule onOperator[] = {
     {placementAttrName, is<PlacementAttr>, "an #npu.placement"},
     {channelGainsAttrName, is<DenseF32ArrayAttr>, "an array of f32"},
     {storedAsAttrName, isPair, "two f32"},
-    {channelOrderAttrName, is<DenseI64ArrayAttr>, "an array of i64"}};
+    {channelOrderAttrName, is<DenseI64ArrayAttr>, "an array of i64"},
+    variants};
 
-static constexpr AttributeRule port = {portAttrName, is<PortAttr>,
-                                       "an #npu.port"};
+/// An argument may have all but the last.
 static constexpr AttributeRule onResult[] = {
-    port, {checkAttrName, is<StringAttr>, "a string"}};
+    {portAttrName, is<PortAttr>, "an #npu.port"},
+    {stateAttrName, is<StateAttr>, "an #npu.state"},
+    variants,
+    {checkAttrName, is<StringAttr>, "a string"}};
 
 static LogicalResult verifyAgainst(ArrayRef<AttributeRule> rules,
                                    StringRef holder, Operation *op,
@@ -88,7 +96,8 @@ LogicalResult NpuDialect::verifyOperationAttribute(Operation *op,
 LogicalResult NpuDialect::verifyRegionArgAttribute(Operation *op, unsigned,
                                                    unsigned,
                                                    NamedAttribute attribute) {
-  return verifyAgainst(port, "an argument", op, attribute);
+  return verifyAgainst(ArrayRef(onResult).drop_back(), "an argument", op,
+                       attribute);
 }
 
 LogicalResult

@@ -36,14 +36,6 @@ std::string operatorName(const onnx::NodeProto &node) {
   return qualified(node.domain(), node.op_type());
 }
 
-template <typename Additions>
-static Additions additionsOf(const auto &message) {
-  Additions additions;
-  if (!additions.ParseFromString(message.unknown_fields()))
-    refuse("the fields of '{0}' are damaged", message.name());
-  return additions;
-}
-
 Functions::Functions(const onnx::ModelProto &model) {
   for (const onnx::FunctionProto &proto : model.functions()) {
     Function function{&proto, additionsOf<FunctionAdditions>(proto)};

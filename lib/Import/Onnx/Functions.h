@@ -17,6 +17,15 @@ std::string operatorName(const onnx::NodeProto &node);
 /// Refuses more nodes than the limit.
 void checkNodes(int64_t nodes);
 
+/// The fields of a message that Additions.proto has.
+template <typename Additions>
+Additions additionsOf(const auto &message) {
+  Additions additions;
+  if (!additions.ParseFromString(message.unknown_fields()))
+    refuse("the fields of '{0}' are damaged", message.name());
+  return additions;
+}
+
 /// The functions that a model defines.
 class Functions {
 public:

@@ -145,12 +145,16 @@ void Importer::chooseValue(const onnx::ValueInfoProto &input,
     frozen[name] = std::move(*value);
 }
 
+/// -1 if it is free.
+static int64_t sizeOf(const onnx::TensorShapeProto::Dimension &dim) {
+  return dim.has_dim_value() ? std::max<int64_t>(dim.dim_value(), -1) : -1;
+}
+
 Shape Importer::inputShape(const onnx::ValueInfoProto &input) const {
   const auto &type = input.type().tensor_type();
   Shape shape;
   for (const auto &dim : type.shape().dim())
-    shape.push_back(dim.has_dim_value() ? std::max<int64_t>(dim.dim_value(), -1)
-                                        : -1);
+    shape.push_back(sizeOf(dim));
   if (auto given = options.shapes.find(input.name());
       given != options.shapes.end()) {
     if (type.has_shape() && given->second.size() != shape.size())
@@ -320,6 +324,29 @@ OwningOpRef<ModuleOp> npu::importOnnx(llvm::MemoryBufferRef model,
     emitError(UnknownLoc::get(context))
         << model.getBufferIdentifier() << ": " << refusal.message;
     return nullptr;
+  }
+}
+
+llvm::Expected<Signature> npu::readSignature(llvm::MemoryBufferRef model) {
+  try {
+    onnx::ModelProto proto = parse(model.getBuffer());
+    const onnx::GraphProto &graph = proto.graph();
+    llvm::StringSet<> defaults;
+    defaults.insert_range(namesOf(graph.initializer()));
+    Signature signature;
+    for (const onnx::ValueInfoProto &input : graph.input()) {
+      DeclaredInput &own = signature.inputs.emplace_back(input.name());
+      own.hasDefault = defaults.contains(own.name);
+      for (const auto &dim : input.type().tensor_type().shape().dim()) {
+        own.shape.push_back(sizeOf(dim));
+        own.dims.push_back(dim.dim_param());
+      }
+    }
+    for (const onnx::ValueInfoProto &output : graph.output())
+      signature.outputs.push_back(output.name());
+    return signature;
+  } catch (const Refusal &refusal) {
+    return makeError("{0}: {1}", model.getBufferIdentifier(), refusal.message);
   }
 }
 

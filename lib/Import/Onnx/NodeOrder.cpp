@@ -1,6 +1,8 @@
 // Prunes and orders a graph's nodes.
 #include "Onnx/NodeOrder.h"
 
+#include "Onnx/NodeNames.h"
+
 #include "llvm/ADT/SetVector.h"
 
 using namespace llvm;
@@ -33,18 +35,9 @@ static SmallVector<StringRef> readsOf(const onnx::NodeProto &node) {
 
 static std::vector<OrderedNode>
 stepsOf(const Repeated<onnx::NodeProto> &nodes) {
-  StringMap<int64_t> namesakes;
-  for (const onnx::NodeProto &node : nodes)
-    ++namesakes[node.name()];
   std::vector<OrderedNode> steps;
-  for (const onnx::NodeProto &node : nodes) {
-    StringRef name = node.name();
-    auto output = find_if(
-        node.output(), [](const std::string &text) { return !text.empty(); });
-    if ((name.empty() || namesakes[name] > 1) && output != node.output().end())
-      name = *output;
-    steps.push_back({&node, name, readsOf(node)});
-  }
+  for (auto [node, name] : zip(nodes, nameNodes(nodes)))
+    steps.push_back({&node, std::move(name), readsOf(node)});
   return steps;
 }
 

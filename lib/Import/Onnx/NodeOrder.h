@@ -15,8 +15,8 @@ using Repeated = google::protobuf::RepeatedPtrField<T>;
 
 struct OrderedNode {
   const onnx::NodeProto *node;
-  /// The node's name, or its first output's if that is empty or not unique.
-  StringRef name;
+  /// By nameNodes().
+  std::string name;
   /// Its inputs, and the outer tensors that its subgraphs use.
   SmallVector<StringRef> reads;
 };

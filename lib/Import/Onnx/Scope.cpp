@@ -120,7 +120,7 @@ Exprs Scope::call(const Functions::Function &function,
     refuse("expected at most {0} inputs, got {1}", body.input_size(),
            node.input_size());
   Scope inner(state, standardOpset(body.opset_import(), version));
-  inner.prefix = (prefix + step.name + "/").str();
+  inner.prefix = prefix + step.name + "/";
   for (int n = 0; n < body.input_size(); ++n)
     inner.define(body.input(n),
                  n < node.input_size() ? lookUp(node.input(n)) : Expr());

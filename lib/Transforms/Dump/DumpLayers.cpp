@@ -111,9 +111,10 @@ struct DumpLayers : npu::impl::DumpLayersBase<DumpLayers> {
   void runOnOperation() override {
     if (layers.empty())
       return;
-    FailureOr<func::FuncOp> model = getModel(getOperation());
-    if (failed(model) || failed(addOutputs(*model)))
-      signalPassFailure();
+    for (ModuleOp entry : entriesOf(getOperation()))
+      if (FailureOr<func::FuncOp> model = getModel(entry);
+          failed(model) || failed(addOutputs(*model)))
+        return signalPassFailure();
   }
 
   LogicalResult addOutputs(func::FuncOp model) {

@@ -56,8 +56,9 @@ struct PartitionPass : npu::impl::PartitionBase<PartitionPass> {
       if (target.devices == 1 || !model.getOps<TransferOp>().empty())
         return success();
       FailureOr<int64_t> count =
-          devices ? std::min<int64_t>(devices, target.devices)
-                  : bestCount(getOperation(), target, split);
+          devices
+              ? std::min<int64_t>(devices, target.devices)
+              : bestCount(model->getParentOfType<ModuleOp>(), target, split);
       return failed(count) ? failure() : spread(model, target, split, *count);
     };
     if (failed(withModel(getOperation(), run)))

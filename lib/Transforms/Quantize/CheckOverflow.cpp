@@ -39,14 +39,15 @@ namespace npu::quantizer {
 namespace {
 struct CheckOverflowPass : impl::CheckOverflowPassBase<CheckOverflowPass> {
   void runOnOperation() override {
-    ModuleOp module = getOperation();
-    FailureOr<Target> target = getTarget(module);
-    auto check = [&](ProductOpInterface op) {
-      return WalkResult(checkProduct(op, *target));
-    };
-    if (failed(target) || (!isPlanned(module) && failed(getModel(module))) ||
-        module.walk(check).wasInterrupted())
-      signalPassFailure();
+    for (ModuleOp module : entriesOf(getOperation())) {
+      FailureOr<Target> target = getTarget(module);
+      auto check = [&](ProductOpInterface op) {
+        return WalkResult(checkProduct(op, *target));
+      };
+      if (failed(target) || (!isPlanned(module) && failed(getModel(module))) ||
+          module.walk(check).wasInterrupted())
+        return signalPassFailure();
+    }
     markAllAnalysesPreserved();
   }
 };

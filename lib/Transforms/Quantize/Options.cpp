@@ -1,4 +1,5 @@
 // Reads the quantizer's flags.
+#include "Common/Goal.h"
 #include "npu/Support/Error.h"
 #include "npu/Support/Text.h"
 #include "npu/Transforms/Quantize.h"
@@ -181,6 +182,14 @@ std::vector<Flag> QuantizeOptions::flags() {
       into(rounding, parseRounding));
   add("min-db", "X", "The least ratio of signal to noise (default 25)", "float",
       into(minDb, [](StringRef text) { return parseReal(text, -INFINITY); }));
+  add("min-agreement", "X",
+      "How often the highest score must be the float model's, as in 0.95",
+      "float", [this](StringRef text) -> Error {
+        if (!to_float(text, minAgreement.emplace()) ||
+            !(*minAgreement > 0 && *minAgreement < 1))
+          return makeError("expected a share between 0 and 1, got '{0}'", text);
+        return Error::success();
+      });
   add("max-passes", "X", "The best accuracy within X passes a MAC", "float",
       into(maxPasses, [](StringRef text) { return parseReal(text, 1); }));
   add("max-cycles", "N", "The best accuracy within N cycles", "int",
@@ -208,4 +217,15 @@ Error QuantizeOptions::open(const ImageOptions &images) {
   else if (!calibrationPath.empty())
     return openDataset(calibrationPath, images).moveInto(calibration);
   return Error::success();
+}
+
+bool npu::isLenient(const QuantizeOptions &options) {
+  const auto &[weights, activations, terms] = options.formats;
+  return !options.minDb && !options.minAgreement &&
+         (weights || activations || terms || !options.layers.empty() ||
+          options.hasBudget());
+}
+
+double npu::goalDb(const QuantizeOptions &options) {
+  return options.minDb.value_or(quantizer::Goal::defaultDb);
 }

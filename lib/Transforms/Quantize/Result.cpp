@@ -34,6 +34,9 @@ void QuantizeResult::print(raw_ostream &os) const {
       os << ", " << decibelText(*output.gainDb) << " over a constant";
     if (output.agreement)
       os << formatv(", {0:p1} agreement", *output.agreement);
+    if (output.divergence)
+      os << formatv(", {0:p1} agreement, {1:f4} nats of divergence",
+                    *output.topAgreement, *output.divergence);
     os << '\n';
   }
 }

@@ -153,4 +153,79 @@ LogicalResult normalizeAfterProduct(MatMulOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+static Value reshaped(OpBuilder &builder, Origin origin, Value value,
+                      ArrayRef<int64_t> shape) {
+  return origin.create<ReshapeOp>(
+      builder, cast<RankedTensorType>(value.getType()).clone(shape), value);
+}
+
+LogicalResult shareRepeatedWeights(MatMulOp op, PatternRewriter &rewriter) {
+  auto flat = op.getWeights().getDefiningOp<ReshapeOp>();
+  auto repeat = flat ? flat.getInput().getDefiningOp<ElementwiseOp>() : nullptr;
+  if (!repeat || !flat->hasOneUse() || !repeat->hasOneUse() ||
+      shapeOf(repeat).size() < 3 ||
+      shapeOf(repeat).take_back(2) != shapeOf(flat).take_back(2))
+    return failure();
+  Shape once(shapeOf(repeat));
+  size_t axis = once.size() - 3;
+  int64_t copies = std::exchange(once[axis], 1);
+  if (copies == 1 || llvm::any_of(repeat.getInputs(), [&](Value input) {
+        return shapeOf(input)[axis] > 1;
+      }))
+    return failure();
+
+  rewriter.modifyOpInPlace(repeat, [&] {
+    repeat.getResult().setType(repeat.getType().clone(once));
+  });
+  ArrayRef<int64_t> input = shapeOf(op.getInput());
+  int64_t sets = input[0] / copies, rows = input[1] * copies,
+          channels = shapeOf(op)[2];
+  bool isCopy = unclamped(repeat, VectorOp::Copy) &&
+                repeat.getOperand(0).getType() == repeat.getType();
+  Origin origin(op);
+  Value neurons =
+      reshaped(rewriter, origin, op.getInput(), {sets, rows, input[2]});
+  Value weights =
+      reshaped(rewriter, origin, isCopy ? repeat.getOperand(0) : repeat,
+               {sets, channels, input[2]});
+  Value product = origin.create<MatMulOp>(
+      rewriter, op.getType().clone({sets, rows, channels}), neurons, weights,
+      op.getScale(), op.getBias(), op.getBoundsAttr(), op.getSourceMacsAttr());
+  rewriter.replaceOp(op, reshaped(rewriter, origin, product, shapeOf(op)));
+  rewriter.eraseOp(flat);
+  return success();
+}
+
+static bool isConvertedInteger(Value value) {
+  while (isa_and_present<ReshapeOp, TransposeOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  ElementwiseOp copy = unclamped(value, VectorOp::Copy);
+  return copy && formatOf(copy.getOperand(0)).kind == FormatKind::Int32;
+}
+
+LogicalResult multiplyIntegers(MatMulOp op, PatternRewriter &rewriter) {
+  if (op.getDepth() != 1 || !isFloat(op.getWeights()) || !isFloat(op) ||
+      op.hasTermScales() ||
+      !(isConvertedInteger(op.getInput()) ||
+        isConvertedInteger(op.getWeights())))
+    return failure();
+  Origin origin(op);
+  auto asRow = [&](Value value, int64_t sets) {
+    return reshaped(rewriter, origin, value, {sets, 1, shapeOf(op)[2]});
+  };
+  Value weights = asRow(op.getWeights(), shapeOf(op.getWeights())[0]);
+  Value result =
+      origin.create<ElementwiseOp>(rewriter, op.getType(), VectorOp::Mul,
+                                   ValueRange{op.getInput(), weights}, nullptr);
+  if (splatOf(op.getScale()) != 1 || splatOf(op.getBias()) != 0 ||
+      op.getBounds()) {
+    std::array operands = {result, asRow(op.getScale(), 1),
+                           asRow(op.getBias(), 1)};
+    result = origin.create<ElementwiseOp>(
+        rewriter, op.getType(), VectorOp::MulAdd, operands, op.getBoundsAttr());
+  }
+  rewriter.replaceOp(op, result);
+  return success();
+}
+
 } // namespace npu::simplify

@@ -22,4 +22,14 @@ mlir::LogicalResult trimKernel(ConvOp op, mlir::PatternRewriter &rewriter);
 mlir::LogicalResult normalizeAfterProduct(MatMulOp op,
                                           mlir::PatternRewriter &rewriter);
 
+/// Where neighbours in a batch have copies of the same weights, as the heads of
+/// grouped-query attention do, their rows make one product with one copy.
+mlir::LogicalResult shareRepeatedWeights(MatMulOp op,
+                                         mlir::PatternRewriter &rewriter);
+
+/// A product of depth 1 with integers, such as of positions and frequencies, is
+/// a multiplication. It then needs no format, and so has no range.
+mlir::LogicalResult multiplyIntegers(MatMulOp op,
+                                     mlir::PatternRewriter &rewriter);
+
 } // namespace npu::simplify

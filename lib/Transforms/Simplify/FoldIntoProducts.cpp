@@ -162,7 +162,12 @@ struct FoldIntoProducts : npu::impl::FoldIntoProductsBase<FoldIntoProducts> {
     scaling.add(foldSpaceToDepth);
     scaling.add(trimKernel);
     scaling.add(normalizeAfterProduct);
+    scaling.add(multiplyIntegers);
     applyTopDown(*model, std::move(scaling));
+    // Last, since its reshapes hide a product's neighbours from the others.
+    RewritePatternSet sharing(&getContext());
+    sharing.add(shareRepeatedWeights);
+    applyTopDown(*model, std::move(sharing));
   }
 };
 } // namespace

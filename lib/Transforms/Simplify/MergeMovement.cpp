@@ -54,12 +54,14 @@ static LogicalResult mergePads(PadOp op, PatternRewriter &rewriter) {
 namespace {
 struct MergeMovement : npu::impl::MergeMovementBase<MergeMovement> {
   void runOnOperation() override {
-    FailureOr<func::FuncOp> model = getModel(getOperation());
-    if (failed(model))
-      return signalPassFailure();
-    RewritePatternSet patterns(&getContext());
-    patterns.add(reuseConcat).add(mergePads);
-    applyTopDown(*model, std::move(patterns));
+    auto merge = [&](func::FuncOp model, const Target &) {
+      RewritePatternSet patterns(&getContext());
+      patterns.add(reuseConcat).add(mergePads).add(transposeToReshape);
+      applyTopDown(model, std::move(patterns));
+      return success();
+    };
+    if (failed(withModel(getOperation(), merge)))
+      signalPassFailure();
   }
 };
 } // namespace

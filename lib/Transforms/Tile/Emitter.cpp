@@ -20,16 +20,15 @@ View Emitter::allocate(VirtualBuffer buffer) {
 View Emitter::constant(ArrayRef<uint8_t> bytes) {
   DeviceState &state = devices[target.dramOf(device)];
   if (!state.pool)
-    state.pool = allocate(Memory::Dram, 0).buffer;
-  VirtualBuffer &pool = buffers[*state.pool];
+    state.pool = allocate({Memory::Dram, 0, device, {}, {}, true}).buffer;
+  ConstantPool &pool = pools[target.dramOf(device)];
   // DenseMap reserves the largest keys.
-  auto [known, isNew] = state.offsetByHash.try_emplace(xxh3_64bits(bytes) >> 1);
+  auto [known, isNew] = pool.offsetByHash.try_emplace(xxh3_64bits(bytes) >> 1);
   if (isNew ||
-      ArrayRef(pool.data).drop_front(known->second).take_front(bytes.size()) !=
+      ArrayRef(pool.bytes).drop_front(known->second).take_front(bytes.size()) !=
           bytes) {
-    known->second = pool.size;
-    append_range(pool.data, bytes);
-    pool.size = std::ssize(pool.data);
+    known->second = std::ssize(pool.bytes);
+    append_range(pool.bytes, bytes);
   }
   return View::bytes(std::ssize(bytes))
       .at({Memory::Dram, *state.pool, known->second});

@@ -6,6 +6,8 @@
 
 #include "llvm/ADT/DenseMap.h"
 
+#include <map>
+
 namespace npu::tile {
 
 struct VirtualBuffer {
@@ -14,14 +16,21 @@ struct VirtualBuffer {
   int64_t device;
   std::optional<int64_t> address = {};
   std::optional<std::array<int64_t, 2>> within = {};
-  /// What it holds before the program starts.
-  std::vector<uint8_t> data = {};
+  /// Whether it holds its DRAM's constants, whose size is known only at the
+  /// end.
+  bool isPool = false;
 };
 
 /// An instruction, and the buffers of its operands in the table's order.
 struct EmittedInstruction {
   Instruction instruction;
   llvm::SmallVector<size_t, 4> buffers;
+};
+
+/// The constants in one DRAM. The entry points of a binary share them.
+struct ConstantPool {
+  std::vector<uint8_t> bytes;
+  llvm::DenseMap<uint64_t, int64_t> offsetByHash;
 };
 
 class Emitter {
@@ -31,6 +40,8 @@ public:
   const Target &target;
   std::vector<VirtualBuffer> buffers;
   std::vector<EmittedInstruction> emitted;
+  /// By DRAM.
+  std::map<int64_t, ConstantPool> pools;
   /// Where later buffers and instructions belong.
   int64_t device = 0;
   int64_t layer = 0;
@@ -67,7 +78,6 @@ private:
     std::optional<size_t> pool, tableMemory;
     Registers tables = Registers(tableRegisters),
               functions = Registers(functionRegisters);
-    llvm::DenseMap<uint64_t, int64_t> offsetByHash;
   };
 
   Operand boxOperand(const View &view);

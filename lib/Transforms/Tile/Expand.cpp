@@ -1,7 +1,6 @@
 #include "Expand.h"
 
 #include "TileWriter.h"
-#include "npu/Dialect/Isa/Isa.h"
 
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/StringMap.h"
@@ -46,9 +45,23 @@ void tile::emitTransfer(TileWriter &writer) {
 namespace {
 class Expander : public ProgramState {
 public:
-  explicit Expander(const GroupedModel &model)
-      : function(model.function), model(model), emitter(model.target),
-        builder(function) {}
+  Expander(const GroupedModel &model, Emitter &emitter)
+      : function(model.function), model(model), emitter(emitter),
+        builder(function) {
+    // Lasting regions come first, so that all entry points agree on them.
+    int64_t address = 0;
+    for (Value input : function.getArguments())
+      if (hasRole(stateOf(input), StateRole::Lasting)) {
+        size_t index = model.placeOf(input)->buffer;
+        int64_t bytes = model.storages[index].bytes;
+        bases[{index, 0}] = emitter.allocate({Memory::Dram, bytes, 0, address});
+        address += bytes;
+      }
+  }
+
+  Isa::ProgramOp program;
+  /// By DRAM.
+  std::map<int64_t, Isa::BufferOp> pools;
 
   LogicalResult run(ArrayRef<TilePlan> plans) {
     for (auto [group, plan] : llvm::zip(model.groups, plans)) {
@@ -111,9 +124,8 @@ private:
     if (buffer.within)
       op.setWithin(ArrayRef(*buffer.within));
     values[index] = op;
-    if (!buffer.data.empty())
-      Isa::DataOp::create(builder, location, values[index], 0,
-                          ArrayRef(buffer.data));
+    if (buffer.isPool)
+      pools[model.target.dramOf(buffer.device)] = op;
     return values[index];
   }
 
@@ -132,12 +144,16 @@ private:
   }
 
   void build() {
-    auto program = Isa::ProgramOp::create(builder, function.getLoc());
+    program = Isa::ProgramOp::create(builder, function.getLoc());
     program.setLayerList(layers);
     builder.setInsertionPointToStart(program.getBody());
     for (auto [input, port] :
          llvm::zip(function.getArguments(), getInputPorts(function)))
-      bind<Isa::HostWriteOp>(input, port);
+      if (hasRole(stateOf(input), StateRole::Lasting))
+        showHost<Isa::LastingOp>(
+            input, bytesOf(shapeOf(input), formatOf(input)), port.name);
+      else
+        bind<Isa::HostWriteOp>(input, port);
     for (const EmittedInstruction &emitted : emitter.emitted) {
       Location location = locations[emitted.instruction.layer];
       Isa::createInstruction(
@@ -152,13 +168,13 @@ private:
       if (auto complaint =
               function.getResultAttrOfType<StringAttr>(index, checkAttrName))
         showHost<Isa::HostCheckOp>(result, complaint.getValue());
-      else
+      else if (!result.getDefiningOp<UpdateOp>())
         bind<Isa::HostReadOp>(result, port);
   }
 
   func::FuncOp function;
   const GroupedModel &model;
-  Emitter emitter;
+  Emitter &emitter;
   OpBuilder builder;
   DenseMap<std::pair<size_t, int64_t>, View> bases;
   llvm::StringMap<int64_t> layerIndices;
@@ -169,7 +185,39 @@ private:
 };
 } // namespace
 
-LogicalResult tile::expand(const GroupedModel &model,
-                           ArrayRef<TilePlan> plans) {
-  return Expander(model).run(plans);
+LogicalResult Expansion::expand(const GroupedModel &model,
+                                ArrayRef<TilePlan> plans) {
+  target = model.target;
+  Emitter emitter(target);
+  emitter.pools = std::move(pools);
+  Expander expander(model, emitter);
+  if (failed(expander.run(plans)))
+    return failure();
+  pools = std::move(emitter.pools);
+  programs.emplace_back(expander.program, expander.pools);
+  return success();
+}
+
+void Expansion::addConstants() {
+  for (auto &[program, buffers] : programs) {
+    int64_t lasting = 0;
+    for (auto region : program.getOps<Isa::LastingOp>())
+      lasting += static_cast<int64_t>(region.getBytes());
+    for (const auto &[dram, pool] : pools) {
+      auto builder = OpBuilder::atBlockBegin(program.getBody());
+      Isa::BufferOp buffer = buffers[dram];
+      if (!buffer)
+        buffer = Isa::BufferOp::create(builder, program.getLoc(), Memory::Dram,
+                                       0, dram, std::nullopt);
+      buffer.setSize(pool.bytes.size());
+      if (programs.size() > 1) {
+        buffer.setAddress(lasting);
+        buffer.setDevice(dram);
+      }
+      builder.setInsertionPointAfter(buffer);
+      if (!pool.bytes.empty())
+        Isa::DataOp::create(builder, buffer.getLoc(), buffer, 0,
+                            ArrayRef(pool.bytes));
+    }
+  }
 }

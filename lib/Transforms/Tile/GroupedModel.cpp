@@ -17,6 +17,19 @@ static LogicalResult verifyRunnable(Operation *op, const Target &target) {
       return op->emitOpError()
              << "on device " << deviceOf(op)
              << " cannot read a tensor of device " << deviceOf(operand);
+  if (auto update = dyn_cast<UpdateOp>(op)) {
+    auto isLasting = [](StateAttr state) {
+      return hasRole(state, StateRole::Lasting);
+    };
+    Value table = update.getInput();
+    if (!isLasting(stateOf(table)) || !op->hasOneUse() ||
+        !isLasting(stateOf(*op->use_begin())) ||
+        llvm::count_if(table.getUses(), [](OpOperand &use) {
+          return isa<UpdateOp>(use.getOwner()) && use.getOperandNumber() == 0;
+        }) > 1)
+      return op->emitOpError("must be the one update of a lasting argument, "
+                             "and only give a lasting result");
+  }
   auto product = dyn_cast<ProductOpInterface>(op);
   if (!product)
     return success();
@@ -80,7 +93,7 @@ View GroupedModel::place(Value value) {
       isa_and_present<TransferOp>(op) && target.dram == Sharing::Shared;
 
   View view = View::dense(shapeOf(value), formatOf(value));
-  if (isHandedOver || isa_and_present<ReshapeOp>(op)) {
+  if (isHandedOver || isa_and_present<ReshapeOp, UpdateOp>(op)) {
     view = view.at(place(op->getOperand(0)));
   } else if (auto slice = dyn_cast_if_present<SliceOp>(op)) {
     view = place(slice.getInput());

@@ -34,6 +34,7 @@ static Contiguity contiguityFor(OpOperand &use) {
       [&](GatherOp op) {
         return &use == &op.getIndicesMutable() ? Dense : Runs;
       },
+      [&](UpdateOp op) { return &use == &op.getRowsMutable() ? Runs : Dense; },
       // These have no operands, or are expanded before layouts are looked at.
       [](OneOf<ConstantOp, PadOp, RequireOp> auto) { return Any; });
 }
@@ -145,6 +146,10 @@ public:
     for (SliceOp slice : llvm::to_vector(body.getOps<SliceOp>()))
       compact(slice);
     separateOutputs();
+    for (UpdateOp update : llvm::to_vector(body.getOps<UpdateOp>()))
+      copyLastingRows(update);
+    for (UpdateOp update : llvm::to_vector(body.getOps<UpdateOp>()))
+      placeAfterReaders(update);
     return illegal;
   }
 
@@ -367,6 +372,35 @@ private:
     builder.setInsertionPointAfter(slice);
     slice.getResult().replaceUsesWithIf(copy(slice, slice, slice.getType()),
                                         needsCopy);
+  }
+
+  /// Rows that lie in a lasting region might be overwritten before they are
+  /// stored.
+  void copyLastingRows(UpdateOp update) {
+    if (stateOf(sourceOf(update.getRows())) && mayRewrite(update))
+      copyBefore(update.getRowsMutable(), update);
+  }
+
+  /// An update is in place, so it follows all that reads the old rows. It comes
+  /// no later than that, so that the new ones need not wait on chip.
+  void placeAfterReaders(UpdateOp update) {
+    Operation *last = &body.front();
+    auto follow = [&](Operation *op) {
+      if (op && op != update && last->isBeforeInBlock(op))
+        last = op;
+    };
+    for (SmallVector<Value> views = {sourceOf(update.getInput())};
+         !views.empty();)
+      for (Operation *user : views.pop_back_val().getUsers()) {
+        follow(user);
+        if (isa<ReshapeOp, SliceOp>(user))
+          views.push_back(user->getResult(0));
+      }
+    for (Value operand : update->getOperands())
+      follow(operand.getDefiningOp());
+    if (last != update && (rewrites || update->isBeforeInBlock(last)) &&
+        mayRewrite(update))
+      update->moveAfter(last);
   }
 
   /// The host reads each output from memory that the program wrote for it.

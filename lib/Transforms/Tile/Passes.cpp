@@ -26,14 +26,15 @@ static LogicalResult planTiles(func::FuncOp function, const Target &target) {
   return plans;
 }
 
-static LogicalResult expandTiles(const RecordedGroups &recorded,
+static LogicalResult expandTiles(Expansion &expansion,
+                                 const RecordedGroups &recorded,
                                  func::FuncOp function, const Target &target) {
   if (failed(verifyTileable(function, target)))
     return failure();
   FailureOr<GroupedModel> model = readGroups(function, recorded, target);
   if (failed(model) || failed(checkWeightBuffer(*model)) ||
       failed(verifyPlans(*model, recorded.plans)) ||
-      failed(expand(*model, recorded.plans)))
+      failed(expansion.expand(*model, recorded.plans)))
     return failure();
   function.erase();
   return success();
@@ -60,10 +61,13 @@ struct PlanPass : npu::impl::PlanTilesBase<PlanPass> {
 
 struct ExpandPass : npu::impl::ExpandTilesBase<ExpandPass> {
   void runOnOperation() override {
-    if (failed(withModel(
-            getOperation(),
-            std::bind_front(expandTiles, inlineGroups(getOperation())))))
-      signalPassFailure();
+    Expansion expansion;
+    for (ModuleOp entry : entriesOf(getOperation()))
+      if (failed(
+              withModel(entry, std::bind_front(expandTiles, std::ref(expansion),
+                                               inlineGroups(entry)))))
+        return signalPassFailure();
+    expansion.addConstants();
   }
 };
 } // namespace

@@ -29,6 +29,7 @@ Lowering tile::loweringOf(const FusedGroup &group) {
       [&](SegmentReduceOp) { return onVectorUnit(emitSegments); },
       [&](PoolOp) { return onVectorUnit(emitPool); },
       [&](GatherOp) { return onVectorUnit(emitGather); },
+      [&](UpdateOp) { return onVectorUnit(emitUpdate); },
       [](TransferOp) { return Lowering{emitTransfer}; },
       [](OneOf<ConstantOp, ReshapeOp, SliceOp, ConcatOp, PadOp, RequireOp> auto)
           -> Lowering {

@@ -216,8 +216,8 @@ void Tile::run(Operation *op) {
       },
       [&](ReduceOp rows) { reduce(rows); },
       [&](TransposeOp permutation) { transpose(permutation); },
-      [](OneOf<ConvOp, MatMulOp, PoolOp, SegmentReduceOp, GatherOp, TransferOp,
-               ConstantOp, ReshapeOp, SliceOp, ConcatOp, PadOp,
+      [](OneOf<ConvOp, MatMulOp, PoolOp, SegmentReduceOp, GatherOp, UpdateOp,
+               TransferOp, ConstantOp, ReshapeOp, SliceOp, ConcatOp, PadOp,
                RequireOp> auto) {
         llvm_unreachable("these have a lowering of their own, or need none");
       });

@@ -115,8 +115,8 @@ Lowering loweringOf(const FusedGroup &group);
 
 Lowering::Search planProduct, planVectorGroup;
 Lowering::Check faultOfProduct, faultOfVectorGroup;
-Lowering::Emit emitProduct, emitElementwise, emitPool, emitGather, emitSegments,
-    emitTransfer;
+Lowering::Emit emitProduct, emitElementwise, emitPool, emitGather, emitUpdate,
+    emitSegments, emitTransfer;
 
 /// The least weight buffer with which a product can run.
 int64_t leastWeightBuffer(ProductOpInterface op, const Target &target);

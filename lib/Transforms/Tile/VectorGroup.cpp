@@ -114,6 +114,24 @@ void tile::emitGather(TileWriter &writer) {
   });
 }
 
+void tile::emitUpdate(TileWriter &writer) {
+  auto op = cast<UpdateOp>(writer.group.head());
+  Emitter &emitter = writer.emitter;
+  forEachTileOf(writer, [&](const TileBox &box) {
+    Frame frame = writer.innerFrame();
+    View rows = frame.stage(writer.viewOf(op.getRows()).slice(box));
+    View indices = frame.stage(
+        writer.viewOf(op.getIndices()).slice(0, box.offsets[1], box.sizes[1]));
+    View table = writer.viewOf(op)
+                     .slice(0, box.offsets[0], box.sizes[0])
+                     .slice(2, box.offsets[2], box.sizes[2]);
+    emitter.add(
+        StoreRows{{box.sizes[0], box.sizes[1], box.sizes[2], 0, table.shape[1],
+                   emitter.operand(rows, 2), emitter.address(indices),
+                   emitter.operand(table, 2)}});
+  });
+}
+
 void tile::emitPool(TileWriter &writer) {
   forEachTileOf(writer, [&](const TileBox &box) {
     Tile tile(writer, box);

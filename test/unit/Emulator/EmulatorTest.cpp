@@ -61,8 +61,9 @@ TEST_P(EachEngine, PaddingHasItsValue) {
 TEST_P(EachEngine, EachSetHasItsOwnScale) {
   Program program = twoNeurons();
   // Both sets are the same rows. Each channel has a scale, a bias and a scale.
-  program.constants[2].bytes =
-      floats({1.0F / 64, 1, 1.0F / 16, 3.0F / 64, 0, -1.0F / 64}).bytes;
+  program.constants[2] = {
+      0, program.constants[2].address,
+      floats({1.0F / 64, 1, 1.0F / 16, 3.0F / 64, 0, -1.0F / 64}).bytes};
   std::get<Load>(program.instructions[1].body).extents[3] = 28;
   auto &output = std::get<Output>(program.instructions[4].body);
   output.extraSets = 1;
@@ -109,7 +110,9 @@ TEST_P(EachEngine, AccumulatorsWrap) {
   Program program = twoNeurons();
   program.target.accumulatorBits = 16;
   // The exponent 2 becomes 10, so 9 sixteenths make the sum -9 * 2^12.
-  program.constants[0].bytes[4] = 10;
+  std::vector<uint8_t> table = program.constants[0].bytes();
+  table[4] = 10;
+  program.constants[0] = {0, program.constants[0].address, table};
   EXPECT_EQ(infer(program, {0, 0, 0.5625F})[0], (65536 - 9 * 4096) / 64 + 1);
 }
 

@@ -104,10 +104,10 @@ static Program fullProgram() {
 TEST(Container, KeepsEverything) {
   Program program = fullProgram();
   Bytes file = serialize(program);
-  EXPECT_TRUE(llvm::cantFail(deserialize(file)) == program);
+  EXPECT_TRUE(llvm::cantFail(deserialize(file))[0] == program);
   file.insert(file.begin(), 0);
-  EXPECT_TRUE(llvm::cantFail(deserialize(llvm::ArrayRef(file).drop_front())) ==
-              program);
+  EXPECT_TRUE(llvm::cantFail(deserialize(
+                  llvm::ArrayRef(file).drop_front()))[0] == program);
 }
 
 TEST(Container, RefusesEveryTruncationAndAlteredByte) {
@@ -133,9 +133,9 @@ TEST(Container, ATrueChecksumEarnsNoTrust) {
     std::mt19937 random(round);
     Bytes payload(file.begin() + envelopeBytes, file.end());
     payload[random() % payload.size()] = random();
-    llvm::Expected<Program> program = deserialize(seal(payload));
+    llvm::Expected<Binary> program = deserialize(seal(payload));
     if (program)
-      ASSERT_EQ(toString(verify(*program)), "");
+      ASSERT_EQ(toString(verifyBinary(*program)), "");
     else
       refused += !toString(program.takeError()).empty();
   }

@@ -61,7 +61,7 @@ mlir::Operation *createInstruction(mlir::OpBuilder &builder,
 /// The module's one program; or a diagnostic.
 mlir::FailureOr<ProgramOp> getProgram(mlir::ModuleOp module);
 
-/// Runs an action on the module's program and target, if it has them.
+/// Runs an action on the program and the target of each entry point.
 mlir::LogicalResult withProgram(
     mlir::ModuleOp module,
     llvm::function_ref<mlir::LogicalResult(ProgramOp, const Target &)> action);

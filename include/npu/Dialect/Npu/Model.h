@@ -13,6 +13,10 @@ inline constexpr llvm::StringLiteral timingOnlyAttrName = "npu.timing_only";
 inline constexpr llvm::StringLiteral tolerancesAttrName = "npu.tolerances";
 inline constexpr llvm::StringLiteral float64AttrName = "npu.float64";
 inline constexpr llvm::StringLiteral portAttrName = "npu.port";
+inline constexpr llvm::StringLiteral stateAttrName = "npu.state";
+inline constexpr llvm::StringLiteral entryAttrName = "npu.entry";
+inline constexpr llvm::StringLiteral entriesAttrName = "npu.entries";
+inline constexpr llvm::StringLiteral variantsAttrName = "npu.variants";
 inline constexpr llvm::StringLiteral checkAttrName = "npu.check";
 inline constexpr llvm::StringLiteral deviceAttrName = "npu.device";
 inline constexpr llvm::StringLiteral placementAttrName = "npu.placement";
@@ -25,12 +29,19 @@ class Planned : public mlir::OpTrait::TraitBase<Op, Planned> {};
 /// Whether `--npu-plan` has run: the module holds groups, or a program.
 bool isPlanned(mlir::ModuleOp module);
 
+/// The module of each entry point: those that it holds, or else itself.
+llvm::SmallVector<mlir::ModuleOp> entriesOf(mlir::ModuleOp module);
+/// Its `npu.entry`, and its `npu.entries`.
+EntryPoint getEntryPoint(mlir::ModuleOp module);
+std::vector<EntryPoint> getPlannedEntries(mlir::ModuleOp module);
+
 /// The module's one function, with one block of npu operators that are not yet
 /// in groups; or a diagnostic.
 mlir::FailureOr<mlir::func::FuncOp> getModel(mlir::ModuleOp module);
 
-/// Runs an action on the module's model and target, or gives a diagnostic. Does
-/// nothing once the module is planned, so that a pass may run on any stage.
+/// Runs an action on the model and the target of each entry point, or gives a
+/// diagnostic. Does nothing once the module is planned, so that a pass may run
+/// on any stage.
 mlir::LogicalResult withModel(
     mlir::ModuleOp module,
     llvm::function_ref<mlir::LogicalResult(mlir::func::FuncOp, const Target &)>
@@ -42,6 +53,14 @@ Port plainPort(const llvm::Twine &name, mlir::Type tensor);
 /// on.
 std::vector<Port> getInputPorts(mlir::func::FuncOp model);
 std::vector<Port> getOutputPorts(mlir::func::FuncOp model);
+
+/// The `npu.state` of an argument, or of a use by the function's return. Null
+/// for any other value or use.
+StateAttr stateOf(mlir::Value value);
+StateAttr stateOf(mlir::OpOperand &use);
+inline bool hasRole(StateAttr state, StateRole role) {
+  return state && state.getRole() == role;
+}
 
 /// A value, and the one attribute that it has as a result of the model.
 using NewResult = std::pair<mlir::Value, mlir::NamedAttribute>;

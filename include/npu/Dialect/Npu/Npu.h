@@ -2,8 +2,8 @@
 #pragma once
 
 #include "npu/Dialect/Npu/Tensor.h"
+#include "npu/Machine/EntryPoint.h"
 #include "npu/Machine/Instruction.h"
-#include "npu/Machine/Port.h"
 #include "npu/Machine/Target.h"
 #include "npu/Machine/Tolerance.h"
 
@@ -29,6 +29,12 @@ inline llvm::ArrayRef<int64_t> shapeOf(mlir::Value value) {
 /// A null attribute stands for no bounds.
 Clamp toClamp(mlir::DenseF32ArrayAttr bounds);
 mlir::DenseF32ArrayAttr toBounds(mlir::MLIRContext *context, Clamp clamp);
+
+/// As #npu.state describes them.
+enum class StateRole : uint8_t { Carried, Cache, Mask, Positions, Lasting };
+constexpr auto enumNames(StateRole) {
+  return std::array{"carried", "cache", "mask", "positions", "lasting"};
+}
 
 /// The positions along an axis of windows.
 inline int64_t windowCount(int64_t paddedInput, int64_t kernel, int64_t stride,

@@ -34,7 +34,7 @@ static FailureOr<FittedModel> assignFormats(QuantizeContext &context) {
       listTables(context, interpreter, evaluator->inputs, *profile);
   evaluator->stream = Stream::record(*evaluator);
   FailureOr<FittedModel> best =
-      search(*evaluator, Choices(context.target, groups, layers, tables));
+      search(*evaluator, Choices(CountedRuns(context), groups, layers, tables));
   if (succeeded(best)) {
     // The conversions that were inserted have profiles too.
     recordTensors(context, *profile);

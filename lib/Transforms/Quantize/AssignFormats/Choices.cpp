@@ -3,6 +3,7 @@
 
 #include "Fit/Rescale.h"
 #include "npu/Support/Arithmetic.h"
+#include "npu/Transforms/Entries.h"
 #include "npu/Transforms/Estimate.h"
 
 using namespace mlir;
@@ -13,18 +14,41 @@ using namespace npu::quantizer;
 /// choices with equal cycles the one with less work and energy wins.
 static constexpr double hiddenShare = 0.05;
 
+CountedRuns::CountedRuns(const QuantizeContext &context)
+    : target(context.target) {
+  auto module = context.model->getParentOfType<ModuleOp>();
+  std::vector<EntryPoint> entries = getPlannedEntries(module);
+  if (entries.empty() || !entries[0].cache)
+    return;
+  // Those with the fewest tokens come first, by their contexts.
+  int64_t tokens = entries[0].cache->tokens;
+  size_t middle =
+      llvm::count_if(entries,
+                     [&](const EntryPoint &entry) {
+                       return entry.cache && entry.cache->tokens == tokens;
+                     }) /
+      2;
+  decoding = makeEntry(module, middle, inDecoding);
+  if (decoding)
+    ownShare = static_cast<double>(tokens) /
+               static_cast<double>(newTokensOf(context.model));
+}
+
 /// Of moving and converting a group's tensors.
 static double cyclesOf(const FormatGroup &group, const Precision &precision,
-                       const Target &target) {
+                       const Target &target, const IRMapping &copies) {
   const Format &format = precision.format;
   double cycles = 0;
-  for (Value value : group.values) {
+  for (Value original : group.values) {
+    // Constants are mostly tables, of which few rows are read.
+    if (isConstant(original))
+      continue;
+    Value value = copies.lookupOrDefault(original);
     cycles += precision.rescaling ? cyclesToRescale(value, target) : 0;
     if (precision.scalesRows && isReadByProduct(value))
       cycles += cyclesToScaleRows(value, target);
     Operation *op = value.getDefiningOp();
-    // Constants are mostly tables, of which few rows are read.
-    if (isa_and_present<ConstantOp, ReshapeOp, SliceOp, ConcatOp>(op))
+    if (isa_and_present<ReshapeOp, SliceOp, ConcatOp>(op))
       continue;
     auto bytes = static_cast<int64_t>(format.bytesFor(sizeOf(value)));
     // An input crosses the bus once. A tensor too large for the chip does
@@ -40,20 +64,23 @@ static double cyclesOf(const FormatGroup &group, const Precision &precision,
   return cycles;
 }
 
-/// For a layer that runs a `share` of its block terms.
-static double cyclesOf(const ProductEstimate &estimate, double share) {
-  return share * (std::max({estimate.matrix, estimate.output, estimate.bus}) +
-                  trafficCharge * estimate.bus + hiddenShare * estimate.matrix);
+/// For a layer that runs all its block terms.
+static double cyclesOf(const ProductEstimate &estimate) {
+  return std::max({estimate.matrix, estimate.output, estimate.bus}) +
+         trafficCharge * estimate.bus + hiddenShare * estimate.matrix;
 }
 
-Choices::Choices(const Target &target, ArrayRef<FormatGroup> groups,
+Choices::Choices(const CountedRuns &runs, ArrayRef<FormatGroup> groups,
                  ArrayRef<PlannedLayer> layers, ArrayRef<TableOption> tables)
     : groups(groups), layers(layers), tables(tables) {
+  const Target &target = runs.target;
   for (const FormatGroup &group : groups) {
     Item &item = items.emplace_back(group.precisions.size());
     for (const Precision &precision : group.precisions)
       item.totals.push_back(
-          {precision.noise, cyclesOf(group, precision, target)});
+          {precision.noise, runs.sum([&](const IRMapping &copies) {
+             return cyclesOf(group, precision, target, copies);
+           })});
   }
 
   auto macsOf = [](const PlannedLayer &layer) {
@@ -68,15 +95,21 @@ Choices::Choices(const Target &target, ArrayRef<FormatGroup> groups,
     Item &item = items.emplace_back(std::max<size_t>(layer.options.size(), 1));
     for (const Precision &input : groups[layer.input].precisions) {
       std::optional<WeightFormat> estimated;
-      ProductEstimate estimate{};
+      Totals whole;
       auto add = [&](const WeightFormat &weights, double noise, double share) {
         if (std::exchange(estimated, weights) != weights)
-          estimate = estimateProduct(
-              layer.op,
-              weights.after(input.scalesRows ? rowFormat() : input.format),
-              target);
-        item.totals.push_back({noise, cyclesOf(estimate, share),
-                               share * estimate.passes * macsOf(layer) / macs});
+          whole.cycles = runs.sum([&](const IRMapping &copies) {
+            ProductEstimate estimate = estimateProduct(
+                cast<ProductOpInterface>(copies.lookupOrDefault(
+                    ProductOpInterface(layer.op).getOperation())),
+                weights.after(input.scalesRows ? rowFormat() : input.format),
+                target);
+            whole.passesPerMac = estimate.passes;
+            return cyclesOf(estimate);
+          });
+        item.totals.push_back(
+            {noise, share * whole.cycles,
+             share * whole.passesPerMac * macsOf(layer) / macs});
       };
       for (const WeightOption &option : layer.options)
         add(option.formats.format, option.noise, option.share);
@@ -86,8 +119,14 @@ Choices::Choices(const Target &target, ArrayRef<FormatGroup> groups,
     }
   }
 
-  for (const TableOption &table : tables)
-    items.push_back({2, {{table.noise, 0}, {0, table.savedCycles}}});
+  for (const TableOption &table : tables) {
+    Value input = table.table.activation.input;
+    double share = runs.sum([&](const IRMapping &copies) {
+      return static_cast<double>(sizeOf(copies.lookupOrDefault(input))) /
+             static_cast<double>(sizeOf(input));
+    });
+    items.push_back({2, {{table.noise, 0}, {0, share * table.savedCycles}}});
+  }
 }
 
 Totals Choices::totalsOf(const Picked &picked, size_t item) const {

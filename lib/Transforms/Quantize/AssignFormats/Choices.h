@@ -4,6 +4,8 @@
 #include "AssignFormats/Activations.h"
 #include "AssignFormats/WeightNoise.h"
 
+#include "mlir/IR/IRMapping.h"
+
 namespace npu::quantizer {
 
 /// What some choices add up to, as predicted.
@@ -22,6 +24,27 @@ struct Totals {
   bool operator==(const Totals &) const = default;
 };
 
+/// The runs whose cycles a plan counts. That is one of the model as it stands,
+/// unless it has a cache. It is then one step of decoding, which waits for the
+/// weights and not for the passes, and as many tokens of a prompt.
+class CountedRuns {
+public:
+  explicit CountedRuns(const QuantizeContext &context);
+
+  const Target &target;
+
+  /// Adds up a cost of each, given where it has the model's values.
+  double sum(llvm::function_ref<double(const mlir::IRMapping &)> cost) const {
+    double decoded = decoding ? cost(inDecoding) : 0;
+    return decoded + ownShare * cost({});
+  }
+
+private:
+  mlir::OwningOpRef<mlir::ModuleOp> decoding;
+  mlir::IRMapping inDecoding;
+  double ownShare = 1;
+};
+
 /// The option that each item takes.
 using Picked = std::vector<uint8_t>;
 
@@ -29,7 +52,7 @@ using Picked = std::vector<uint8_t>;
 /// An item's first option is its cheapest, and its last the most accurate.
 class Choices {
 public:
-  Choices(const Target &target, llvm::ArrayRef<FormatGroup> groups,
+  Choices(const CountedRuns &runs, llvm::ArrayRef<FormatGroup> groups,
           llvm::ArrayRef<PlannedLayer> layers,
           llvm::ArrayRef<TableOption> tables);
 

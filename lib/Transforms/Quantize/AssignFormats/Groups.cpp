@@ -102,8 +102,30 @@ static SmallVector<Demand> demandsOn(const QuantizeContext &context,
   return demands;
 }
 
+/// The tensors that take other values in other entry points, whatever the data:
+/// those that only positions, masks and the constants of one size make.
+static DenseSet<Value> findUncalibrated(Block &body) {
+  DenseSet<Value> found;
+  for (Value argument : body.getArguments())
+    if (hasRole(stateOf(argument), StateRole::Mask) ||
+        hasRole(stateOf(argument), StateRole::Positions))
+      found.insert(argument);
+  auto isFound = [&](Value value) { return found.contains(value); };
+  for (Operation &op : body.without_terminator())
+    if (llvm::all_of(
+            op.getOperands(),
+            [&](Value value) { return isConstant(value) || isFound(value); }) &&
+        (op.hasAttr(variantsAttrName) ||
+         llvm::any_of(op.getOperands(), isFound)))
+      found.insert(op.getResult(0));
+  return found;
+}
+
 static bool mustStayFloat(const Profile &profile, Value value) {
-  if (llvm::any_of(value.getUsers(), llvm::IsaPred<func::ReturnOp>))
+  if (llvm::any_of(value.getUses(), [](OpOperand &use) {
+        return isa<func::ReturnOp>(use.getOwner()) &&
+               !hasRole(stateOf(use), StateRole::Cache);
+      }))
     return true;
   if (isConstant(value))
     return !allFinite(tensorOf(value).toFloats());
@@ -198,12 +220,13 @@ std::vector<FormatGroup> quantizer::formGroups(const QuantizeContext &context,
                                                Profile &profile) {
   std::vector<SmallVector<Value>> sets = movementSets(context.body());
   Storage storage(context);
-  DenseSet<Value> carried = carriedValues(profile.states);
+  DenseSet<Value> inFloat = carriedValues(profile.states);
+  inFloat.insert_range(findUncalibrated(context.body()));
   std::vector<FormatGroup> groups;
   for (const SmallVector<Value> &values : sets) {
     SmallVector<Demand> demands = demandsOn(context, values);
     bool isFree = llvm::none_of(values, [&](Value value) {
-      return carried.contains(value) || mustStayFloat(profile, value);
+      return inFloat.contains(value) || mustStayFloat(profile, value);
     });
     if (isFree && !demands.empty() && servesDirectly(values, demands) &&
         !hasQuietSlice(profile, values, demands)) {
@@ -212,7 +235,8 @@ std::vector<FormatGroup> quantizer::formGroups(const QuantizeContext &context,
     }
     insertConversions(demands, profile, groups);
     if (isFree && llvm::any_of(values, [&](Value value) {
-          return storage.isStored(value);
+          return storage.isStored(value) ||
+                 hasRole(stateOf(value), StateRole::Cache);
         }))
       groups.push_back({values, std::nullopt});
   }

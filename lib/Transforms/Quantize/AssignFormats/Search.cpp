@@ -4,6 +4,7 @@
 
 #include "AssignFormats/Planner.h"
 #include "Common/Goal.h"
+#include "npu/Transforms/Entries.h"
 #include "npu/Transforms/Partition.h"
 
 #include "npu/Support/Error.h"
@@ -29,13 +30,6 @@ struct Attempt {
   }
 };
 } // namespace
-
-/// Whether a miss is only a warning.
-static bool isLenient(const QuantizeOptions &options) {
-  const auto &[weights, activations, terms] = options.formats;
-  return !options.minDb && (weights || activations || terms ||
-                            !options.layers.empty() || options.hasBudget());
-}
 
 static double aimedMiss(const Attempt &attempt) {
   return std::max(attempt.model.miss, attempt.model.pickMiss);
@@ -170,6 +164,10 @@ static FailureOr<int64_t> cyclesOf(const QuantizeContext &context,
   OwningOpRef<ModuleOp> copy =
       cast<ModuleOp>(context.model->getParentOp()->clone(copies));
   apply(fitted, context.model, context.target, copies);
+  if (IRMapping resized; !getPlannedEntries(*copy).empty())
+    copy = makeEntry(*copy, 0, resized);
+  if (!copy || failed(withModel(*copy, keepStates)))
+    return failure();
   return countCycles(*copy, context.options.split);
 }
 
@@ -241,6 +239,17 @@ static std::string worstLayers(const Choices &choices, const FormatPlan &plan) {
 static std::string shortfall(const Attempt &attempt, const Goal &goal) {
   const OutputResult &output =
       attempt.model.result.outputs[attempt.model.worst];
+  if (output.topAgreement && output.topAgreement < goal.topAgreement)
+    return llvm::formatv(
+        "{0} has the float model's highest score {1:p1} of the "
+        "time, short of {2:p1}",
+        output.subject(), *output.topAgreement, *goal.topAgreement);
+  if (!goal.topAgreement && goal.divergence() &&
+      output.divergence > goal.divergence())
+    return llvm::formatv(
+        "{0} diverges from the float model by {1:f3} nats, more "
+        "than {2:f3}",
+        output.subject(), *output.divergence, Goal::defaultDivergence);
   if (output.agreement && *output.agreement < goal.agreement())
     return llvm::formatv("{0} agrees with the float model {1:p1} of the time, "
                          "short of {2:p1}",
@@ -317,7 +326,12 @@ FailureOr<FittedModel> quantizer::search(const Evaluator &evaluator,
   if (!context.outliers.empty())
     error << "; sample " << *llvm::min_element(context.outliers)
           << " is far larger than most, and takes up the formats' range";
-  if (std::isfinite(reached))
+  if (std::optional<double> top =
+          attempt.model.result.outputs[attempt.model.worst].topAgreement;
+      top && options.minAgreement > top)
+    error << llvm::formatv("; --min-agreement {0:f2} can be had",
+                           std::floor(100 * *top) / 100);
+  else if (std::isfinite(reached))
     error << llvm::formatv("; --min-db {0:f0} can be had", std::floor(reached));
   return error;
 }

@@ -6,6 +6,7 @@
 #include "Common/Attributes.h"
 #include "Common/Request.h"
 #include "Passes.h"
+#include "npu/Support/Error.h"
 
 namespace npu::quantizer {
 #define GEN_PASS_DEF_CALIBRATEPASS
@@ -19,6 +20,12 @@ using namespace npu::quantizer;
 static llvm::Error calibrate(QuantizeContext &context) {
   if (llvm::Error error = checkLayers(context))
     return error;
+  if (std::vector<Criterion> criteria = listCriteria(context);
+      context.options.minAgreement &&
+      (criteria.empty() || !criteria[0].isLogits))
+    return makeError(
+        "--min-agreement needs a first output of floats whose last "
+        "axis has the scores; --outputs can name one");
   // A constant that is converted as a whole tensor takes its product's format,
   // so each product needs a copy of its own.
   for (ProductOpInterface op : context.products())

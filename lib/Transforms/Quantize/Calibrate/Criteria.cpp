@@ -1,6 +1,8 @@
 // Lists the judged tensors, and gathers what their parts are found from.
 #include "Calibrate/Criteria.h"
 
+#include "npu/Numerics/Permutation.h"
+
 #include <map>
 
 using namespace mlir;
@@ -32,14 +34,31 @@ static llvm::MapVector<Value, Operation *> decidingFloats(Block &body) {
   return deciding;
 }
 
+bool quantizer::mayBeLogits(const Criterion &criterion) {
+  const Port &port = criterion.port;
+  return criterion.kind == Real && !port.shape.empty() &&
+         port.shape.back() > 1 &&
+         channelsOf(criterion.value) == port.shape.back() &&
+         llvm::all_of(llvm::drop_begin(port.permutation,
+                                       inverted(port.permutation).back() + 1),
+                      [&](int64_t axis) { return port.shape[axis] == 1; });
+}
+
 std::vector<Criterion> quantizer::listCriteria(const QuantizeContext &context) {
   DenseMap<Value, Selected> selected = findSelected(context.body());
   std::vector<Criterion> criteria;
-  for (auto [value, port] :
-       llvm::zip(context.body().getTerminator()->getOperands(),
+  bool hasCache = false;
+  for (auto [use, port] :
+       llvm::zip(context.body().getTerminator()->getOpOperands(),
                  getOutputPorts(context.model)))
-    criteria.push_back({isFloat(port.type) ? Real : Discrete, value, port,
-                        selected.lookup(value)});
+    if (hasRole(stateOf(use), StateRole::Cache))
+      hasCache = true;
+    else
+      criteria.push_back({isFloat(port.type) ? Real : Discrete, use.get(), port,
+                          selected.lookup(use.get())});
+  if (!criteria.empty() && mayBeLogits(criteria[0]))
+    criteria[0].isLogits = context.options.minAgreement ||
+                           (hasCache && criteria[0].port.name == "logits");
 
   DenseSet<Value> listed;
   auto add = [&](Criterion::Kind kind, Value value, Operation *reader) {
@@ -83,7 +102,7 @@ static PartNumbers originsOf(const QuantizeContext &context, Value value) {
   DenseSet<Value> needed{value};
   for (Operation &op : llvm::reverse(context.body().without_terminator()))
     if (needed.contains(op.getResult(0)) && isMovement(&op) &&
-        !isa<GatherOp, PadOp>(op)) {
+        !isa<GatherOp, UpdateOp, PadOp>(op)) {
       moves.insert(&op);
       needed.insert_range(op.getOperands());
     }
@@ -139,7 +158,9 @@ void quantizer::findParts(const QuantizeContext &context,
     Criterion &criterion = criteria[index];
     Value value = criterion.value;
     Observations seen{criterion.port, floatsOf(reference, value)};
-    if (criterion.kind == Discrete || context.options.timingOnly) {
+    // A goal for logits sees to the values that matter among them.
+    if (criterion.kind == Discrete || context.options.timingOnly ||
+        (criterion.isLogits && Goal(context.options).divergence())) {
       criterion.parts = Parts::whole(seen.samples);
       return;
     }

@@ -28,6 +28,12 @@ struct Criterion {
   Selected selected = Selected::No;
   Parts parts = {};
 
+  /// Whether its channels are the scores of classes or tokens.
+  bool isLogits = false;
+
+  bool needsRatio(const Goal &goal) const {
+    return !isLogits || goal.namesRatio || !goal.topAgreement;
+  }
   bool isOutput() const { return kind <= Kind::Discrete; }
   /// How much its noise counts in a plan's. Decisions need more accurate values
   /// than the goal asks of an output.
@@ -41,9 +47,12 @@ struct Criterion {
   }
 };
 
-/// The model's outputs in order, and then the tensors that decide them. They
-/// have no parts yet.
+/// The model's outputs in order, less those of a cache, and then the tensors
+/// that decide them. They have no parts yet.
 std::vector<Criterion> listCriteria(const QuantizeContext &context);
+
+/// Whether a float output's last axis is the device's too, and has a choice.
+bool mayBeLogits(const Criterion &criterion);
 
 /// The parts whose noises a plan's prediction adds up.
 size_t countParts(llvm::ArrayRef<Criterion> criteria);

@@ -127,9 +127,9 @@ void quantizer::recordCalibration(const QuantizeContext &context,
       });
   OperandRange outputs = context.body().getTerminator()->getOperands();
   auto states = llvm::map_to_vector(profile.states, [&](const State &state) {
-    return builder.getAttr<StateAttr>(llvm::find(outputs, state.output) -
-                                          outputs.begin(),
-                                      state.input.getArgNumber());
+    return builder.getAttr<calib::StateAttr>(llvm::find(outputs, state.output) -
+                                                 outputs.begin(),
+                                             state.input.getArgNumber());
   });
   model->setAttr(criteriaAttrName,
                  builder.getAttr<CriteriaAttr>(tensors, states));
@@ -175,7 +175,7 @@ static bool readCriteria(const QuantizeContext &context, Profile &profile) {
       return false;
   std::vector<Port> inputs = getInputPorts(context.model);
   std::vector<Port> outputs = getOutputPorts(context.model);
-  for (StateAttr state : attr.getStates()) {
+  for (calib::StateAttr state : attr.getStates()) {
     unsigned output = state.getOutput(), input = state.getInput();
     if (output >= outputs.size() || input >= inputs.size() ||
         outputs[output].shape != inputs[input].shape ||

@@ -133,9 +133,11 @@ llvm::Error quantizer::divideSamples(QuantizeContext &context) {
   std::vector<Peaks> peaks(ports.size());
   if (llvm::Error error = findDistinct(context, peaks))
     return error;
-  for (auto [port, own] : llvm::zip(ports, peaks))
-    if (llvm::Error error = checkInput(context, port, own))
-      return error;
+  for (auto [argument, port, own] :
+       llvm::zip(context.body().getArguments(), ports, peaks))
+    if (!stateOf(argument) || hasRole(stateOf(argument), StateRole::Carried))
+      if (llvm::Error error = checkInput(context, port, own))
+        return error;
   holdOut(context);
   return llvm::Error::success();
 }

@@ -4,6 +4,7 @@
 
 #include "Calibrate/Gradients.h"
 #include "Common/Goal.h"
+#include "npu/Accuracy/Logits.h"
 
 #include <cmath>
 #include <random>
@@ -19,10 +20,40 @@ struct Seed {
   /// Their size in each part of the tensor, or else in each channel.
   std::vector<float> sizes;
   const Parts *parts = nullptr;
+  /// Then there is one size, and a row's noise counts by the divergence.
+  bool isLogits = false;
+
+  /// A divergence is half the variance of the logits' errors, where each counts
+  /// by its probability.
+  void addToLogits(Gradients &gradients, std::mt19937 &random,
+                   float weight) const {
+    // Other data will favour classes that no sample did.
+    constexpr float evenShare = 0.25;
+    Floats values = gradients.valuesOf(value);
+    int64_t classes = channelsOf(value);
+    std::vector<float> signs(classes);
+    for (int64_t first = 0; first < std::ssize(values); first += classes) {
+      ArrayRef<float> row = ArrayRef(values).slice(first, classes);
+      std::vector<float> shares = probabilitiesOf(row);
+      for (auto [sign, share] : llvm::zip(signs, shares))
+        sign = std::copysign(
+            weight * sizes[0] *
+                std::sqrt(std::lerp(share, 1 / static_cast<float>(classes),
+                                    evenShare)),
+            static_cast<float>(static_cast<int32_t>(random())));
+      float total = llvm::sum_of(signs);
+      bool isSoftmax = areProbabilities(row);
+      for (auto [element, sign, share] :
+           llvm::zip(gradients.of(value).drop_front(first), signs, shares))
+        element += (sign - share * total) / (isSoftmax ? share + 1e-20F : 1);
+    }
+  }
 
   /// An unsure sample with more signal than real ones may have more noise too.
   void add(Gradients &gradients, std::mt19937 &random, float weight,
            bool isUnsure) const {
+    if (isLogits)
+      return addToLogits(gradients, random, weight);
     std::vector<float> own = sizes;
     PartNumbers numbers;
     if (parts) {
@@ -54,6 +85,15 @@ static std::vector<Seed> criterionSeeds(const QuantizeContext &context,
   for (const Criterion &criterion : profile.criteria) {
     if (criterion.kind == Criterion::Kind::Discrete ||
         isConstant(criterion.value))
+      continue;
+    if (std::optional<double> allowed = goal.divergence();
+        criterion.isLogits && allowed) {
+      int64_t rows = sizeOf(criterion.value) / channelsOf(criterion.value);
+      auto size = static_cast<float>(
+          1 / std::sqrt(2 * *allowed * static_cast<double>(rows)));
+      seeds.push_back({criterion.value, {size}, nullptr, /*isLogits=*/true});
+    }
+    if (!criterion.needsRatio(goal))
       continue;
     Seed seed{criterion.value, {}, &criterion.parts};
     for (const Part &part : criterion.parts.list) {

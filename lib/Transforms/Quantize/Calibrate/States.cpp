@@ -69,7 +69,7 @@ static std::vector<Match> findMatches(const QuantizeContext &context,
   std::vector<Match> matches;
   for (auto [index, argument, port] : llvm::enumerate(
            context.body().getArguments(), getInputPorts(context.model))) {
-    if (!holdsFloats(argument))
+    if (!holdsFloats(argument) || stateOf(argument))
       continue;
     DenseSet<Value> reached =
         downstreamOf(argument, [](Operation *) { return true; });
@@ -94,10 +94,27 @@ static std::vector<Match> findMatches(const QuantizeContext &context,
   return matches;
 }
 
+/// Those of floats that the device is to carry.
+static std::vector<State> declaredStates(const QuantizeContext &context) {
+  std::vector<State> states;
+  std::vector<Port> inputs = getInputPorts(context.model);
+  for (auto [use, output] :
+       llvm::zip(context.body().getTerminator()->getOpOperands(),
+                 getOutputPorts(context.model)))
+    for (auto [argument, input] :
+         llvm::zip(context.body().getArguments(), inputs))
+      if (hasRole(stateOf(use), StateRole::Carried) &&
+          stateOf(use).getInput() == input.name &&
+          input.shape == output.shape && holdsFloats(argument) &&
+          holdsFloats(use.get()) && !isConstant(use.get()))
+        states.push_back({use.get(), argument, output, input});
+  return states;
+}
+
 std::vector<State> quantizer::findStates(const QuantizeContext &context,
                                          ArrayRef<Inputs> inputs,
                                          const TensorBatch &reference) {
-  std::vector<State> states;
+  std::vector<State> states = declaredStates(context);
   size_t most = std::max<size_t>(context.body().getNumArguments(), 1) - 1;
   if (most == 0 || context.options.timingOnly)
     return states;

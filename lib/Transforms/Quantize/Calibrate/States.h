@@ -16,9 +16,10 @@ struct State {
   Tensor feedBack(const Tensor &tensor) const;
 };
 
-/// Pairs an input with an output that depends on it, has its shape, and takes
-/// values like its own in the calibration samples. At least one input is left,
-/// to be the stream's data. `reference` has the outputs for `inputs`.
+/// Besides the states that the model declares, it pairs an input with an output
+/// that depends on it, has its shape, and takes values like its own in the
+/// calibration samples. At least one input is left, to be the stream's data.
+/// `reference` has the outputs for `inputs`.
 std::vector<State> findStates(const QuantizeContext &context,
                               llvm::ArrayRef<Inputs> inputs,
                               const TensorBatch &reference);

@@ -1,6 +1,8 @@
 // What the user asked of each layer, and reading samples.
 #include "Common/Context.h"
 
+#include "npu/Transforms/Entries.h"
+
 using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
@@ -71,7 +73,8 @@ LogicalResult QuantizeContext::bindSamples() const {
     return success();
   cache = SampleCache(model);
   if (llvm::Error error =
-          Samples::bind(*options.calibration, getInputPorts(model))
+          Samples::bind(*withStates(*options.calibration, model),
+                        getInputPorts(model))
               .moveInto(cache.samples))
     return failInData(std::move(error));
   cache.dataset = options.calibration;

@@ -15,10 +15,28 @@ struct Goal {
   /// near tie among them changes a decision.
   static constexpr double nearTie = 32;
 
+  /// The divergence that a language model's logits may have by default. It
+  /// raises the perplexity by 1.5%.
+  static constexpr double defaultDivergence = 0.015;
+
   double db;
+  std::optional<double> topAgreement;
+  /// A goal that the user names for logits takes the place of both defaults.
+  bool namesRatio;
 
   explicit Goal(const QuantizeOptions &options)
-      : db(options.minDb.value_or(defaultDb)) {}
+      : db(goalDb(options)), topAgreement(options.minAgreement),
+        namesRatio(options.minDb) {}
+
+  /// The divergence to plan for, if logits have a goal of their own.
+  std::optional<double> divergence() const {
+    // In language models, the highest score changes about this often for each
+    // root of a nat.
+    constexpr double changes = 0.5;
+    if (topAgreement)
+      return std::pow((1 - *topAgreement) / changes, 2);
+    return namesRatio ? std::nullopt : std::optional(defaultDivergence);
+  }
 
   double gainDb() const { return std::min(db, defaultDb) - gainBelow; }
   double agreement() const {

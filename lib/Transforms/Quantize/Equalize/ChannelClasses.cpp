@@ -87,7 +87,7 @@ void ChannelClasses::link(Operation *op) {
       },
       [&](PoolOp) { tieInput(); }, [&](GatherOp) { tieInput(); },
       [&](ReduceOp) { pinAll(); }, [&](SegmentReduceOp) { pinAll(); },
-      [&](OneOf<RequireOp, LookupOp> auto) { pinAll(); },
+      [&](OneOf<RequireOp, LookupOp, UpdateOp> auto) { pinAll(); },
       [&](SliceOp slice) {
         shapeOf(slice).empty() ? linkMovement(op) : linkSlice(slice);
       },

@@ -122,7 +122,7 @@ void quantizer::apply(const FittedModel &fitted, func::FuncOp model,
       scaleRows(stored.value);
 
   model = cast<func::FuncOp>(copies.lookupOrDefault(model.getOperation()));
-  model.setType(FunctionType::get(model.getContext(),
-                                  model.front().getArgumentTypes(),
-                                  model.getResultTypes()));
+  model.setType(
+      FunctionType::get(model.getContext(), model.front().getArgumentTypes(),
+                        model.front().getTerminator()->getOperandTypes()));
 }

@@ -56,7 +56,7 @@ float quantizer::findLeastLevel(const Evaluator &evaluator,
                                 const Port &port) {
   // Each input takes a few runs, and later ones are mostly masks and caches.
   constexpr unsigned mostInputs = 4;
-  if (!evaluator.profile.states.empty() || !hasLevel(port) ||
+  if (!evaluator.profile.states.empty() || !hasLevel(port) || stateOf(input) ||
       input.getArgNumber() >= mostInputs)
     return 0;
   std::vector<double> levels = levelsOf(evaluator, input);

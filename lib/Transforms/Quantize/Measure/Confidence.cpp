@@ -101,6 +101,8 @@ void quantizer::addConfidenceMargin(const Evaluator &evaluator,
         continue;
       }
       noise.power *= bound;
+      if (!criterion.needsRatio(goal))
+        continue;
       // A prediction far above what is measured is itself in doubt, so it
       // cannot fail the goal alone.
       double allowed = goal.allowedNoise(part);

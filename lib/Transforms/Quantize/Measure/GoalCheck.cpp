@@ -2,6 +2,7 @@
 #include "Measure/GoalCheck.h"
 
 #include "Measure/Confidence.h"
+#include "Measure/Logits.h"
 
 using namespace mlir;
 using namespace npu;
@@ -18,7 +19,8 @@ struct CriterionResult {
 
 static CriterionResult checkPart(const Goal &goal, const Criterion &criterion,
                                  const Part &part, const Noise &noise) {
-  OutputResult result{criterion.port.name, criterion.isOutput()};
+  OutputResult result{criterion.port.name, criterion.isOutput(),
+                      criterion.port.shape};
   result.part = part.description;
   result.isStreamed = noise.isStreamed;
   result.db = decibels(part.signal, noise.power);
@@ -53,6 +55,17 @@ static CriterionResult checkCriterion(const Goal &goal,
         })->result;
   worst.result.parts = criterion.parts;
   return worst;
+}
+
+static void checkLogits(const Goal &goal, LogitLoss loss,
+                        CriterionResult &checked) {
+  checked.result.topAgreement = 1 - loss.disagreement;
+  checked.result.divergence = loss.divergence;
+  // The highest score changes in proportion to the noise's size.
+  double miss = goal.topAgreement
+                    ? std::pow(loss.disagreement / (1 - *goal.topAgreement), 2)
+                    : loss.divergence / goal.divergence().value_or(INFINITY);
+  checked.miss = std::max(miss, checked.miss);
 }
 
 /// Lets the quantized model make its own picks. They should be the float
@@ -99,8 +112,15 @@ void quantizer::checkGoal(const Evaluator &evaluator,
   QuantizeResult &result = fitted.result;
   std::vector<CriterionResult> results;
   for (auto [index, criterion, own] : llvm::enumerate(criteria, noises)) {
-    const CriterionResult &checked = results.emplace_back(
-        checkCriterion(Goal(evaluator.context.options), criterion, own));
+    Goal goal(evaluator.context.options);
+    CriterionResult &checked =
+        results.emplace_back(checkCriterion(goal, criterion, own));
+    if (!criterion.needsRatio(goal))
+      checked.miss = 0;
+    if (criterion.isLogits)
+      checkLogits(goal,
+                  estimateLogitLoss(reference, quantized, criterion.value),
+                  checked);
     if (checked.miss > fitted.miss)
       std::tie(fitted.miss, fitted.worst) = std::pair(checked.miss, index);
     if (checked.result.db < result.db)

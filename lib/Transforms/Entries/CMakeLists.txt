@@ -1,0 +1,1 @@
+npu_library(NpuEntries . MLIR LINK NpuData NpuInterpreter MLIRPass)
