@@ -107,12 +107,12 @@ private:
 class Session {
 public:
   Session(const nb::bytes &bytes, const std::string &origin,
-          const std::string &engine, bool allowsSaturation)
+          const std::string &engine, bool allowsSaturation, uint64_t seed)
       : program(unwrap(deserialize({static_cast<const uint8_t *>(bytes.data()),
                                     bytes.size()}),
                        origin + ": ")),
         emulator(unwrap(Emulator::create(program, {engineNamed(engine)}))),
-        allowsSaturation(allowsSaturation) {
+        allowsSaturation(allowsSaturation), random{seed} {
     singles.allowSaturation(allowsSaturation);
   }
 
@@ -129,12 +129,13 @@ public:
 
   auto run(const Arrays &arrays, bool single, unsigned threads) {
     std::unique_ptr<Dataset> dataset = toDataset(arrays);
-    Feed feed = unwrap(Feed::bind(program, *dataset));
+    Feed feed = unwrap(Feed::bind(program, *dataset, {}, random));
     checkNames(arrays);
     if (single && feed.size() > 1)
       check(makeError(
           "the data has {0} samples; run takes one, and run_many several",
           feed.size()));
+    random.inference += feed.size();
     std::vector<std::vector<uint8_t>> results(program.outputs.size());
     SignalPoll poll;
     auto gather = [&](size_t, const Inference &inference) {
@@ -194,6 +195,8 @@ private:
   Program program;
   Emulator emulator;
   bool allowsSaturation;
+  /// Read and advanced only while the GIL is held.
+  RandomState random;
   Watch singles{program};
 };
 
@@ -214,7 +217,7 @@ NB_MODULE(_native, module) {
   });
   nb::class_<Session>(module, "Emulator")
       .def(nb::init<const nb::bytes &, const std::string &, const std::string &,
-                    bool>())
+                    bool, uint64_t>())
       .def("inputs", &Session::inputs)
       .def("outputs", &Session::outputs)
       .def("stats", &Session::stats)

@@ -35,6 +35,11 @@ struct Flags {
                cl::desc("An input's shape (default: from the model and DATA)")};
   Texts outputs{"outputs", cl::cat(input), Value("NAME,..."),
                 cl::CommaSeparated, cl::desc("Cut the graph at these tensors")};
+  Texts inputs{"inputs", cl::cat(input), Value("NAME,..."), cl::CommaSeparated,
+               cl::desc("Start the graph at these tensors")};
+  cl::opt<bool> keepRounding{
+      "keep-rounding", cl::cat(input),
+      cl::desc("Keep every rounding of a model that is quantized already")};
   ImageFlags images;
 
   cl::OptionCategory machine{"The machine"};
@@ -100,6 +105,8 @@ Error readOptions(const Flags &flags, CompileOptions &options) {
     return makeError("--labels needs samples to run; name them with --test");
 
   options.outputs = listOf(flags.outputs);
+  options.inputs = listOf(flags.inputs);
+  options.keepsRounding = flags.keepRounding;
   for (StringRef shape : flags.shapes) {
     auto [name, sizes] = shape.rsplit('=');
     if (Error error = parseShape(sizes).moveInto(options.shapes[name.str()])) {

@@ -33,6 +33,9 @@ struct Flags {
   cl::list<std::string> states{
       "state", cl::cat(data), Value("OUTPUT=INPUT"),
       cl::desc("Feed an output back from each sample to the next")};
+  cl::opt<uint64_t> seed{
+      "seed", cl::cat(data), Value("N"),
+      cl::desc("For the model's random operators (default: 0)")};
   cl::opt<bool> allowSaturation{
       "allow-saturation", cl::cat(data),
       cl::desc("Give the machine's bits even where the data makes them void")};
@@ -77,6 +80,7 @@ Error run(const Flags &flags) {
   options.golden = flags.golden;
   if (Error error = flags.images.get().moveInto(options.images))
     return error;
+  options.seed = flags.seed;
   for (StringRef state : flags.states) {
     auto [output, input] = state.split('=');
     if (output.empty() || input.empty())

@@ -2,6 +2,7 @@
 #include "npu/CApi/shiftnpu.h"
 
 #include "npu/Emulator/Watch.h"
+#include "npu/Machine/RandomInput.h"
 #include "npu/Machine/Statistics.h"
 #include "npu/Support/Error.h"
 
@@ -25,6 +26,8 @@ struct shiftnpu_device {
   std::vector<shiftnpu_port> inputPorts, outputPorts;
   /// An input that was never written has no bytes.
   std::vector<HostArray> inputs;
+  /// For the random inputs among those.
+  RandomState random;
   std::optional<Inference> last;
   std::optional<shiftnpu_statistics> statistics;
   std::string json;
@@ -177,12 +180,16 @@ shiftnpu_error *shiftnpu_write(shiftnpu_device *device, const char *name,
 shiftnpu_error *shiftnpu_run(shiftnpu_device *device) {
   return guard(device != nullptr, [&]() -> Error {
     device->last.reset();
-    for (auto [port, array] : llvm::zip(device->inputPorts, device->inputs))
+    std::vector<HostArray> inputs = device->inputs;
+    for (auto [binding, array] : llvm::zip(device->program.inputs, inputs)) {
+      if (array.bytes.empty() && distributionOf(binding.port.name))
+        array = drawRandomInput(binding.port, device->random);
       if (array.bytes.empty())
         return makeError("input '{0}' has no value; call shiftnpu_write first",
-                         port.name);
-    if (Error error =
-            device->emulator->run(device->inputs).moveInto(device->last))
+                         binding.port.name);
+    }
+    ++device->random.inference;
+    if (Error error = device->emulator->run(inputs).moveInto(device->last))
       return error;
     Error voided = device->watch->add(*device->last);
     if (!voided)
@@ -190,6 +197,13 @@ shiftnpu_error *shiftnpu_run(shiftnpu_device *device) {
     if (voided)
       device->last.reset();
     return voided;
+  });
+}
+
+shiftnpu_error *shiftnpu_seed(shiftnpu_device *device, uint64_t seed) {
+  return guard(device, [&]() -> Error {
+    device->random = {seed};
+    return Error::success();
   });
 }
 

@@ -8,20 +8,34 @@ using namespace llvm;
 
 namespace npu {
 
-Expected<Samples> Samples::bind(const Dataset &dataset, ArrayRef<Port> ports) {
+Expected<Samples> Samples::bind(const Dataset &dataset, ArrayRef<Port> ports,
+                                RandomState random) {
+  auto isDrawn = [&](const Port &port) {
+    return distributionOf(port.name) && !dataset.contains(port.name);
+  };
   Samples samples;
   samples.name = dataset.origin();
   samples.ports = ports;
-  if (ports.empty())
-    return samples;
-  if (Error error = dataset.columns(ports).moveInto(samples.columns))
-    return error;
-  samples.count = samples.columns.front().count;
-  for (auto [port, column] : zip(ports, samples.columns))
+  std::vector<Port> given = ports;
+  erase_if(given, isDrawn);
+  if (!given.empty()) {
+    if (Error error = dataset.columns(given).moveInto(samples.columns))
+      return error;
+    samples.count = samples.columns.front().count;
+  }
+  for (auto [port, column] : zip(given, samples.columns))
     if (column.count != samples.count)
       return makeError("{0}: input '{1}' has {2} samples, but '{3}' has {4}",
-                       samples.name, ports.front().name, samples.count,
+                       samples.name, given.front().name, samples.count,
                        port.name, column.count);
+  for (auto [index, port] : enumerate(ports))
+    if (isDrawn(port)) {
+      auto draw = [input = port, random](size_t sample) {
+        return drawRandomInput(input, {random.seed, random.inference + sample});
+      };
+      samples.columns.insert(samples.columns.begin() + index,
+                             {samples.count, draw, samples.repeats()});
+    }
   return samples;
 }
 

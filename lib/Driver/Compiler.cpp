@@ -38,9 +38,10 @@ importModel(std::unique_ptr<llvm::MemoryBuffer> file,
   StringRef path = file->getBufferIdentifier();
   if (path.ends_with_insensitive(".mlir") ||
       path.ends_with_insensitive(".mlirbc") || isBytecode(*file)) {
-    if (!options.shapes.empty() || !options.outputs.empty()) {
+    if (!options.shapes.empty() || !options.outputs.empty() ||
+        !options.inputs.empty()) {
       emitError(UnknownLoc::get(context),
-                "--shape and --outputs are for ONNX models");
+                "--inputs, --shape and --outputs are for ONNX models");
       return nullptr;
     }
     llvm::SourceMgr sources;
@@ -58,6 +59,8 @@ importModel(std::unique_ptr<llvm::MemoryBuffer> file,
   OnnxOptions onnx;
   onnx.shapes = options.shapes;
   onnx.outputs = options.outputs;
+  onnx.inputs = options.inputs;
+  onnx.keepsRounding = options.keepsRounding;
   onnx.onRead = [&](StringRef data) {
     compilation.furtherInputs.push_back(data.str());
   };

@@ -68,7 +68,8 @@ static Expected<Samples> checkFrozen(const FrozenInput &input,
 }
 
 Expected<Feed> Feed::bind(const Program &program, const Dataset &dataset,
-                          llvm::ArrayRef<Feedback> feedback) {
+                          llvm::ArrayRef<Feedback> feedback,
+                          RandomState random) {
   Feed feed(program);
   feed.isGiven.assign(program.inputs.size(), true);
   for (const Feedback &each : feedback) {
@@ -80,7 +81,8 @@ Expected<Feed> Feed::bind(const Program &program, const Dataset &dataset,
   for (auto [index, binding] : llvm::enumerate(program.inputs))
     if (feed.isGiven[index])
       ports.push_back(binding.port);
-  if (Error error = Samples::bind(dataset, ports).moveInto(feed.samples))
+  if (Error error =
+          Samples::bind(dataset, ports, random).moveInto(feed.samples))
     return error;
   bool isLone = program.inputs.size() + program.frozen.size() == 1;
   for (const FrozenInput &input : program.frozen)

@@ -94,7 +94,8 @@ static Error runSamples(const RunOptions &options, const Program &program,
     return makeError("--names is for a folder of images, and {0} holds arrays",
                      options.input);
   }
-  Expected<Feed> feed = Feed::bind(program, **dataset, options.feedback);
+  Expected<Feed> feed =
+      Feed::bind(program, **dataset, options.feedback, {options.seed});
   if (!feed)
     return feed.takeError();
   outcome.samples = feed->size();

@@ -18,7 +18,9 @@ class Options(PipelineOptions, total=False):
     """The flags of `npu-compile`, by the same names."""
 
     shape: Mapping[str, Sequence[int]]
+    inputs: Sequence[str]
     outputs: Sequence[str]
+    keep_rounding: bool
     emit: Literal["float", "quantized", "isa"]
     report: StrPath
     test: Data
@@ -32,7 +34,7 @@ class Options(PipelineOptions, total=False):
 
 
 #: The options that take several values. The tool would keep only the last value of any other.
-REPEATED = (*REPEATED_FLAGS, "shape", "outputs", "image_mean", "image_std")
+REPEATED = (*REPEATED_FLAGS, "shape", "inputs", "outputs", "image_mean", "image_std")
 
 
 @dataclass(frozen=True)

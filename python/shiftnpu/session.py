@@ -56,6 +56,7 @@ class InferenceSession:
 
     ONNX Runtime's options and providers are accepted and ignored: the emulator runs everything.
     Data that makes the outputs void raises `Error`, or with `allow_saturation` gives a warning.
+    Random inputs that a run is not given are drawn from `seed`, anew for each sample.
     """
 
     def __init__(
@@ -68,10 +69,13 @@ class InferenceSession:
         engine: Literal["fast", "step"] = "fast",
         threads: int | None = None,
         allow_saturation: bool = False,
+        seed: int = 0,
     ) -> None:
         if threads is not None and threads < 0:
             raise Error(f"threads must be 1 or more, or 0 for every processor, not {threads}")
-        self._emulator = Emulator(*read_program(model), engine, allow_saturation)
+        if not 0 <= seed < 2**64:
+            raise Error(f"the seed must be from 0 to 2**64 - 1, not {seed}")
+        self._emulator = Emulator(*read_program(model), engine, allow_saturation, seed)
         self._threads = threads or len(os.sched_getaffinity(0))
 
     def get_inputs(self) -> list[NodeArg]:

@@ -74,6 +74,10 @@ shiftnpu_error *shiftnpu_write(shiftnpu_device *device, const char *name,
  * calibration data that the outputs are void. */
 shiftnpu_error *shiftnpu_run(shiftnpu_device *device);
 
+/* Restarts the values of the random inputs that were never written. Each run
+ * draws new ones, and the seed is 0 at first. */
+shiftnpu_error *shiftnpu_seed(shiftnpu_device *device, uint64_t seed);
+
 /* If nonzero, later runs give the machine's bits for such inputs too. */
 shiftnpu_error *shiftnpu_allow_saturation(shiftnpu_device *device,
                                           int32_t allow);

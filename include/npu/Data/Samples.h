@@ -2,6 +2,7 @@
 #pragma once
 
 #include "npu/Data/Dataset.h"
+#include "npu/Machine/RandomInput.h"
 
 namespace npu {
 
@@ -10,8 +11,10 @@ class Samples {
 public:
   /// Names the mistake if the data does not fit the ports. Data that no port
   /// names is ignored. There is at least one sample; with no ports, just one.
+  /// A random input that the data lacks is drawn, from `random` on.
   static llvm::Expected<Samples> bind(const Dataset &dataset,
-                                      llvm::ArrayRef<Port> ports);
+                                      llvm::ArrayRef<Port> ports,
+                                      RandomState random = {});
 
   size_t size() const { return count; }
   /// See Column::repeats.

@@ -13,6 +13,9 @@ struct CompileOptions : PipelineOptions {
   /// For an ONNX model: its inputs' shapes, and the tensors to compute.
   std::map<std::string, Shape> shapes;
   std::vector<std::string> outputs;
+  /// See OnnxOptions.
+  std::vector<std::string> inputs;
+  bool keepsRounding = false;
   /// Gives the last stage as MLIR, and no binary.
   bool emitMlir = false;
   /// Samples to compare the binary with the float model on, if any.

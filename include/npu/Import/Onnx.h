@@ -16,6 +16,11 @@ struct OnnxOptions {
   std::map<std::string, Shape> shapes;
   /// The tensors to compute (--outputs), if not the model's own outputs.
   std::vector<std::string> outputs;
+  /// Tensors that are given and not computed (--inputs).
+  std::vector<std::string> inputs;
+  /// Keeps every rounding of a model that is already quantized
+  /// (--keep-rounding).
+  bool keepsRounding = false;
   /// The model's file. External data must lie in its folder, or in that of the
   /// file that it links to. Without it, external data is refused.
   std::optional<std::string> path;

@@ -19,7 +19,8 @@ public:
   /// program must outlive the feed.
   static llvm::Expected<Feed> bind(const Program &program,
                                    const Dataset &dataset,
-                                   llvm::ArrayRef<Feedback> feedback = {});
+                                   llvm::ArrayRef<Feedback> feedback = {},
+                                   RandomState random = {});
 
   size_t size() const { return samples.size(); }
   /// See Column::repeats.

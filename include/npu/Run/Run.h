@@ -14,6 +14,8 @@ struct RunOptions {
   ImageOptions images;
   std::string labels;
   std::vector<Feedback> feedback;
+  /// For the random inputs that the data lacks.
+  uint64_t seed = 0;
   /// Gives the results of data that is unlike the calibration data too.
   bool allowsSaturation = false;
 

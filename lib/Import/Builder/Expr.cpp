@@ -5,6 +5,13 @@ using namespace mlir;
 
 namespace npu::frontend {
 
+Expr Expr::sequenceOf(std::vector<Expr> items) {
+  Expr result;
+  result.storage = std::make_shared<Storage>();
+  result.storage->items = std::move(items);
+  return result;
+}
+
 int64_t Expr::axis(int64_t index) const {
   if (index < -rank() || index >= rank())
     refuse("a tensor of shape {0} has no axis {1}", str(sizes), index);

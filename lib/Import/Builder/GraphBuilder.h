@@ -22,6 +22,12 @@ public:
   /// A null one stands for an operand that was left out.
   explicit operator bool() const { return storage != nullptr; }
 
+  /// A list of tensors, for a source that has such values. It is no tensor
+  /// itself, so only the next two methods apply to it.
+  static Expr sequenceOf(std::vector<Expr> items);
+  bool isSequence() const { return storage && storage->items; }
+  ArrayRef<Expr> items() const { return *storage->items; }
+
   GraphBuilder &graph() const { return *owner; }
   Scalar type() const { return scalar; }
   const Shape &shape() const { return sizes; }
@@ -76,6 +82,7 @@ private:
     /// Whether a constant's elements at either end of i32 may stand for values
     /// beyond it.
     bool isClipped = true;
+    std::optional<std::vector<Expr>> items = {};
   };
 
   GraphBuilder *owner = nullptr;

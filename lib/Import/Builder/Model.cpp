@@ -41,7 +41,21 @@ Expr ModelBuilder::addInput(StringRef name, Scalar type,
       .within(type.range());
 }
 
+Expr ModelBuilder::addRandomInput(Distribution distribution, StringRef layer,
+                                  ArrayRef<int64_t> shape) {
+  if (std::ssize(randomNames) == limits::randomInputs)
+    refuse("the model is past the limit of {0} random inputs",
+           limits::randomInputs);
+  // A layer in a loop draws again at each trip.
+  std::string first = randomInputName(distribution, layer), name = first;
+  for (int64_t draw = 1; !randomNames.insert(name).second; ++draw)
+    name = first + "." + std::to_string(draw);
+  return addInput(name, float32, shape);
+}
+
 void ModelBuilder::addOutput(StringRef name, const Expr &tensor) {
+  if (tensor.isSequence())
+    refuse("the output '{0}' is a sequence; name tensors with --outputs", name);
   if (tensor.count() == 0)
     refuse("the output '{0}' is empty, with the shape {1}; leave it out with "
            "--outputs",

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "Builder/GraphBuilder.h"
+#include "npu/Machine/RandomInput.h"
+
+#include "llvm/ADT/StringSet.h"
 
 namespace npu::frontend {
 
@@ -14,6 +17,9 @@ public:
 
   GraphBuilder &graph() { return body; }
   Expr addInput(StringRef name, Scalar type, ArrayRef<int64_t> shape);
+  /// A further input of floats, which the host draws at random.
+  Expr addRandomInput(Distribution distribution, StringRef layer,
+                      ArrayRef<int64_t> shape);
   /// The host undoes a transpose that is still pending (I6).
   void addOutput(StringRef name, const Expr &tensor);
   /// The inputs that a value is computed from.
@@ -26,6 +32,7 @@ private:
   mlir::func::FuncOp function;
   GraphBuilder body;
   std::vector<Port> inputs, outputs;
+  llvm::StringSet<> randomNames;
   SmallVector<mlir::Value> results;
 };
 

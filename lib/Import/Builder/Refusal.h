@@ -40,6 +40,9 @@ inline constexpr int64_t foldedPerStored = 32;
 inline constexpr int64_t frozenElements = 256;
 /// Each costs another round of importing.
 inline constexpr int64_t frozenInputs = 64;
+inline constexpr int64_t randomInputs = 1024;
+/// For one scatter with computed indices.
+inline constexpr int64_t scatterComparisons = int64_t{1} << 32;
 } // namespace limits
 
 /// The number of elements; refuses negative sizes and too many.

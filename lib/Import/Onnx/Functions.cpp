@@ -9,7 +9,7 @@ using namespace llvm;
 
 namespace npu::frontend {
 
-static bool isStandard(StringRef domain) {
+bool isStandard(StringRef domain) {
   return domain.empty() || domain == "ai.onnx";
 }
 
@@ -29,6 +29,9 @@ int64_t standardOpset(const Repeated<onnx::OperatorSetIdProto> &imports,
 
 static std::string qualified(const std::string &domain,
                              const std::string &name) {
+  // QONNX's operators had these domains before their own.
+  if (domain == "onnx.brevitas" || domain == "finn.custom_op.general")
+    return "qonnx.custom_op.general." + name;
   return isStandard(domain) ? name : domain + "." + name;
 }
 
@@ -109,6 +112,8 @@ void SupportCheck::check() const {
       entry += formatv(" and {0} more", names.size() - mostNames);
     if (hasDataDependentShape(type))
       entry += ", whose result has a data-dependent shape";
+    if (StringRef(type).starts_with("com.microsoft.nchwc."))
+      entry += ", in one processor's layout; optimize at ORT_ENABLE_EXTENDED";
     entries.push_back(entry + ")");
   }
   if (!entries.empty())

@@ -9,6 +9,7 @@
 
 namespace npu::frontend {
 
+bool isStandard(StringRef domain);
 /// The version of the standard domain, or `fallback` if it is not listed.
 int64_t standardOpset(const Repeated<onnx::OperatorSetIdProto> &imports,
                       int64_t fallback);

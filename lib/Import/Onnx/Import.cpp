@@ -1,7 +1,9 @@
 // From an ONNX file to a module: its inputs, outputs and error messages.
 #include "Builder/Bytes.h"
 #include "Builder/Model.h"
+#include "Onnx/CutAdvice.h"
 #include "Onnx/ExternalData.h"
+#include "Onnx/FrontCut.h"
 #include "Onnx/Scope.h"
 #include "Onnx/Tensors.h"
 #include "npu/Dialect/Npu/Model.h"
@@ -113,6 +115,9 @@ Importer::Importer(const onnx::ModelProto &model, const OnnxOptions &options)
   for (const onnx::ValueInfoProto &input : model.graph().input())
     if (const onnx::TensorProto *tensor = defaults.lookup(input.name()))
       chooseValue(input, *tensor);
+  for (const std::string &name : options.inputs)
+    if (!order.uses.contains(name))
+      refuse("--inputs names '{0}', which the outputs do not need", name);
   llvm::erase_if(names, [&](StringRef name) { return !inputs.contains(name); });
   for (const auto &[name, shape] : options.shapes)
     if (!inputs.contains(name))
@@ -173,6 +178,8 @@ Expr Importer::addInput(ModelBuilder &builder,
   try {
     if (!input.type().has_tensor_type())
       refuse("only tensors are supported");
+    if (distributionOf(input.name()))
+      refuse("such names are kept for the inputs of random operators");
     int64_t type = input.type().tensor_type().elem_type();
     if (auto found = frozen.find(input.name()); found != frozen.end()) {
       const HostArray &value = found->second;
@@ -191,8 +198,6 @@ Expr Importer::addInput(ModelBuilder &builder,
 void Importer::build(ModelBuilder &builder, ImportState &state) const {
   const onnx::GraphProto &graph = model.graph();
   Scope scope(state, standardOpset(model.opset_import(), 0));
-  if (scope.opset() == 0)
-    refuse("the model does not say which opset it uses");
   scope.defineInitializers(graph);
   for (const onnx::ValueInfoProto &input : graph.input())
     if (inputs.contains(input.name()) && order.uses.contains(input.name()))
@@ -205,6 +210,11 @@ void Importer::build(ModelBuilder &builder, ImportState &state) const {
 /// Freezes the inputs that a tensor is computed from, or says why it cannot.
 std::optional<Refusal> Importer::freeze(ArrayRef<Port> ports,
                                         StringRef tensor) {
+  for (const Port &port : ports)
+    if (distributionOf(port.name))
+      return Refusal{llvm::formatv(
+          "'{0}' must be a constant, but depends on the random input '{1}'",
+          tensor, port.name)};
   for (const Port &port : ports) {
     std::string cause = llvm::formatv(
         "'{0}' must be a constant, but depends on the input '{1}'", tensor,
@@ -249,16 +259,7 @@ std::vector<FrozenInput> Importer::inputsLeftOut(func::FuncOp function) const {
   return result;
 }
 
-/// Quotes a model's own names where need be, so that they are safe to paste.
-static std::string shellWord(StringRef text) {
-  if (llvm::all_of(text, [](char c) {
-        return llvm::isAlnum(c) || StringRef("_-+.,/:").contains(c);
-      }))
-    return text.str();
-  return "'" + llvm::join(llvm::split(text, '\''), R"('\'')") + "'";
-}
-
-/// Adds the node at fault, and the outputs of the graph before it.
+/// Adds the node at fault, and how to cut the graph to leave it out.
 void Importer::refuseAt(ArrayRef<OrderedNode> path, StringRef cause) const {
   std::string message;
   if (!path.empty())
@@ -267,16 +268,11 @@ void Importer::refuseAt(ArrayRef<OrderedNode> path, StringRef cause) const {
   if (path.size() > 1)
     message += llvm::formatv(" in '{0}'", path.front().name);
   message += (path.empty() ? "" : ": ") + cause.str();
-  SmallVector<StringRef> cut = order.cutBefore(
-      [&](const OrderedNode &step) {
-        return !support.isSupported(step) ||
-               (!path.empty() && step.node == path.front().node);
-      },
-      inputs);
-  if (!cut.empty())
-    message += "; to compile the graph up to there, pass --outputs " +
-               shellWord(llvm::join(cut, ","));
-  throw Refusal{message};
+  auto isRefused = [&](const OrderedNode &step) {
+    return !support.isSupported(step) ||
+           (!path.empty() && step.node == path.front().node);
+  };
+  throw Refusal{message + adviseCut(model.graph(), order, inputs, isRefused)};
 }
 
 OwningOpRef<ModuleOp> Importer::run(MLIRContext *context) {
@@ -288,8 +284,7 @@ OwningOpRef<ModuleOp> Importer::run(MLIRContext *context) {
   // Each round but the last ends by freezing an input.
   while (true) {
     ModelBuilder builder(context);
-    ImportState state{builder.graph(), functions, options,
-                      model.graph().node_size()};
+    ImportState state{builder, functions, options, model.graph().node_size()};
     try {
       build(builder, state);
     } catch (const NeedsConstant &need) {
@@ -301,6 +296,12 @@ OwningOpRef<ModuleOp> Importer::run(MLIRContext *context) {
         throw;
       refuseAt(state.path, refusal.message);
     }
+    if (state.droppedRoundings > 0)
+      emitWarning(UnknownLoc::get(context))
+          << "dropped the model's own rounding of " << state.droppedRoundings
+          << (state.droppedRoundings == 1 ? " tensor" : " tensors")
+          << " before products, so accuracy is against the model without it; "
+             "--keep-rounding keeps it";
     OwningOpRef<ModuleOp> module = builder.finish();
     setFrozenInputs(*module,
                     inputsLeftOut(*module->getOps<func::FuncOp>().begin()));
@@ -314,6 +315,11 @@ OwningOpRef<ModuleOp> npu::importOnnx(llvm::MemoryBufferRef model,
   context->loadDialect<NpuDialect, func::FuncDialect>();
   try {
     onnx::ModelProto proto = parse(model.getBuffer());
+    for (const std::string &name :
+         cutFront(*proto.mutable_graph(), options.inputs))
+      emitWarning(UnknownLoc::get(context))
+          << "the model gives no type for '" << name
+          << "', so --inputs takes it for float32";
     OwningOpRef<ModuleOp> module = Importer(proto, options).run(context);
     return succeeded(verify(*module)) ? std::move(module) : nullptr;
   } catch (const Refusal &refusal) {

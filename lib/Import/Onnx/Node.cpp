@@ -2,6 +2,7 @@
 #include "Onnx/Node.h"
 
 #include "Onnx/Scope.h"
+#include "Onnx/Table.h"
 #include "Onnx/Tensors.h"
 
 using onnx::AttributeProto;
@@ -23,7 +24,7 @@ Node::Node(const onnx::NodeProto &proto, Scope &scope)
       attributes.push_back({attribute.name(), value});
 }
 
-GraphBuilder &Node::graph() const { return scope.state.graph; }
+GraphBuilder &Node::graph() const { return scope.state.model.graph(); }
 int64_t Node::opset() const { return scope.opset(); }
 size_t Node::outputCount() const { return proto.output_size(); }
 
@@ -35,11 +36,31 @@ bool Node::has(size_t input) const {
   return input < inputs.size() && inputs[input];
 }
 
-Expr Node::operator[](size_t input) {
+Expr Node::tensorOrSequence(size_t input) {
   if (!has(input))
     refuse("input {0} is missing", input);
   wasRead[input] = true;
   return inputs[input];
+}
+
+Expr Node::operator[](size_t input) {
+  Expr value = tensorOrSequence(input);
+  if (value.isSequence())
+    refuse("expected a tensor as input {0}, got a sequence", input);
+  return value;
+}
+
+ArrayRef<Expr> Node::sequence(size_t input) {
+  if (!tensorOrSequence(input).isSequence())
+    refuse("expected a sequence as input {0}, got a tensor", input);
+  return inputs[input].items();
+}
+
+void Node::setInput(size_t input, Expr value) {
+  inputs.resize(std::max(inputs.size(), input + 1));
+  wasRead.resize(std::max(wasRead.size(), input + 1));
+  inputs[input] = std::move(value);
+  wasRead[input] = true;
 }
 
 Expr Node::optional(size_t input) {
@@ -136,6 +157,12 @@ std::vector<double> Node::getFloats(StringRef name) {
   return {value->floats().begin(), value->floats().end()};
 }
 
+Expr Node::getFloatTensor(StringRef name) {
+  std::vector<double> values = getFloats(name);
+  return graph().tabulate(std::ssize(values), float32,
+                          [&](int64_t index) { return values[index]; });
+}
+
 SmallVector<std::string> Node::getStrings(StringRef name) {
   const AttributeProto *value = read(name, AttributeProto::STRINGS, false);
   if (!value)
@@ -172,6 +199,54 @@ Shape Node::requiredList(StringRef name, size_t input) {
 void Node::ignore(std::initializer_list<StringRef> names) {
   for (Attribute &attribute : attributes)
     attribute.wasRead |= llvm::is_contained(names, attribute.name);
+}
+
+void Node::requireInt(StringRef name, int64_t value) {
+  if (int64_t given = getInt(name, value); given != value)
+    refuse("the attribute '{0}' is {1}; only {2} is supported", name, given,
+           value);
+}
+
+Exprs Node::call(StringRef type, ArrayRef<Expr> arguments,
+                 ArrayRef<FloatAttribute> floats) {
+  onnx::NodeProto part;
+  for (auto [name, value] : floats) {
+    AttributeProto *attribute = part.add_attribute();
+    attribute->set_name(name.str());
+    attribute->set_type(AttributeProto::FLOAT);
+    attribute->set_f(static_cast<float>(value));
+  }
+  Node node(part, scope);
+  for (auto [input, argument] : llvm::enumerate(arguments))
+    node.setInput(input, argument);
+  Exprs results = importAs(type, node);
+  node.checkAllRead();
+  return results;
+}
+
+Expr Node::randomInput(Distribution distribution, ArrayRef<int64_t> shape) {
+  return scope.state.model.addRandomInput(
+      distribution, graph().getOrigin().layer.getValue(), shape);
+}
+
+bool Node::mayDropRounding() const {
+  return wants(0) && scope.pairs.startsAt(proto.output(0));
+}
+
+void Node::dropRounding(Steps steps) {
+  scope.pairs.drop(proto.output(0), std::move(steps));
+  ++scope.state.droppedRoundings;
+}
+
+bool Node::dropsInnerRounding() {
+  if (scope.state.options.keepsRounding)
+    return false;
+  ++scope.state.droppedRoundings;
+  return true;
+}
+
+const Steps *Node::droppedSteps(size_t input) const {
+  return has(input) ? scope.pairs.droppedSteps(proto.input(input)) : nullptr;
 }
 
 Exprs Node::run(StringRef name, ArrayRef<Expr> arguments) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Builder/Builder.h"
+#include "npu/Machine/RandomInput.h"
 
 namespace onnx {
 class AttributeProto;
@@ -12,6 +13,12 @@ namespace npu::frontend {
 
 class Scope;
 using Exprs = SmallVector<Expr, 2>;
+
+/// What a tensor was to be rounded to, where that rounding is dropped.
+struct Steps {
+  Expr scale, zero;
+  Scalar type;
+};
 
 /// It records what is read. An attribute or input that the handler did not ask
 /// for might have changed the result, so the node is then refused. Integers
@@ -31,6 +38,11 @@ public:
   /// Null if it was left out.
   Expr optional(size_t input);
   Exprs inputsFrom(size_t first);
+  /// The methods above refuse a sequence. This one takes either.
+  Expr tensorOrSequence(size_t input);
+  ArrayRef<Expr> sequence(size_t input);
+  /// Gives an input another value, for a handler that is called next.
+  void setInput(size_t input, Expr value);
   /// An input that decides a shape or a branch. If it depends on an input of
   /// the model, that input is frozen. The next four methods do the same.
   Expr constant(size_t input);
@@ -47,6 +59,8 @@ public:
   /// An empty list means the fallback too.
   Shape getInts(StringRef name, ArrayRef<int64_t> fallback = {});
   std::vector<double> getFloats(StringRef name);
+  /// The same list as a vector of float32.
+  Expr getFloatTensor(StringRef name);
   SmallVector<std::string> getStrings(StringRef name);
   Expr getTensor(StringRef name);
   /// A string that is one of an enumeration's names. If it is absent or
@@ -63,6 +77,24 @@ public:
   Shape requiredList(StringRef name, size_t input);
   /// For attributes that cannot change the result here.
   void ignore(std::initializer_list<StringRef> names);
+  /// For an attribute whose other values are not supported.
+  void requireInt(StringRef name, int64_t value);
+
+  using FloatAttribute = std::pair<StringRef, double>;
+  /// The results of another operator of the table, as a part of this one.
+  Exprs call(StringRef type, ArrayRef<Expr> arguments,
+             ArrayRef<FloatAttribute> floats = {});
+  Expr randomInput(Distribution distribution, ArrayRef<int64_t> shape);
+
+  /// Whether the first result may stay unrounded: see QuantizedPairs.
+  bool mayDropRounding() const;
+  /// Says that the first result is unrounded.
+  void dropRounding(Steps steps);
+  /// For an operator that rounds its own input for a product. If this is true,
+  /// it must not.
+  bool dropsInnerRounding();
+  /// Null unless the input is an unrounded result, or moved from one.
+  const Steps *droppedSteps(size_t input) const;
 
   /// Imports a graph attribute, once more at each call.
   Exprs run(StringRef name, ArrayRef<Expr> arguments);

@@ -116,33 +116,4 @@ NodeOrder::NodeOrder(const Repeated<onnx::NodeProto> &nodes,
     ++uses[name];
 }
 
-SmallVector<StringRef>
-NodeOrder::cutBefore(function_ref<bool(const OrderedNode &)> drop,
-                     const StringSet<> &inputs) const {
-  StringSet<> lost, computed;
-  SetVector<StringRef> cut;
-  auto keep = [&](ArrayRef<StringRef> names) {
-    for (StringRef name : names)
-      if (computed.contains(name))
-        cut.insert(name);
-  };
-  for (const OrderedNode &step : steps) {
-    auto readsAny = [&](const StringSet<> &set) {
-      return any_of(step.reads,
-                    [&](StringRef name) { return set.contains(name); });
-    };
-    StringRef type = step.node->op_type();
-    if (drop(step) || readsAny(lost)) {
-      lost.insert_range(step.node->output());
-      keep(step.reads);
-    } else if ((readsAny(inputs) || readsAny(computed)) && type != "Shape" &&
-               type != "Size") {
-      computed.insert_range(step.node->output());
-    }
-  }
-  if (!lost.empty())
-    keep(outputs);
-  return to_vector(cut);
-}
-
 } // namespace npu::frontend

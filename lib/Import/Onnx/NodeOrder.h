@@ -27,12 +27,6 @@ struct NodeOrder {
   NodeOrder(const Repeated<onnx::NodeProto> &nodes,
             ArrayRef<StringRef> outputs);
 
-  /// The outputs of the largest graph without the given steps, less those that
-  /// do not depend on the values of `inputs`. None if no step is dropped.
-  SmallVector<StringRef>
-  cutBefore(llvm::function_ref<bool(const OrderedNode &)> drop,
-            const llvm::StringSet<> &inputs) const;
-
   std::vector<OrderedNode> steps;
   SmallVector<StringRef> outputs;
   /// How often each tensor is read, as an output too.

@@ -19,7 +19,7 @@ Expr Scope::read(const onnx::TensorProto &tensor) const {
   if (auto earlier = state.tensors.find(&tensor);
       earlier != state.tensors.end())
     return earlier->second;
-  Expr value = readTensor(state.graph, tensor, state.options);
+  Expr value = readTensor(state.model.graph(), tensor, state.options);
   if (isNested)
     state.tensors[&tensor] = value;
   return value;
@@ -49,18 +49,22 @@ Exprs Scope::runNode(const OrderedNode &step) {
   if (const Functions::Function *function = state.functions.find(*step.node))
     return call(*function, step);
   Node node(*step.node, *this);
-  Exprs results = std::visit([&](auto handler) { return Exprs{handler(node)}; },
-                             findOperator(operatorName(*step.node))->handler);
+  std::string type = operatorName(*step.node);
+  if (version == 0 && isStandard(step.node->domain()))
+    refuse("the model does not say which opset it uses");
+  Exprs results = importAtOpset(type, node);
   node.checkAllRead();
   return results;
 }
 
 Exprs Scope::run(const NodeOrder &order) {
-  Origin before = state.graph.getOrigin();
+  Origin before = state.model.graph().getOrigin();
   llvm::StringMap<int64_t> uses = order.uses;
+  if (!state.options.keepsRounding)
+    pairs = QuantizedPairs(order, state.functions);
   for (const OrderedNode &step : order.steps) {
     state.path.push_back(step);
-    state.graph.startLayer(prefix + step.name);
+    state.model.graph().startLayer(prefix + step.name);
     Exprs results = runNode(step);
     for (auto [n, name] : llvm::enumerate(step.node->output())) {
       if (!uses.contains(name))
@@ -75,7 +79,7 @@ Exprs Scope::run(const NodeOrder &order) {
         values.erase(name);
     state.path.pop_back();
   }
-  state.graph.setOrigin(before);
+  state.model.graph().setOrigin(before);
   Exprs outputs;
   for (StringRef name : order.outputs)
     if (!outputs.emplace_back(lookUp(name)))

@@ -1,8 +1,8 @@
 // Imports the nodes of a graph, a subgraph or a function's body.
 #pragma once
 
-#include "Onnx/Functions.h"
-#include "Onnx/Node.h"
+#include "Builder/Model.h"
+#include "Onnx/QuantizedPairs.h"
 #include "npu/Import/Onnx.h"
 
 namespace npu::frontend {
@@ -15,10 +15,11 @@ struct NeedsConstant {
 
 /// What all scopes of one import share.
 struct ImportState {
-  GraphBuilder &graph;
+  ModelBuilder &model;
   const Functions &functions;
   const OnnxOptions &options;
   int64_t nodes = 0;
+  int64_t droppedRoundings = 0;
   /// The nodes that are being imported, outermost first. A refusal leaves them
   /// in place, for its message.
   SmallVector<OrderedNode> path = {};
@@ -46,6 +47,8 @@ public:
   Exprs runSubgraph(const onnx::GraphProto &graph, ArrayRef<Expr> arguments);
 
   ImportState &state;
+  /// Of the nodes that are being run.
+  QuantizedPairs pairs;
 
 private:
   Exprs runNode(const OrderedNode &step);

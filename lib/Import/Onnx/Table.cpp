@@ -9,13 +9,35 @@ using namespace llvm;
 using namespace npu::frontend;
 
 static ArrayRef<Family> families() {
-  static const std::array all{
-      productOperators(),    windowOperators(),       attentionOperators(),
-      recurrentOperators(),  activationOperators(),   arithmeticOperators(),
-      elementaryOperators(), reductionOperators(),    normalizationOperators(),
-      constantOperators(),   shapeOperators(),        slicingOperators(),
-      indexingOperators(),   resizeOperators(),       gridOperators(),
-      signalOperators(),     quantizationOperators(), controlOperators()};
+  static const std::array all{productOperators(),
+                              windowOperators(),
+                              attentionOperators(),
+                              recurrentOperators(),
+                              activationOperators(),
+                              arithmeticOperators(),
+                              elementaryOperators(),
+                              reductionOperators(),
+                              normalizationOperators(),
+                              constantOperators(),
+                              shapeOperators(),
+                              slicingOperators(),
+                              indexingOperators(),
+                              scatterOperators(),
+                              resizeOperators(),
+                              gridOperators(),
+                              regionOperators(),
+                              signalOperators(),
+                              randomOperators(),
+                              controlOperators(),
+                              sequenceOperators(),
+                              quantizationOperators(),
+                              dynamicQuantizationOperators(),
+                              blockQuantizationOperators(),
+                              qonnxOperators(),
+                              fusedOperators(),
+                              fusedAttentionOperators(),
+                              classicalOperators(),
+                              legacyOperators()};
   return all;
 }
 
@@ -35,6 +57,20 @@ const Operator *npu::frontend::findOperator(StringRef name) {
 
 bool npu::frontend::hasDataDependentShape(StringRef name) {
   return is_contained(dataDependent, name);
+}
+
+bool npu::frontend::isProduct(StringRef name) {
+  // Every such operator has one of these in its name, as QLinearConv does.
+  constexpr std::array<StringRef, 10> kinds{
+      "Attention",       "Conv", "Einsum", "Gemm", "GRU", "LinearClassifier",
+      "LinearRegressor", "LSTM", "MatMul", "RNN"};
+  return findOperator(name) &&
+         any_of(kinds, [&](StringRef kind) { return name.contains(kind); });
+}
+
+Exprs npu::frontend::importAs(StringRef name, Node &node) {
+  return std::visit([&](auto handler) { return Exprs{handler(node)}; },
+                    findOperator(name)->handler);
 }
 
 static void printFamily(raw_ostream &os, const Family &family) {

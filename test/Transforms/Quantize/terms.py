@@ -21,9 +21,15 @@ for passes, gain in ((1.25, 5), (1.5, 10)):
     shared = net.run("--max-passes", passes, "--activations", "fixed8")
     assert shared.passes <= passes and shared.db > one.db + gain
     assert abs(shared.passes - shared.report["passes_per_mac"]) < 1e-6
-assert "sharers = 2" in commands.succeeds(
-    "npu-opt", "--npu-legalize", "--npu-plan", input=networks.quantized_text("--max-passes", 1.5)
-).stdout
+assert (
+    "sharers = 2"
+    in commands.succeeds(
+        "npu-opt",
+        "--npu-legalize",
+        "--npu-plan",
+        input=networks.quantized_text("--max-passes", 1.5),
+    ).stdout
+)
 
 # A depthwise layer is as quick with several terms as with one, whatever its kernel.
 for size in (3, 5):

@@ -10,11 +10,16 @@ enum class Approximation : uint8_t { None, Tanh };
 constexpr auto enumNames(Approximation) { return std::array{"none", "tanh"}; }
 } // namespace
 
-static Expr gelu(Node &n, const Expr &x) {
-  if (n.getEnum<Approximation>("approximate") == Approximation::None)
+Expr gelu(const Expr &x, bool byTanh) {
+  if (!byTanh)
     return x * (erf(x * std::sqrt(0.5)) * 0.5 + 0.5);
   double slope = std::sqrt(2 / std::numbers::pi);
   return x * (tanh((x * x * (0.044715 * slope) + slope) * x) * 0.5 + 0.5);
+}
+
+static Expr gelu(Node &n, const Expr &x) {
+  return gelu(x,
+              n.getEnum<Approximation>("approximate") == Approximation::Tanh);
 }
 
 static Expr softplus(const Expr &x) { return max(x, 0) + log1p(exp(-abs(x))); }

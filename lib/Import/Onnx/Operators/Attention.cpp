@@ -1,16 +1,15 @@
 // Attention and rotary position embeddings.
-#include "Onnx/Table.h"
+#include "Onnx/Operators/Attention.h"
 
 namespace npu::frontend {
 
-/// `[batch, time, heads * width]` as `[batch, heads, time, width]`.
-static Expr splitHeads(const Expr &x, int64_t heads) {
+Expr splitHeads(const Expr &x, int64_t heads) {
   if (x.rank() != 3 || heads < 1)
     refuse("cannot split the shape {0} into {1} heads", str(x.shape()), heads);
   return moveAxis(x.reshape({x.size(0), x.size(1), heads, -1}), 2, 1);
 }
 
-static Expr joinHeads(const Expr &x) {
+Expr joinHeads(const Expr &x) {
   return moveAxis(x, 1, 2).reshape({x.size(0), x.size(2), -1});
 }
 
@@ -23,9 +22,7 @@ static Expr headsOf(Node &n, size_t input, StringRef attribute) {
   return n[input];
 }
 
-/// `contract`, where several heads of `a` share each head of `b`. They go
-/// through as more rows, so that `b` is not repeated.
-static Expr contractGrouped(const Expr &a, const Expr &b) {
+Expr contractGrouped(const Expr &a, const Expr &b) {
   if (b.size(1) == 0 || a.size(1) % b.size(1) != 0)
     refuse("{0} query heads cannot share {1} key heads", a.size(1), b.size(1));
   return contract(a.reshape({a.size(0), b.size(1), -1, a.size(3)}), b)
@@ -92,19 +89,13 @@ static Exprs attention(Node &n) {
   return {n[0].rank() == 3 ? joinHeads(y) : y, key, value, stages[stage]};
 }
 
-static Expr rotaryEmbedding(Node &n) {
-  Expr x = headsOf(n, 0, "num_heads");
-  int64_t width = n.getInt("rotary_embedding_dim", 0);
-  width = width == 0 ? x.size(3) : width;
+Expr rotate(const Expr &x, const Expr &cosines, const Expr &sines,
+            int64_t width, bool interleaved) {
   if (width < 0 || width % 2 != 0)
     refuse("cannot rotate {0} elements in pairs", width);
   int64_t half = width / 2;
-  auto table = [&](size_t input) {
-    Expr rows = n.has(3) ? gather(n[input], 0, n[3]) : n[input];
-    return unsqueeze(slice(rows, 2, {0, half}), 1);
-  };
-  Expr cosine = table(1), sine = table(2);
-  bool interleaved = n.getFlag("interleaved");
+  Expr cosine = unsqueeze(slice(cosines, 2, {0, half}), 1);
+  Expr sine = unsqueeze(slice(sines, 2, {0, half}), 1);
   Expr real = slice(x, 3, {0, half, interleaved ? 2 : 1});
   Expr imaginary =
       slice(x, 3, interleaved ? Span{1, half, 2} : Span{half, half});
@@ -112,7 +103,18 @@ static Expr rotaryEmbedding(Node &n) {
                         real * sine + imaginary * cosine},
                        interleaved ? 4 : 3)
                      .reshape({x.size(0), x.size(1), x.size(2), width});
-  Expr y = concat({rotated, slice(x, 3, {width, x.size(3) - width})}, 3);
+  return concat({rotated, slice(x, 3, {width, x.size(3) - width})}, 3);
+}
+
+static Expr rotaryEmbedding(Node &n) {
+  Expr x = headsOf(n, 0, "num_heads");
+  int64_t width = n.getInt("rotary_embedding_dim", 0);
+  auto rows = [&](size_t input) {
+    return n.has(3) ? gather(n[input], 0, n[3]) : n[input];
+  };
+  Expr cosines = rows(1);
+  Expr y = rotate(x, cosines, rows(2), width == 0 ? x.size(3) : width,
+                  n.getFlag("interleaved"));
   return n[0].rank() == 3 ? joinHeads(y) : y;
 }
 

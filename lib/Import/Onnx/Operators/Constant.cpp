@@ -12,11 +12,8 @@ static Expr constant(Node &n) {
     return graph.full({}, n.getInt("value_int"), int64);
   if (n.hasAttribute("value_ints"))
     return graph.list(n.getInts("value_ints"));
-  if (n.hasAttribute("value_floats")) {
-    std::vector<double> values = n.getFloats("value_floats");
-    return graph.tabulate(std::ssize(values), float32,
-                          [&](int64_t index) { return values[index]; });
-  }
+  if (n.hasAttribute("value_floats"))
+    return n.getFloatTensor("value_floats");
   // This names the attribute of a string or a sparse tensor.
   if (!n.hasAttribute("value"))
     n.checkAllRead();

@@ -17,15 +17,20 @@ static void carry(Node &n, ArrayRef<Expr> results, Exprs &states,
   states.assign(results.take_front(states.size()));
   sequences.resize(results.size() - states.size());
   for (auto [sequence, result] :
-       llvm::zip(sequences, results.drop_front(states.size())))
+       llvm::zip(sequences, results.drop_front(states.size()))) {
+    if (result.isSequence())
+      refuse("only tensors can be stacked, and the body gives a sequence");
     sequence.push_back(result);
+  }
 }
 
 static Exprs loop(Node &n) {
   double trips = n.has(0) ? n.scalar(0) : infinity;
   bool goesOn = !n.has(1) || n.scalar(1) != 0;
   n.ignore({"body"});
-  Exprs states = n.inputsFrom(2);
+  Exprs states;
+  for (size_t input = 2; input < n.inputCount(); ++input)
+    states.push_back(n.tensorOrSequence(input));
   std::vector<Exprs> sequences;
   for (int64_t trip = 0; trip < trips && goesOn; ++trip) {
     checkSteps(trip + 1);

@@ -1,32 +1,9 @@
 // Sampling an image at computed coordinates.
+#include "Onnx/Operators/Grid.h"
+
 #include "Onnx/Operators/Cubic.h"
-#include "Onnx/Table.h"
 
 namespace npu::frontend {
-
-namespace {
-enum class Border : uint8_t { Zeros, Clamp, Reflection };
-constexpr auto enumNames(Border) {
-  return std::array{"zeros", "border", "reflection"};
-}
-
-enum class GridMode : uint8_t { Linear, Bilinear, Nearest, Cubic, Bicubic };
-constexpr auto enumNames(GridMode) {
-  return std::array{"linear", "bilinear", "nearest", "cubic", "bicubic"};
-}
-
-/// One axis of GridSample's input.
-struct GridAxis {
-  int64_t size;
-  GridMode mode;
-  Border border;
-  bool alignCorners;
-
-  Expr inside(const Expr &coordinate) const;
-  /// The index and the weight of each tap. The padding has no weight.
-  std::vector<std::pair<Expr, Expr>> taps(const Expr &normalized) const;
-};
-} // namespace
 
 Expr GridAxis::inside(const Expr &coordinate) const {
   Expr x = coordinate;
@@ -36,16 +13,13 @@ Expr GridAxis::inside(const Expr &coordinate) const {
   return clamp(x, 0, size - 1);
 }
 
-std::vector<std::pair<Expr, Expr>>
-GridAxis::taps(const Expr &normalized) const {
+Corners GridAxis::taps(Expr x) const {
   // The filter's coefficient, which ONNX fixes for GridSample.
   constexpr double a = -0.75;
-  Expr x = alignCorners ? (normalized + 1) * ((size - 1) / 2.0)
-                        : ((normalized + 1) * size - 1) * 0.5;
   if (border != Border::Zeros && mode < GridMode::Cubic)
     x = inside(x);
   Expr left = floor(x), t = x - left;
-  std::vector<std::pair<Expr, Expr>> taps;
+  Corners taps;
   if (mode == GridMode::Nearest)
     taps = {{round(x), x.graph().full({}, 1)}};
   else if (mode < GridMode::Nearest)
@@ -64,6 +38,23 @@ GridAxis::taps(const Expr &normalized) const {
   return taps;
 }
 
+Corners GridAxis::extend(const Corners &corners, const Expr &coordinate) const {
+  Corners own = taps(coordinate), result;
+  for (const auto &[pixel, weight] : corners)
+    for (const auto &[offset, share] : own)
+      result.emplace_back(pixel * size + offset, weight * share);
+  return result;
+}
+
+Expr blend(const Expr &pixels, const Corners &corners) {
+  Expr total;
+  for (const auto &[pixel, weight] : corners) {
+    Expr term = take(pixels, 0, pixel) * unsqueeze(weight, -1);
+    total = total ? term + total : term;
+  }
+  return total;
+}
+
 static Expr gridSample(Node &n) {
   Expr x = n[0], grid = n[1];
   int64_t rank = x.rank() - 2;
@@ -71,23 +62,19 @@ static Expr gridSample(Node &n) {
       grid.size(-1) != rank || grid.size(0) != x.size(0))
     refuse("a grid of shape {0} does not fit an input of shape {1}",
            str(grid.shape()), str(x.shape()));
-  std::vector<std::pair<Expr, Expr>> corners{
+  Corners corners{
       {n.graph().iota(x.size(0), 0, rank + 1), n.graph().full({}, 1)}};
   for (int64_t index = 0; index < rank; ++index) {
     GridAxis axis{x.size(2 + index), n.getEnum<GridMode>("mode"),
                   n.getEnum<Border>("padding_mode"),
                   n.getFlag("align_corners")};
-    auto taps = axis.taps(pick(grid, -1, rank - 1 - index));
-    for (auto &[pixel, weight] : std::exchange(corners, {}))
-      for (auto &[offset, share] : taps)
-        corners.emplace_back(pixel * axis.size + offset, weight * share);
+    Expr shifted = pick(grid, -1, rank - 1 - index) + 1;
+    corners = axis.extend(corners, axis.alignCorners
+                                       ? shifted * ((axis.size - 1) / 2.0)
+                                       : (shifted * axis.size - 1) * 0.5);
   }
-  Expr pixels = moveAxis(x, 1, -1).reshape({-1, x.size(1)}).packed(), total;
-  for (auto &[pixel, weight] : corners) {
-    Expr term = take(pixels, 0, pixel) * unsqueeze(weight, -1);
-    total = total ? term + total : term;
-  }
-  return moveAxis(total, -1, 1);
+  Expr pixels = moveAxis(x, 1, -1).reshape({-1, x.size(1)}).packed();
+  return moveAxis(blend(pixels, corners), -1, 1);
 }
 
 static Expr affineGrid(Node &n) {

@@ -1,42 +1,53 @@
-// Models that are already quantized. Their roundings are kept to the bit, and
-// the arithmetic between them is in floats.
-#include "Onnx/Table.h"
+// Models that are already quantized, with scales that they store. The
+// arithmetic between their roundings is in floats. Those are kept to the bit,
+// unless QuantizedPairs finds that they may go.
+#include "Onnx/Operators/Quantization.h"
+
 #include "Onnx/Tensors.h"
 
 namespace npu::frontend {
 
-static constexpr Scalar uint8{Scalar::Unsigned, 8};
+Expr Granularity::spread(const Expr &values, const Expr &x) const {
+  if (block <= 0)
+    return values.rank() > 1 && values.count() > 1 ? values
+                                                   : along(values, x, axis);
+  Shape counts(values.rank(), 1);
+  counts[values.axis(axis)] = std::min(block, x.size(axis));
+  return slice(repeat(values, counts), axis, {0, x.size(axis)});
+}
 
-namespace {
-/// Which elements each scale and zero point is for.
-struct Granularity {
-  int64_t axis = 1;
-  int64_t block = 0;
-
-  Expr spread(const Expr &values, const Expr &x) const {
-    if (block <= 0)
-      return values.rank() > 1 && values.count() > 1 ? values
-                                                     : along(values, x, axis);
-    Shape counts(values.rank(), 1);
-    counts[values.axis(axis)] = std::min(block, x.size(axis));
-    return slice(repeat(values, counts), axis, {0, x.size(axis)});
-  }
-};
-} // namespace
-
-static Expr centred(const Expr &q, const Expr &zero, Granularity by) {
+Expr centred(const Expr &q, const Expr &zero, Granularity by) {
   Expr x = convert(q, float32);
   return zero ? x - by.spread(convert(zero, float32), q) : x;
 }
 
-/// Of an input, with its scale and zero point in the two after it.
-static Expr dequantized(Node &n, size_t input, Granularity by = {}) {
-  return centred(n[input], n.optional(input + 2), by) *
-         by.spread(n[input + 1], n[input]);
+Expr dequantize(const Expr &q, const Expr &scale, const Expr &zero,
+                Granularity by) {
+  return centred(q, zero, by) * by.spread(scale, q);
 }
 
-static Expr quantize(const Expr &x, const Expr &scale, const Expr &zero,
-                     Scalar type) {
+static bool areEqual(const Expr &a, const Expr &b) {
+  return a.isConstant() && b.isConstant() && a.values() == b.values();
+}
+
+static Expr zeroPoint(Node &n, size_t input) {
+  return n.has(input) ? convert(n[input], float32) : n.graph().full({}, 0);
+}
+
+/// Of an input, with its scale and zero point in the two after it.
+static Expr dequantized(Node &n, size_t input, Granularity by = {}) {
+  Expr q = n[input], scale = n[input + 1];
+  // Where its rounding was dropped, the input has the real values already.
+  if (const Steps *steps = n.droppedSteps(input)) {
+    if (areEqual(steps->scale, scale) &&
+        areEqual(steps->zero, zeroPoint(n, input + 2)))
+      return q;
+    q = q / steps->scale + steps->zero;
+  }
+  return dequantize(q, scale, n.optional(input + 2), by);
+}
+
+Expr quantize(const Expr &x, const Expr &scale, const Expr &zero, Scalar type) {
   if (type.isFloat() || type.bits > 16)
     refuse("cannot quantize to {0}", type.str());
   Expr steps = round(x / scale);
@@ -49,15 +60,32 @@ static Expr quantize(const Expr &x, const Expr &scale, const Expr &zero,
 /// With the scale in an input, and the zero point in the one after it.
 static Expr quantized(Node &n, const Expr &x, size_t input, Scalar type,
                       Granularity by = {}) {
-  Expr zero = n.optional(input + 1);
-  return quantize(x, by.spread(n[input], x),
-                  zero ? by.spread(convert(zero, float32), x) : zero,
-                  zero ? zero.type() : type);
+  Expr scale = n[input], zero = zeroPoint(n, input + 1);
+  if (n.has(input + 1))
+    type = n[input + 1].type();
+  // A network with fewer bits was trained with its rounding, and relies on it.
+  if (n.mayDropRounding() && !x.isConstant() &&
+      (type.bits == 8 || type.bits == 16) && !type.isFloat() &&
+      scale.count() == 1 && zero.count() == 1) {
+    Steps steps{scale.reshape({}), zero.reshape({}), type};
+    n.dropRounding(steps);
+    // The clamp stays, since quantizers leave a ReLU to it.
+    Expr first = (type.lowest() - steps.zero) * steps.scale;
+    Expr last = (type.highest() - steps.zero) * steps.scale;
+    return clamp(x, min(first, last), max(first, last));
+  }
+  return quantize(x, by.spread(scale, x),
+                  n.has(input + 1) ? by.spread(zero, x) : Expr(), type);
+}
+
+static Scalar integerType(Node &n, size_t input) {
+  const Steps *steps = n.droppedSteps(input);
+  return steps ? steps->type : n[input].type();
 }
 
 /// As the first input is, where no zero point says otherwise.
 static Expr requantized(Node &n, const Expr &y, size_t input) {
-  return quantized(n, y, input, n[0].type());
+  return quantized(n, y, input, integerType(n, 0));
 }
 
 static Granularity granularityOf(Node &n) {
@@ -81,20 +109,13 @@ static Expr dequantizeLinear(Node &n) {
                  outputType(n, n[1].type()));
 }
 
-static Exprs dynamicQuantizeLinear(Node &n) {
-  Expr flat = n[0].transpose(n[0].order()).reshape(-1);
-  Expr low = min(reduce(ReduceKind::Min, flat, {0}), 0).reshape({});
-  Expr high = max(reduce(ReduceKind::Max, flat, {0}), 0).reshape({});
-  Expr scale = where(equal(low, high), 1, (high - low) / uint8.highest());
-  Expr zero = quantize(-low, scale, {}, uint8);
-  return {quantize(n[0], scale, convert(zero, float32), uint8), scale, zero};
-}
-
 static Expr qLinearConv(Node &n) {
-  Expr y = importConv(n, dequantized(n, 0), dequantized(n, 3, {.axis = 0}));
+  int64_t channels = n.getFlag("channels_last") ? -1 : 1;
+  Expr x = moveAxis(dequantized(n, 0), channels, 1);
+  Expr y = importConv(n, x, dequantized(n, 3, {.axis = 0}));
   if (n.has(8))
     y = y + along(convert(n[8], float32) * (n[1] * n[4]), y, 1);
-  return requantized(n, y, 6);
+  return requantized(n, moveAxis(y, 1, channels), 6);
 }
 
 static Expr qLinearMatMul(Node &n) {
@@ -109,19 +130,6 @@ static Expr qGemm(Node &n) {
     y = y + convert(n[6], float32) * (n[1] * n[4]);
   y = y * n.getFloat("alpha", 1);
   return n.has(7) ? requantized(n, y, 7) : y;
-}
-
-static Expr convInteger(Node &n) {
-  Expr x = centred(n[0], n.optional(2), {});
-  return convert(
-      round(importConv(n, x, centred(n[1], n.optional(3), {.axis = 0}))),
-      int32);
-}
-
-static Expr matMulInteger(Node &n) {
-  Expr a = centred(n[0], n.optional(2), {.axis = -2});
-  return convert(round(matmul(a, centred(n[1], n.optional(3), {.axis = -1}))),
-                 int32);
 }
 
 template <VectorOp op>
@@ -141,7 +149,7 @@ static Expr qLinearConcat(Node &n) {
   Exprs parts;
   for (size_t input = 2; input < n.inputCount(); input += 3)
     parts.push_back(dequantized(n, input));
-  return quantized(n, concat(parts, n.getInt("axis")), 0, n[2].type());
+  return quantized(n, concat(parts, n.getInt("axis")), 0, integerType(n, 2));
 }
 
 static Expr qLinearSoftmax(Node &n) {
@@ -154,6 +162,12 @@ static Expr qLinearLeakyRelu(Node &n) {
   return requantized(n, leakyRelu(n, dequantized(n, 0)), 3);
 }
 
+static Expr qLinearWhere(Node &n) {
+  Expr chosen = dequantized(n, 1);
+  return quantized(n, where(n[0], chosen, dequantized(n, 4)), 7,
+                   integerType(n, 1));
+}
+
 Family quantizationOperators() {
   constexpr StringRef linear =
       "Per tensor, per axis or in blocks, with integers of 2 to 16 bits.";
@@ -163,10 +177,7 @@ Family quantizationOperators() {
       "What ONNX Runtime's quantizer writes in its QOperator format.";
   return {
       "Quantized models",
-      {{"ConvInteger", convInteger, products},
-       {"DequantizeLinear", dequantizeLinear, linear},
-       {"DynamicQuantizeLinear", dynamicQuantizeLinear},
-       {"MatMulInteger", matMulInteger, products},
+      {{"DequantizeLinear", dequantizeLinear, linear},
        {"QLinearConv", qLinearConv, products},
        {"QLinearMatMul", qLinearMatMul, products},
        {"QuantizeLinear", quantizeLinear, linear},
@@ -175,6 +186,7 @@ Family quantizationOperators() {
        {"com.microsoft.QLinearAdd", qLinearBinary<VectorOp::Add>, runtime},
        {"com.microsoft.QLinearAveragePool", qLinearAveragePool<false>, runtime},
        {"com.microsoft.QLinearConcat", qLinearConcat, runtime},
+       {"com.microsoft.QLinearConv", qLinearConv, runtime},
        {"com.microsoft.QLinearGlobalAveragePool", qLinearAveragePool<true>,
         runtime},
        {"com.microsoft.QLinearLeakyRelu", qLinearLeakyRelu, runtime},
@@ -183,6 +195,7 @@ Family quantizationOperators() {
         [](Node &n) { return requantized(n, sigmoid(dequantized(n, 0)), 3); },
         runtime},
        {"com.microsoft.QLinearSoftmax", qLinearSoftmax, runtime},
+       {"com.microsoft.QLinearWhere", qLinearWhere, runtime},
        {"com.microsoft.QuantizeLinear", quantizeLinear, linear}}};
 }
 

@@ -179,7 +179,9 @@ static Expr filtered(const Expr &x, const Filter &filter,
 static Expr upsample(Node &n) {
   auto axes = axesOf(n[0], identityOrder(n[0].rank()));
   applyScales(axes, n.has(1) ? n.floats(1) : n.getFloats("scales"));
-  Filter filter{n.getEnum<Mode>("mode")};
+  bool isBilinear = n.opset() < 7 && n.hasAttribute("mode") &&
+                    n.getString("mode") == "bilinear";
+  Filter filter{isBilinear ? Mode::Linear : n.getEnum<Mode>("mode")};
   // That opset's nearest pixel is the later one when shrinking.
   Expr y = n[0];
   for (bool shrinks : {true, false}) {

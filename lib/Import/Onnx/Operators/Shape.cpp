@@ -87,7 +87,7 @@ Family shapeOperators() {
           {{"DepthToSpace", depthToSpace},
            {"Dropout", dropout, "Inference only."},
            {"Flatten", flatten},
-           {"Identity", [](Node &n) { return n[0]; }},
+           {"Identity", [](Node &n) { return n.tensorOrSequence(0); }},
            {"Reshape", reshape},
            {"SpaceToDepth", spaceToDepth},
            {"Squeeze", squeezeAxes},

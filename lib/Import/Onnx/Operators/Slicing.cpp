@@ -31,6 +31,20 @@ static Expr sliceAxes(Node &n) {
   return slice(x, spans);
 }
 
+Exprs splitInto(const Expr &x, int64_t axis, ArrayRef<int64_t> sizes) {
+  if (llvm::sum_of(sizes) != x.size(axis) ||
+      llvm::any_of(sizes, [](int64_t size) { return size < 0; }))
+    refuse("cannot split {0} elements into parts of {1}", x.size(axis),
+           str(sizes));
+  Exprs parts;
+  int64_t first = 0;
+  for (int64_t part : sizes) {
+    parts.push_back(slice(x, axis, {first, part}));
+    first += part;
+  }
+  return parts;
+}
+
 static Exprs split(Node &n) {
   Expr x = n[0];
   int64_t axis = n.getInt("axis", 0), size = x.size(axis);
@@ -40,17 +54,10 @@ static Exprs split(Node &n) {
     sizes.assign(count, llvm::divideCeilSigned(size, count));
     sizes.back() = size - (count - 1) * sizes[0];
   }
-  if (n.getInt("num_outputs", count) != count || std::ssize(sizes) != count ||
-      llvm::sum_of(sizes) != size || *llvm::min_element(sizes) < 0)
+  if (n.getInt("num_outputs", count) != count || std::ssize(sizes) != count)
     refuse("cannot split {0} elements into {1} parts of {2}", size, count,
            str(sizes));
-  Exprs parts;
-  int64_t first = 0;
-  for (int64_t part : sizes) {
-    parts.push_back(slice(x, axis, {first, part}));
-    first += part;
-  }
-  return parts;
+  return splitInto(x, axis, sizes);
 }
 
 namespace {

@@ -70,9 +70,12 @@ static Shape kernelOf(Node &n, const Expr &weights) {
   return kernel;
 }
 
+Slidings convWindow(Node &n, const Expr &x, const Expr &weights) {
+  return paddedWindow(n, x, kernelOf(n, weights));
+}
+
 Expr importConv(Node &n, const Expr &x, const Expr &weights) {
-  return conv(x, weights, paddedWindow(n, x, kernelOf(n, weights)),
-              n.getInt("group", 1));
+  return conv(x, weights, convWindow(n, x, weights), n.getInt("group", 1));
 }
 
 static Expr withBias(const Expr &y, const Expr &bias) {

@@ -1,7 +1,9 @@
 // --npu-assign-formats: lists the formats that each tensor may take, predicts
 // their noise, and searches for the cheapest that meet the goal.
+#include "AssignFormats/FloatProducts.h"
 #include "AssignFormats/Precisions.h"
 #include "AssignFormats/Search.h"
+#include "Calibrate/Calibrate.h"
 #include "Calibrate/Record.h"
 #include "Passes.h"
 
@@ -14,7 +16,9 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
-static FailureOr<FittedModel> assignFormats(QuantizeContext &context) {
+static FailureOr<FittedModel>
+assignFormats(QuantizeContext &context,
+              std::vector<ProductOpInterface> &inFloat) {
   FailureOr<Profile> profile = readCalibration(context);
   if (failed(profile))
     return failure();
@@ -33,9 +37,9 @@ static FailureOr<FittedModel> assignFormats(QuantizeContext &context) {
   std::vector<TableOption> tables =
       listTables(context, interpreter, evaluator->inputs, *profile);
   evaluator->stream = Stream::record(*evaluator);
-  FailureOr<FittedModel> best =
-      search(*evaluator, Choices(context.target, groups, layers, tables));
-  if (succeeded(best)) {
+  FailureOr<FittedModel> best = search(
+      *evaluator, Choices(context.target, groups, layers, tables), inFloat);
+  if (succeeded(best) && inFloat.empty()) {
     // The conversions that were inserted have profiles too.
     recordTensors(context, *profile);
     best->assignment.record(context);
@@ -50,13 +54,27 @@ struct AssignFormatsPass
   using QuantizerPass::QuantizerPass;
 
   LogicalResult run(QuantizeContext &context) override {
-    if (context.products().empty())
-      return success();
-    FailureOr<FittedModel> best = assignFormats(context);
-    if (failed(best))
-      return failure();
-    getAnalysis<FittedModelCache>().keep(*options, std::move(*best));
-    markAnalysesPreserved<FittedModelCache>();
+    while (!context.products().empty()) {
+      std::vector<ProductOpInterface> inFloat;
+      FailureOr<FittedModel> best = assignFormats(context, inFloat);
+      if (failed(best))
+        return failure();
+      if (inFloat.empty()) {
+        getAnalysis<FittedModelCache>().keep(*options, std::move(*best));
+        markAnalysesPreserved<FittedModelCache>();
+        break;
+      }
+      for (ProductOpInterface op : inFloat) {
+        emitWarning(op.getLoc()) << "layer '" << layerName(op)
+                                 << "' runs in float on the vector unit, since "
+                                    "no format of the matrix unit holds it";
+        moveToVectorUnit(op);
+      }
+      QuantizeContext afresh{context.model, context.target, context.options,
+                             context.cache};
+      if (llvm::Error error = calibrate(afresh))
+        return context.fail(std::move(error));
+    }
     return success();
   }
 };

@@ -2,7 +2,7 @@
 // of noise.
 #include "AssignFormats/Search.h"
 
-#include "AssignFormats/Planner.h"
+#include "AssignFormats/FloatProducts.h"
 #include "Common/Goal.h"
 #include "npu/Transforms/Partition.h"
 
@@ -279,8 +279,9 @@ static llvm::Error refuseNonFinite(const Evaluator &evaluator) {
   return llvm::Error::success();
 }
 
-FailureOr<FittedModel> quantizer::search(const Evaluator &evaluator,
-                                         const Choices &choices) {
+FailureOr<FittedModel>
+quantizer::search(const Evaluator &evaluator, const Choices &choices,
+                  std::vector<ProductOpInterface> &inFloat) {
   const QuantizeContext &context = evaluator.context;
   const QuantizeOptions &options = context.options;
   Planner planner(choices);
@@ -310,6 +311,10 @@ FailureOr<FittedModel> quantizer::search(const Evaluator &evaluator,
     emitWarning(location) << message << ", which --layer can widen";
     return std::move(attempt.model);
   }
+  inFloat =
+      chooseFloatProducts(context, choices, attempt.plan, attempt.model.miss);
+  if (!inFloat.empty())
+    return std::move(attempt.model);
   double reached = INFINITY;
   for (const OutputResult &output : attempt.model.result.outputs)
     reached = std::min(reached, output.reachedDb);

@@ -1,4 +1,6 @@
 // --npu-calibrate: measures the float model on the calibration samples.
+#include "Calibrate/Calibrate.h"
+
 #include "Calibrate/Narrowing.h"
 #include "Calibrate/Record.h"
 #include "Calibrate/SampleUse.h"
@@ -16,7 +18,8 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
-static llvm::Error calibrate(QuantizeContext &context) {
+llvm::Error quantizer::calibrate(QuantizeContext &context) {
+  removeCalibAttrs(context.model);
   if (llvm::Error error = checkLayers(context))
     return error;
   // A constant that is converted as a whole tensor takes its product's format,
@@ -59,7 +62,6 @@ struct CalibratePass : QuantizerPass<impl::CalibratePassBase<CalibratePass>> {
         return context.failInData(std::move(error));
     if (!hasProducts && !context.narrowsFloat64())
       return success();
-    removeCalibAttrs(context.model);
     if (llvm::Error error = calibrate(context))
       return context.fail(std::move(error));
     return success();

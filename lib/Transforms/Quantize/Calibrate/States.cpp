@@ -9,8 +9,8 @@ using namespace npu::quantizer;
 
 namespace {
 /// The mean and the root mean square of each element, over the samples.
-struct Distribution {
-  explicit Distribution(ArrayRef<const Tensor *> samples)
+struct ValueSpread {
+  explicit ValueSpread(ArrayRef<const Tensor *> samples)
       : means(samples.front()->words.size()), sizes(means.size()) {
     auto count = static_cast<double>(samples.size());
     for (const Tensor *sample : samples)
@@ -24,7 +24,7 @@ struct Distribution {
   }
 
   /// 0 for equal ones, and 1 or more where one is nothing like the other.
-  double distance(const Distribution &other) const {
+  double distance(const ValueSpread &other) const {
     double apart = 0, power = 0;
     for (auto [mean, size, theirMean, theirSize] :
          llvm::zip(means, sizes, other.means, other.sizes)) {
@@ -73,7 +73,7 @@ static std::vector<Match> findMatches(const QuantizeContext &context,
       continue;
     DenseSet<Value> reached =
         downstreamOf(argument, [](Operation *) { return true; });
-    std::optional<Distribution> given;
+    std::optional<ValueSpread> given;
     for (auto [output, outputPort] : llvm::zip(
              context.body().getTerminator()->getOperands(), outputPorts)) {
       if (outputPort.shape != port.shape || !holdsFloats(output) ||
@@ -86,7 +86,7 @@ static std::vector<Match> findMatches(const QuantizeContext &context,
       std::vector<Tensor> fed;
       for (const Tensor *tensor : reference.of(output))
         fed.push_back(state.feedBack(*tensor));
-      double distance = given->distance(Distribution(pointersTo(fed)));
+      double distance = given->distance(ValueSpread(pointersTo(fed)));
       if (distance < farthest)
         matches.push_back({distance, state});
     }

@@ -93,7 +93,9 @@ class Network:
         stats, report = (
             json.loads(Path(f"{name}.json").read_text()) for name in ("stats", "accuracy")
         )
-        result = Result(db, stats["passes_per_mac"], stats["cycles"], report, done.stderr, done.stdout, got)
+        result = Result(
+            db, stats["passes_per_mac"], stats["cycles"], report, done.stderr, done.stdout, got
+        )
         print(flags, result.db, result.passes, report["db"])
         return result
 
