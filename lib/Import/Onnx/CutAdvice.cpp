@@ -114,7 +114,7 @@ SmallVector<StringRef> Parts::outputsOf(int64_t part) const {
 SmallVector<StringRef> Parts::inputsOf(int64_t part,
                                        ArrayRef<StringRef> outputs) const {
   constexpr double leastKept = 0.9;
-  double total = 0, kept = 0;
+  double total = 0, kept = 0, bestKept = 0;
   for (auto [place, own] : zip(steps, macs))
     total += place.isIn(part) ? own : 0;
   // Walks back from the outputs, with the tensors that cross the cut.
@@ -139,8 +139,10 @@ SmallVector<StringRef> Parts::inputsOf(int64_t part,
         crossing.insert(name);
     // Among equals, a cut further to the front must gain some work.
     if (uncomputed.empty() && kept >= leastKept * total &&
-        (!best || crossing.size() < best->size() + (macs[index] > 0 ? 1 : 0)))
+        (!best || crossing.size() < best->size() + (kept > bestKept ? 1 : 0))) {
       best = crossing;
+      bestKept = kept;
+    }
   }
   return to_vector(best.value_or(crossing));
 }

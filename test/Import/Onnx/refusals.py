@@ -133,7 +133,7 @@ def small_float(g):
     return g.Cast(g.input(2), to=TensorProto.FLOAT8E4M3FN)
 
 
-# CHECK: opset 99 is not supported; export the model with one from 7 to 29
+# CHECK: opset 99 is not supported; export the model with one from 1 to 29
 @refused
 def future_opset(g):
     g.opset = 99
@@ -189,6 +189,56 @@ def long_list(g):
 @refused
 def long_sequence(g):
     return g.RNN(g.input(5000, 1, 1), g.weights(1, 1, 1), g.weights(1, 1, 1), hidden_size=1)
+
+
+# CHECK: (Relu): expected a tensor as input 0, got a sequence
+@refused
+def sequence_as_tensor(g):
+    return g.Relu(g.SequenceConstruct(g.input(2)))
+
+
+# CHECK: the output 't0_0' is a sequence; name tensors with --outputs
+@refused
+def sequence_as_output(g):
+    return g.SplitToSequence(g.input(2))
+
+
+# CHECK: (SequenceAt): a sequence of 2 tensors has no position -3
+@refused
+def position_past_a_sequence(g):
+    return g.SequenceAt(g.SplitToSequence(g.input(2)), np.int64(-3))
+
+
+# CHECK: (ScatterND): its computed indices take 8589934592 comparisons, past the limit of 4294967296
+@refused
+def huge_scatter(g):
+    return g.ScatterND(g.input(2**17), g.integers(0, 9, 2**16, 1), g.input(2**16))
+
+
+# CHECK: must be a constant, but depends on the random input 'random.uniform.t0_0'
+@refused
+def random_shape(g):
+    return g.Tile(g.input(2), g.Cast(g.RandomUniform(shape=[1], high=4.0), to=TensorProto.INT64))
+
+
+# CHECK: input 'random.normal.x0': such names are kept for the inputs of random operators
+@refused
+def reserved_name(g):
+    g.prefix = "random.normal."
+    return g.Relu(g.input(2))
+
+
+# CHECK: (com.microsoft.Attention): the attribute 'do_rotary' is 1; only 0 is supported
+@refused
+def unsupported_value(g):
+    weights = g.weights(4, 12), g.weights(12)
+    return g.Attention(g.input(1, 2, 4), *weights, num_heads=1, do_rotary=1, domain="com.microsoft")
+
+
+# CHECK: com.microsoft.nchwc.Conv (node 't0_0', in one processor's layout; optimize at ORT_ENABLE_EXTENDED)
+@refused
+def blocked_layout(g):
+    return g.conv(g.input(1, 8, 2, 2), 8, 8, 1, 1, domain="com.microsoft.nchwc")
 
 
 def define(g, name, *calls):

@@ -63,3 +63,14 @@ pairs = zip(net.want[:, 0], result.got[:, 0], strict=True)
 assert np.mean([len(set(want) & set(got)) for want, got in pairs]) > 36
 assert np.mean(result.got == net.want) < 0.9 and result.passes < plain.passes + 0.3
 assert "worst part   the input of node 'top'" in result.summary
+
+# Where the order fetches other rows, a swap is another answer, so the scores get more digits.
+rows = net.op("Gather", net.random.normal(size=(2304, 4)), "order")
+net.save(rows, data)
+assert net.run().report["db"] > result.report["db"] + 6
+
+# Noise in a coordinate reaches what is interpolated there, so the widest formats are not needed.
+net = networks.Network(8, 10, 10)
+grid = net.op("Transpose", net.conv("x", net.filters(2, 8, 1, 1) / 3), perm=[0, 2, 3, 1])
+net.save(net.op("GridSample", "x", grid), net.noise(64))
+assert 24 < net.run().db < 45

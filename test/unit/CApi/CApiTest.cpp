@@ -1,5 +1,6 @@
 // The C interface, through the shared library.
 #include "../Emulator/Programs.h"
+#include "npu/Machine/RandomInput.h"
 
 #include <gtest/gtest.h>
 #include <shiftnpu.h>
@@ -43,6 +44,36 @@ TEST(CApi, ListsPorts) {
   EXPECT_EQ(output->type, SHIFTNPU_FLOAT32);
   EXPECT_EQ(llvm::ArrayRef(output->shape, output->rank).vec(),
             std::vector<int64_t>{2});
+}
+
+TEST(CApi, DrawsRandomInputs) {
+  Program program = test::twoNeurons();
+  Port &port = program.inputs[0].port;
+  port.name = randomInputName(Distribution::Uniform, "x");
+  auto device = load(program), plain = load();
+  auto next = [&] {
+    std::array<double, 2> y = {};
+    EXPECT_EQ(messageOf(shiftnpu_run(device.get())), "");
+    EXPECT_EQ(
+        messageOf(shiftnpu_read(device.get(), "y", SHIFTNPU_FLOAT64, &y, 2)),
+        "");
+    return y;
+  };
+  auto expected = [&](RandomState state) {
+    auto x = drawRandomInput(port, state).values<float>();
+    return infer(plain.get(), {x[0], x[1], x[2]});
+  };
+  EXPECT_NE(expected({0, 0}), expected({0, 1}));
+  EXPECT_EQ(next(), expected({0, 0}));
+  EXPECT_EQ(next(), expected({0, 1}));
+  EXPECT_EQ(messageOf(shiftnpu_seed(device.get(), 5)), "");
+  EXPECT_EQ(next(), expected({5, 0}));
+
+  std::array<float, 3> x = {1.5F, -2, 0.25F};
+  EXPECT_EQ(messageOf(shiftnpu_write(device.get(), port.name.c_str(),
+                                     SHIFTNPU_FLOAT32, &x, 3)),
+            "");
+  EXPECT_EQ(next(), infer(plain.get(), x));
 }
 
 TEST(CApi, RunsAndCountsSaturation) {

@@ -49,14 +49,13 @@ static Expr matMulIntegerToFloat(Node &n) {
 }
 
 static Expr dynamicQuantizeMatMul(Node &n) {
-  Expr a = n[0];
-  if (!n.dropsInnerRounding()) {
-    Exprs parts = n.call("DynamicQuantizeLinear", a);
-    a = dequantize(parts[0], parts[1], parts[2]);
-  }
-  return withBias(
-      matmul(a, dequantize(n[1], n[2], n.optional(3), {.axis = -1})),
-      n.optional(4));
+  Expr weights = dequantize(n[1], n[2], n.optional(3), {.axis = -1});
+  if (n.dropsInnerRounding())
+    return withBias(matmul(n[0], weights), n.optional(4));
+  // The scale comes last, so that the product reads whole numbers.
+  Exprs parts = n.call("DynamicQuantizeLinear", n[0]);
+  return withBias(matmul(centred(parts[0], parts[2], {}), weights) * parts[1],
+                  n.optional(4));
 }
 
 static Exprs dynamicQuantizeLstm(Node &n) {

@@ -64,15 +64,14 @@ static Expr quantized(Node &n, const Expr &x, size_t input, Scalar type,
   if (n.has(input + 1))
     type = n[input + 1].type();
   // A network with fewer bits was trained with its rounding, and relies on it.
-  if (n.mayDropRounding() && !x.isConstant() &&
-      (type.bits == 8 || type.bits == 16) && !type.isFloat() &&
-      scale.count() == 1 && zero.count() == 1) {
+  bool isFine = !type.isFloat() && (type.bits == 8 || type.bits == 16);
+  if (n.mayDropRounding() && !x.isConstant() && isFine && zero.count() == 1 &&
+      scale.count() == 1 && scale.isConstant() && scale.values()[0] > 0) {
     Steps steps{scale.reshape({}), zero.reshape({}), type};
     n.dropRounding(steps);
     // The clamp stays, since quantizers leave a ReLU to it.
-    Expr first = (type.lowest() - steps.zero) * steps.scale;
-    Expr last = (type.highest() - steps.zero) * steps.scale;
-    return clamp(x, min(first, last), max(first, last));
+    return clamp(x, (type.lowest() - steps.zero) * steps.scale,
+                 (type.highest() - steps.zero) * steps.scale);
   }
   return quantize(x, by.spread(scale, x),
                   n.has(input + 1) ? by.spread(zero, x) : Expr(), type);

@@ -205,9 +205,13 @@ Expr writeIntoCache(const Expr &cache, int64_t axis, const Expr &starts,
     offset = offset - offset / size * size;
     offset = where(offset < 0, offset + size, offset);
   }
-  Expr source = broadcast(clamp(offset, 0, length - 1), cache.shape());
-  return where((offset >= 0) & (offset < length),
-               gatherElements(update, axis, source), cache);
+  Expr source = clamp(offset, 0, length - 1);
+  // With one start, whole rows are gathered.
+  Expr moved =
+      starts.count() == 1
+          ? take(update, axis, source.reshape(size)).reshape(cache.shape())
+          : gatherElements(update, axis, broadcast(source, cache.shape()));
+  return where((offset >= 0) & (offset < length), moved, cache);
 }
 
 static Expr tensorScatter(Node &n) {

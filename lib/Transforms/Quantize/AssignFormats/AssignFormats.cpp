@@ -70,9 +70,7 @@ struct AssignFormatsPass
                                     "no format of the matrix unit holds it";
         moveToVectorUnit(op);
       }
-      QuantizeContext afresh{context.model, context.target, context.options,
-                             context.cache};
-      if (llvm::Error error = calibrate(afresh))
+      if (llvm::Error error = calibrate(context))
         return context.fail(std::move(error));
     }
     return success();

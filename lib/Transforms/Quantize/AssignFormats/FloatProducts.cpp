@@ -2,6 +2,7 @@
 #include "AssignFormats/FloatProducts.h"
 
 #include "Common/Goal.h"
+#include "Common/Request.h"
 #include "npu/Dialect/Npu/Channels.h"
 #include "npu/Dialect/Npu/Limits.h"
 
@@ -27,8 +28,10 @@ std::vector<ProductOpInterface>
 quantizer::chooseFloatProducts(const QuantizeContext &context,
                                const Choices &choices, const FormatPlan &plan,
                                double miss) {
-  double stricter = std::max(Goal(context.options).db - Goal::defaultDb, 0.0);
-  if (!std::isfinite(miss) || miss <= powerRatio(stricter))
+  const QuantizeOptions &options = context.options;
+  double stricter = std::max(Goal(options).db - Goal::defaultDb, 0.0);
+  if (limitsFormats(options) || !std::isfinite(miss) ||
+      miss <= powerRatio(stricter))
     return {};
   // Predictions give each layer's share of the noise that was measured.
   std::vector<std::pair<double, size_t>> ranked;

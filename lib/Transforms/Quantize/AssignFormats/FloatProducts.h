@@ -8,8 +8,8 @@ namespace npu::quantizer {
 
 /// The fewest products without whose noise a plan would meet the goal, given
 /// that it has `miss` times the noise allowed. None if they are not small, or
-/// if the plan would meet the default goal: a strict one is no reason to leave
-/// the array idle.
+/// if the user limited the formats. Nor if the plan would meet the default
+/// goal: a strict one is no reason to leave the array idle.
 std::vector<ProductOpInterface>
 chooseFloatProducts(const QuantizeContext &context, const Choices &choices,
                     const FormatPlan &plan, double miss);

@@ -4,6 +4,7 @@
 
 #include "AssignFormats/FloatProducts.h"
 #include "Common/Goal.h"
+#include "Common/Request.h"
 #include "npu/Transforms/Partition.h"
 
 #include "npu/Support/Error.h"
@@ -32,9 +33,7 @@ struct Attempt {
 
 /// Whether a miss is only a warning.
 static bool isLenient(const QuantizeOptions &options) {
-  const auto &[weights, activations, terms] = options.formats;
-  return !options.minDb && (weights || activations || terms ||
-                            !options.layers.empty() || options.hasBudget());
+  return !options.minDb && limitsFormats(options);
 }
 
 static double aimedMiss(const Attempt &attempt) {

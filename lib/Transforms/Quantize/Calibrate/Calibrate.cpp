@@ -20,6 +20,7 @@ using namespace npu::quantizer;
 
 llvm::Error quantizer::calibrate(QuantizeContext &context) {
   removeCalibAttrs(context.model);
+  context.distinct = context.outliers = context.fitted = context.measured = {};
   if (llvm::Error error = checkLayers(context))
     return error;
   // A constant that is converted as a whole tensor takes its product's format,

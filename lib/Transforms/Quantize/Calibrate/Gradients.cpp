@@ -91,6 +91,16 @@ void Gradients::propagate(ArrayRef<Operation *> ops) {
     finish(value);
 }
 
+/// Whether it is `x - floor(x)`, as in interpolation. Its slope is 1, where the
+/// average slopes of its two terms would cancel.
+static bool isFraction(ElementwiseOp op) {
+  if (op.getKind() != VectorOp::Sub)
+    return false;
+  auto whole = op->getOperand(1).getDefiningOp<ElementwiseOp>();
+  return whole && whole.getKind() == VectorOp::Floor &&
+         whole->getOperand(0) == op->getOperand(0);
+}
+
 void Gradients::through(Operation *op, Floats gradient) {
   auto clamped = dyn_cast<ClampedOpInterface>(op);
   if (Clamp clamp = clamped ? clamped.getClamp() : Clamp(); clamp != Clamp()) {
@@ -110,7 +120,10 @@ void Gradients::through(Operation *op, Floats gradient) {
         throughProduct(product, std::move(gradient));
       },
       [&](ElementwiseOp elementwise) {
-        throughElementwise(elementwise, gradient);
+        if (!isFraction(elementwise))
+          return throughElementwise(elementwise, gradient);
+        for (auto [sum, share] : llvm::zip(of(op->getOperand(0)), gradient))
+          sum += share;
       },
       [&](LookupOp lookup) {
         PiecewiseLinear function = lookup.getFunction().getSegments();

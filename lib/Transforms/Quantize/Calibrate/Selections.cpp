@@ -5,9 +5,14 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
-static bool isExtreme(Value value) {
+static Value beforeMovement(Value value) {
   while (isMovement(value.getDefiningOp()))
     value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
+
+static bool isExtreme(Value value) {
+  value = beforeMovement(value);
   if (auto reduce = value.getDefiningOp<ReduceOp>())
     return reduce.getKind() != ReduceKind::Sum;
   auto pool = value.getDefiningOp<PoolOp>();
@@ -24,6 +29,29 @@ Value quantizer::candidatesOf(Operation *op) {
         shapeOf(other) == shapeOf(compare))
       return other;
   return {};
+}
+
+/// A ranking may fetch rows of another tensor, as a detector's scores fetch its
+/// boxes. Two that nearly tie are then nothing alike, so another pick is
+/// another answer.
+static void markFetchedRows(Block &body, DenseMap<Value, Selected> &selected) {
+  DenseSet<Value> scores, fetched;
+  for (Operation &op : body.without_terminator()) {
+    Value result = op.getResult(0);
+    if (isa<ReduceOp, PoolOp>(op) && isExtreme(result))
+      scores.insert(beforeMovement(op.getOperand(0)));
+    auto gather = dyn_cast<GatherOp>(op);
+    bool fetches = gather && holdsFloats(result) &&
+                   selected.lookup(gather.getIndices()) == Selected::Ranked &&
+                   !scores.contains(beforeMovement(gather.getInput()));
+    if (fetches || llvm::any_of(op.getOperands(), [&](Value operand) {
+          return fetched.contains(operand);
+        }))
+      fetched.insert(result);
+  }
+  for (Value value : fetched)
+    if (holdsFloats(value))
+      selected[value] = Selected::Picked;
 }
 
 DenseMap<Value, Selected> quantizer::findSelected(Block &body) {
@@ -44,5 +72,6 @@ DenseMap<Value, Selected> quantizer::findSelected(Block &body) {
     if (own != Selected::No)
       selected[op.getResult(0)] = own;
   }
+  markFetchedRows(body, selected);
   return selected;
 }

@@ -26,6 +26,12 @@ static llvm::Error checkFormats(const QuantizeContext &context,
   return llvm::Error::success();
 }
 
+bool quantizer::limitsFormats(const QuantizeOptions &options) {
+  const auto &[weights, activations, terms] = options.formats;
+  return weights || activations || terms || !options.layers.empty() ||
+         options.hasBudget();
+}
+
 llvm::Error quantizer::checkOptions(const QuantizeContext &context) {
   if (context.options.maxPasses && context.options.maxCycles)
     return makeError("give --max-passes or --max-cycles, not both");

@@ -9,5 +9,7 @@ namespace npu::quantizer {
 llvm::Error checkOptions(const QuantizeContext &context);
 /// Checks that the layers themselves can be quantized.
 llvm::Error checkLayers(const QuantizeContext &context);
+/// Whether the user named a format, or gave a budget.
+bool limitsFormats(const QuantizeOptions &options);
 
 } // namespace npu::quantizer
