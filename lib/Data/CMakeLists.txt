@@ -2,7 +2,7 @@ find_library(ZIP_LIBRARY zip REQUIRED)
 find_library(WEBP_LIBRARY webp REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
-npu_library(NpuData . LINK NpuNumerics NpuSupport ${ZIP_LIBRARY})
+npu_library(NpuData . LINK NpuMachine NpuSupport ${ZIP_LIBRARY})
 
 # libtiff is static, so that Tiff.cpp can leave out its one codec under the GPL.
 find_library(TIFF_ARCHIVE libtiff.a REQUIRED)

@@ -140,9 +140,9 @@ def assert_close(got, want, tolerance, what, relative=False):
     )
 
 
-def check(runner, cases):
+def check(runner, cases, *flags):
     """Compares each (graph, folder), as imported and as simplified, with its reference."""
-    subprocess.run([runner, *(folder for _, folder in cases)], check=True)
+    subprocess.run([runner, *flags, *(folder for _, folder in cases)], check=True)
     for g, folder in cases:
         for name, want in reference(g, folder).items():
             for stage in ("imported", "simplified"):

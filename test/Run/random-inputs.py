@@ -9,12 +9,16 @@ commands.enter_scratch_folder()
 g, turn = Graph(samples=16), Graph(prefix="l")
 x = g.input(1, 2000)
 turn.fixed(np.int64(0))
-body = turn.graph([turn.Identity(turn.fixed(np.bool_(True))), turn.RandomUniform(shape=[1000], name="flat")])
+body = turn.graph(
+    [turn.Identity(turn.fixed(np.bool_(True))), turn.RandomUniform(shape=[1000], name="flat")]
+)
 body.output[0].type.tensor_type.elem_type = TensorProto.BOOL
 noisy = g.Add(x, g.RandomNormalLike(x, name="noise"))
 trips = g.Loop(np.int64(2), np.bool_(True), body=body)
 g.save(".", [noisy, trips, g.MatMul(noisy, g.weights(2000, 4))])
-done = commands.succeeds("npu-compile", "model.onnx", "--calib=test.npz", "--test=test.npz", "-o", "model.npu")
+done = commands.succeeds(
+    "npu-compile", "model.onnx", "--calib=test.npz", "--test=test.npz", "-o", "model.npu"
+)
 assert float(done.stdout.split("\ntest")[1].split()[0]) > 25
 
 first = commands.outputs("model.npu", "test.npz")

@@ -21,6 +21,10 @@ struct OnnxOptions {
   /// Keeps every rounding of a model that is already quantized
   /// (--keep-rounding).
   bool keepsRounding = false;
+  /// Whether the caller pads the caches of attention, and reads only the new
+  /// tokens of each result. GroupQueryAttention then joins them to a cache that
+  /// need not be full, where ONNX Runtime would write them over the padding.
+  bool padsCaches = false;
   /// The model's file. External data must lie in its folder, or in that of the
   /// file that it links to. Without it, external data is refused.
   std::optional<std::string> path;

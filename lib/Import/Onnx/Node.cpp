@@ -26,6 +26,7 @@ Node::Node(const onnx::NodeProto &proto, Scope &scope)
 
 GraphBuilder &Node::graph() const { return scope.state.model.graph(); }
 int64_t Node::opset() const { return scope.opset(); }
+bool Node::padsCaches() const { return scope.state.options.padsCaches; }
 size_t Node::outputCount() const { return proto.output_size(); }
 
 bool Node::wants(size_t output) const {

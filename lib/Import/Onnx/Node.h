@@ -29,6 +29,8 @@ public:
 
   GraphBuilder &graph() const;
   int64_t opset() const;
+  /// See OnnxOptions.
+  bool padsCaches() const;
   size_t inputCount() const { return inputs.size(); }
   size_t outputCount() const;
   bool wants(size_t output) const;

@@ -1,5 +1,6 @@
-// run-float FOLDER...: imports each folder's model.onnx, and interprets its
-// test.npz into imported.npz and, once simplified, into simplified.npz.
+// run-float [--keep-rounding] [--pad-caches] FOLDER...: imports each folder's
+// model.onnx, and interprets its test.npz into imported.npz and, once
+// simplified, into simplified.npz.
 #include "npu/Data/NpzWriter.h"
 #include "npu/Data/Samples.h"
 #include "npu/Import/Onnx.h"
@@ -34,14 +35,13 @@ static llvm::Error interpret(mlir::ModuleOp module, const Dataset &data,
   return (*writer)->commit();
 }
 
-static llvm::Error runCase(const std::string &folder) {
+static llvm::Error runCase(const std::string &folder, OnnxOptions options) {
   auto file = llvm::MemoryBuffer::getFile(folder + "/model.onnx");
   if (!file)
     return llvm::errorCodeToError(file.getError());
   auto data = openDataset(folder + "/test.npz");
   if (!data)
     return data.takeError();
-  OnnxOptions options;
   options.path = (*file)->getBufferIdentifier();
   options.resolveShape = std::bind_front(&Dataset::resolveShape, data->get());
   options.constantValue = std::bind_front(constantValue, std::cref(**data));
@@ -64,7 +64,13 @@ static llvm::Error runCase(const std::string &folder) {
 
 int main(int argc, char **argv) {
   int status = 0;
-  for (const char *folder : llvm::ArrayRef(argv + 1, argc - 1))
-    status |= exitStatus(runCase(folder));
+  OnnxOptions options;
+  for (llvm::StringRef word : llvm::ArrayRef(argv + 1, argc - 1))
+    if (word == "--keep-rounding")
+      options.keepsRounding = true;
+    else if (word == "--pad-caches")
+      options.padsCaches = true;
+    else
+      status |= exitStatus(runCase(word.str(), options));
   return status;
 }

@@ -117,6 +117,33 @@ stops(
     opset=23,
 )
 
+stops(
+    "indices must lie from -4 to 3",
+    lambda g, x: g.ScatterND(TABLE, x, TABLE[:1]),
+    [[-4]],
+    [[4]],
+    [[-5]],
+)
+stops(
+    "each index must lie in its own window",
+    lambda g, x: g.MaxUnpool(floats(5, 7).reshape(1, 1, 2), x, kernel_shape=[2], strides=[2]),
+    [[[1, 2]]],
+    [[[2, 3]]],
+)
+stops(
+    "with a sampling_ratio of 0, no box may be larger than the image",
+    lambda g, x: g.RoiAlign(TABLE[None, None, :, :2], x, ints(0)),
+    [[0, 0, 2, 4]],
+    [[0, 0, 2, 6]],
+    dtype=np.float32,
+)
+stops(
+    "a value is in no category",
+    lambda g, x: g.OneHotEncoder(x, cats_int64s=[2, 5], zeros=0, domain="ai.onnx.ml"),
+    [5, 2],
+    [5, 3],
+)
+
 # Nothing is checked where the ranges of the values show that nothing can go wrong.
 g = Graph()
 tokens, mask = g.integers(0, 9, 6), g.input_of(np.ones((2, 6), bool))

@@ -46,8 +46,12 @@ onnx.save(model, "model.onnx")
 commands.succeeds(*cut)
 assert np.array_equal(commands.outputs("model.npu", "frames.npz")[sound], got)
 
-commands.refuses("--inputs names 'w0', which no node of the model computes", *COMPILE, "--inputs=w0")
-commands.refuses(f"--inputs names '{steps}', which the outputs do not need", *cut, f"--inputs={steps}")
+commands.refuses(
+    "--inputs names 'w0', which no node of the model computes", *COMPILE, "--inputs=w0"
+)
+commands.refuses(
+    f"--inputs names '{steps}', which the outputs do not need", *cut, f"--inputs={steps}"
+)
 
 # Between two refused nodes, both ends are cut. If the front has more work, it is kept.
 for first, second in [(4, 64), (64, 4)]:

@@ -255,7 +255,7 @@ def make_case(seed, scratch):
 runners, scratch, count = Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3])
 for first in range(0, count, 100):
     cases = [make_case(seed, scratch) for seed in range(first, min(first + 100, count))]
-    check(runners / "run-float", cases)
+    check(runners / "run-float", cases, "--keep-rounding")
     subprocess.run([runners / "run-quantized", *(folder for _, folder in cases)], check=True)
     shutil.rmtree(scratch)
 print(count, "graphs agree")

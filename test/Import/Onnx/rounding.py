@@ -97,7 +97,9 @@ for recipe in (static, dynamic, inner):
     g = Graph(samples=16)
     folder = g.save(".", recipe(g, g.input(4, 6)))
     assert "dropped the model's own rounding of 1 tensor" in commands.succeeds(*COMPILE).stderr
-    assert not commands.succeeds(*COMPILE, "--keep-rounding", "--terms=4", "--activations=fixed16").stderr
+    assert not commands.succeeds(
+        *COMPILE, "--keep-rounding", "--terms=4", "--activations=fixed16"
+    ).stderr
     for name, want in reference(g, folder).items():
         assert_close(commands.outputs("model.npu", "test.npz")[name], want, 1e-4, recipe.__name__)
 

@@ -161,16 +161,18 @@ static Expr softmaxWithSink(const Expr &scores, const Expr &sink) {
   return powers * (1 / (sum(powers, -1) + exp(sink - most)));
 }
 
-/// The weights of GroupQueryAttention, for queries at these positions.
+/// The weights of GroupQueryAttention. The positions of the queries and of the
+/// keys in their sequence are `[batch, time]`.
 static Expr groupedWeights(Node &n, const Heads &heads, const Expr &positions,
-                           const Expr &lengths) {
+                           const Expr &keyPositions, const Expr &lengths) {
   Expr scores = heads.scores(n);
   if (double cap = n.getFloat("softcap", 0); cap > 0)
     scores = tanh(scores * (1 / cap)) * cap;
   int64_t keys = heads.key.size(2);
   if (n.has(10))
     scores = scores + pad(n[10], -1, 0, keys - n[10].size(-1));
-  Expr key = n.graph().iota(keys, 3, 4), query = unsqueeze(positions, {1, 3});
+  Expr key = unsqueeze(keyPositions, {1, 2}),
+       query = unsqueeze(positions, {1, 3});
   Expr last = unsqueeze(lengths, {1, 3}) - 1;
   // A query in the padding after a prompt sees what the last token does.
   Expr newest = n.getFlag("causal", true) ? min(query, last) : last;
@@ -202,14 +204,15 @@ static Exprs groupQueryAttention(Node &n) {
     refuse("{0} queries, {1} new keys and {2} cached ones do not fit a "
            "total_sequence_length of {3}",
            tokens, heads.key.size(2), past, total);
-  // Only a prompt may be padded, and only a buffer may be partly full.
-  bool isPrompt = total == tokens, grows = total == past + tokens;
-  int64_t least = isPrompt ? 1 : grows ? total : tokens;
+  bool grows = total == past + tokens, isPrompt = total == tokens;
+  bool isFull = grows && !n.padsCaches();
+  // A prompt may be shorter than its tokens, if it is padded on the right.
+  int64_t least = isPrompt ? 1 : isFull ? total : tokens;
   Expr lengths = requireWithin(n[5], {least - 1, total - 1}, "seqlens_k")
                      .retyped(int32)
                      .reshape({-1, 1}) +
                  1;
-  Expr starts = isPrompt || grows
+  Expr starts = isPrompt || isFull
                     ? n.graph().full({1, 1}, total - tokens, int32)
                     : lengths - tokens;
   Expr steps = n.graph().iota(tokens, 1, 2), positions = starts + steps;
@@ -226,9 +229,14 @@ static Exprs groupQueryAttention(Node &n) {
     for (Expr *x : {&heads.query, &heads.key})
       *x = rotateAt(n, *x, 7, rows, 0, interleaved);
   }
-  if (grows && n.has(3)) {
-    heads.extend(n[3], n[4]);
-  } else if (!grows) {
+  Expr keys = n.graph().iota(std::max(total, past), 1, 2);
+  if (grows) {
+    if (n.has(3))
+      heads.extend(n[3], n[4]);
+    // The cache's padding lies past every query.
+    keys = where(keys < past, where(keys < starts, keys, total),
+                 keys - past + starts);
+  } else {
     auto written = [&](const Expr &cache, const Expr &update) {
       return writeIntoCache(
           pad(cache, 2, 0, std::max<int64_t>(total - past, 0)), 2, starts,
@@ -237,8 +245,8 @@ static Exprs groupQueryAttention(Node &n) {
     heads.key = written(n[3], heads.key);
     heads.value = written(n[4], heads.value);
   }
-  return {heads.mixed(groupedWeights(n, heads, positions, lengths)), heads.key,
-          heads.value};
+  return {heads.mixed(groupedWeights(n, heads, positions, keys, lengths)),
+          heads.key, heads.value};
 }
 
 Family fusedAttentionOperators() {
