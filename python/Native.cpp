@@ -114,12 +114,12 @@ private:
 class PythonSession {
 public:
   PythonSession(const nb::bytes &bytes, const std::string &origin,
-                const std::string &engine, bool allowsSaturation)
+                const std::string &engine, bool allowsSaturation, uint64_t seed)
       : binary(unwrap(deserialize({static_cast<const uint8_t *>(bytes.data()),
                                    bytes.size()}),
                       origin + ": ")),
         session(binary, {engineNamed(engine)}),
-        allowsSaturation(allowsSaturation) {
+        allowsSaturation(allowsSaturation), random{seed} {
     singles.allowSaturation(allowsSaturation);
   }
 
@@ -153,12 +153,13 @@ public:
     if (single && binary.size() > 1)
       lone = binary[0].inputs;
     std::unique_ptr<Dataset> dataset = toDataset(arrays, lone);
-    Feed feed = unwrap(Feed::bind(session, *dataset));
+    Feed feed = unwrap(Feed::bind(session, *dataset, {}, random));
     checkNames(arrays);
     if (single && feed.size() > 1)
       check(makeError(
           "the data has {0} samples; run takes one, and run_many several",
           feed.size()));
+    random.inference += feed.size();
     std::vector<std::vector<uint8_t>> results(feed.outputs().size());
     SignalPoll poll;
     auto gather = [&](size_t, const Inference &inference) {
@@ -236,6 +237,8 @@ private:
   Binary binary;
   Session session;
   bool allowsSaturation;
+  /// Read and advanced only while the GIL is held.
+  RandomState random;
   Watch singles{binary};
   std::mutex stateMutex;
   /// By entry point.
@@ -259,7 +262,7 @@ NB_MODULE(_native, module) {
   });
   nb::class_<PythonSession>(module, "Emulator")
       .def(nb::init<const nb::bytes &, const std::string &, const std::string &,
-                    bool>())
+                    bool, uint64_t>())
       .def("inputs", &PythonSession::inputs)
       .def("outputs", &PythonSession::outputs)
       .def("stats", &PythonSession::stats)

@@ -36,6 +36,9 @@ struct Flags {
   cl::opt<unsigned> resetEvery{
       "reset-every", cl::cat(data), Value("N"),
       cl::desc("Start the state afresh after each N samples")};
+  cl::opt<uint64_t> seed{
+      "seed", cl::cat(data), Value("N"),
+      cl::desc("For the model's random operators (default: 0)")};
   cl::opt<bool> allowSaturation{
       "allow-saturation", cl::cat(data),
       cl::desc("Give the machine's bits even where the data makes them void")};
@@ -84,6 +87,7 @@ Error run(const Flags &flags) {
   if (Error error = flags.images.get().moveInto(options.images))
     return error;
   options.resetEvery = flags.resetEvery;
+  options.seed = flags.seed;
   options.entry = flags.entry;
   for (StringRef state : flags.states)
     if (Error error =

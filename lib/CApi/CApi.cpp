@@ -2,6 +2,7 @@
 #include "npu/CApi/shiftnpu.h"
 
 #include "npu/Emulator/Session.h"
+#include "npu/Machine/RandomInput.h"
 #include "npu/Machine/Statistics.h"
 #include "npu/Support/Error.h"
 
@@ -64,6 +65,8 @@ struct shiftnpu_device {
   /// An input that was never written has no bytes.
   std::vector<HostArray> inputs =
       std::vector<HostArray>(binary[0].inputs.size());
+  /// For the random inputs among those.
+  RandomState random;
   std::optional<Inference> last;
   std::vector<Entry> entries;
   /// Empty until they are asked for.
@@ -252,18 +255,22 @@ shiftnpu_error *shiftnpu_write_shaped(shiftnpu_device *device, const char *name,
 shiftnpu_error *shiftnpu_run(shiftnpu_device *device) {
   return guard(device != nullptr, [&]() -> Error {
     device->last.reset();
-    for (auto [port, array] :
-         llvm::zip(device->inputPorts.list, device->inputs))
+    std::vector<HostArray> inputs = device->inputs;
+    for (auto [binding, array] : llvm::zip(device->binary[0].inputs, inputs)) {
+      if (array.bytes.empty() && distributionOf(binding.port.name))
+        array = drawRandomInput(binding.port, device->random);
       if (array.bytes.empty())
         return makeError("input '{0}' has no value; call shiftnpu_write first",
-                         port.name);
+                         binding.port.name);
+    }
+    ++device->random.inference;
+    device->inputPorts.follow(inputs);
     Expected<Inference> result =
-        device->session.run(device->inputs, device->watch);
+        device->session.run(std::move(inputs), device->watch);
     if (!result)
       return result.takeError();
     if (Error voided = device->watch.checkSoFar())
       return voided;
-    device->inputPorts.follow(device->inputs);
     device->outputPorts.follow(result->outputs);
     device->last = std::move(*result);
     return Error::success();
@@ -273,6 +280,13 @@ shiftnpu_error *shiftnpu_run(shiftnpu_device *device) {
 shiftnpu_error *shiftnpu_reset_state(shiftnpu_device *device) {
   return guard(device, [&]() -> Error {
     device->session.reset();
+    return Error::success();
+  });
+}
+
+shiftnpu_error *shiftnpu_seed(shiftnpu_device *device, uint64_t seed) {
+  return guard(device, [&]() -> Error {
+    device->random = {seed};
     return Error::success();
   });
 }

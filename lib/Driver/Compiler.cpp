@@ -77,9 +77,9 @@ private:
 
 OwningOpRef<ModuleOp>
 Compiler::parseMlir(std::unique_ptr<llvm::MemoryBuffer> file) {
-  if (!options.sizes.empty() || !options.outputs.empty()) {
+  if (!options.sizes.empty() || !options.outputs.empty() || !options.inputs.empty()) {
     std::ignore = fail(
-        "--shape, --dim, --state, --context and --outputs are for ONNX models");
+        "--shape, --dim, --state, --context, --inputs and --outputs are for ONNX models");
     return nullptr;
   }
   llvm::SourceMgr sources;
@@ -97,6 +97,12 @@ Compiler::parseMlir(std::unique_ptr<llvm::MemoryBuffer> file) {
 OnnxOptions Compiler::onnxOptions(StringRef path) {
   OnnxOptions onnx;
   onnx.outputs = options.outputs;
+  for (const SizePlan::State &state : plan.states)
+    if (!onnx.outputs.empty() && !state.output.empty())
+      onnx.outputs.push_back(state.output);
+  onnx.inputs = options.inputs;
+  onnx.keepsRounding = options.keepsRounding;
+  onnx.padsCaches = plan.hasCache();
   onnx.onRead = [this](StringRef data) {
     if (!llvm::is_contained(compilation.furtherInputs, data))
       compilation.furtherInputs.push_back(data.str());

@@ -69,9 +69,6 @@ LogicalResult npu::markStates(ModuleOp module, const SizePlan &plan) {
                      builder.getAttr<StateAttr>(role, nullptr, axis));
     if (output.empty())
       continue;
-    if (from == outputs.end())
-      return emitError(module.getLoc())
-             << "--outputs leaves out '" << output << "', which is a state";
     if (role == StateRole::Carried && from->shape != to->shape)
       return emitError(module.getLoc())
              << "output '" << output << "' is " << shapeText(from->shape)

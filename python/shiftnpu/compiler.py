@@ -22,7 +22,9 @@ class Options(PipelineOptions, total=False):
     dim: Mapping[str, Sequence[int]]
     state: Mapping[str, str]
     context: int
+    inputs: Sequence[str]
     outputs: Sequence[str]
+    keep_rounding: bool
     emit: Literal["float", "quantized", "isa"]
     report: StrPath
     test: Data
@@ -36,7 +38,7 @@ class Options(PipelineOptions, total=False):
 
 
 #: The options that take several values. The tool would keep only the last value of any other.
-REPEATED = (*REPEATED_FLAGS, "shape", "dim", "state", "outputs", "image_mean", "image_std")
+REPEATED = (*REPEATED_FLAGS, "shape", "dim", "state", "inputs", "outputs", "image_mean", "image_std")
 
 
 @dataclass(frozen=True)

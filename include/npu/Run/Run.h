@@ -18,6 +18,8 @@ struct RunOptions {
   size_t resetEvery = 0;
   /// The entry point to describe first, if not the one that ran last.
   std::string entry;
+  /// For the random inputs that the data lacks.
+  uint64_t seed = 0;
   /// Gives the results of data that is unlike the calibration data too.
   bool allowsSaturation = false;
 

@@ -28,7 +28,8 @@ public:
       : data(data), model(model) {}
 
   std::string origin() const override { return data.origin(); }
-  bool contains(StringRef input) const override { return data.contains(input); }
+  /// Random inputs too, since a stream needs them.
+  bool contains(StringRef) const override { return true; }
   Expected<Shape> resolveShape(StringRef input,
                                ArrayRef<int64_t> declared) const override {
     return data.resolveShape(input, declared);
@@ -41,8 +42,9 @@ private:
     return stateOf(func::FuncOp(model).getArgument(input));
   }
   bool isGiven(size_t input, const Port &port) const {
-    return !stateAt(input) || (hasRole(stateAt(input), StateRole::Carried) &&
-                               data.contains(port.name));
+    bool isOptional = distributionOf(port.name) ||
+                      hasRole(stateAt(input), StateRole::Carried);
+    return isOptional ? data.contains(port.name) : !stateAt(input);
   }
   llvm::Error stream(ArrayRef<Port> ports, std::vector<Column> &columns) const;
 
@@ -128,6 +130,12 @@ StateDataset::columns(ArrayRef<Port> ports) const {
       all.push_back(*next++);
       continue;
     }
+    if (!stateAt(input)) {
+      all.push_back({count, [drawn = port](size_t sample) -> Expected<HostArray> {
+                       return drawRandomInput(drawn, {0, sample});
+                     }});
+      continue;
+    }
     StateRole role = stateAt(input).getRole();
     HostArray array = role == StateRole::Mask || role == StateRole::Positions
                           ? madeInput(port, role, 0, newTokensOf(model))
@@ -144,5 +152,7 @@ StateDataset::columns(ArrayRef<Port> ports) const {
 
 std::unique_ptr<Dataset> npu::withStates(const Dataset &data,
                                          func::FuncOp model) {
+  if (llvm::none_of(model.getArguments(), [](Value value) { return stateOf(value); }))
+    return nullptr;
   return std::make_unique<StateDataset>(data, model);
 }

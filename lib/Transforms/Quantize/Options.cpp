@@ -1,5 +1,6 @@
 // Reads the quantizer's flags.
 #include "Common/Goal.h"
+#include "Common/Request.h"
 #include "npu/Support/Error.h"
 #include "npu/Support/Text.h"
 #include "npu/Transforms/Quantize.h"
@@ -220,10 +221,7 @@ Error QuantizeOptions::open(const ImageOptions &images) {
 }
 
 bool npu::isLenient(const QuantizeOptions &options) {
-  const auto &[weights, activations, terms] = options.formats;
-  return !options.minDb && !options.minAgreement &&
-         (weights || activations || terms || !options.layers.empty() ||
-          options.hasBudget());
+  return !options.minDb && !options.minAgreement && quantizer::limitsFormats(options);
 }
 
 double npu::goalDb(const QuantizeOptions &options) {

@@ -72,10 +72,10 @@ LogicalResult QuantizeContext::bindSamples() const {
   if (cache.dataset == options.calibration)
     return success();
   cache = SampleCache(model);
-  if (llvm::Error error =
-          Samples::bind(*withStates(*options.calibration, model),
-                        getInputPorts(model))
-              .moveInto(cache.samples))
+  std::unique_ptr<Dataset> completed = withStates(*options.calibration, model);
+  if (llvm::Error error = Samples::bind(completed ? *completed : *options.calibration,
+                                        getInputPorts(model))
+                              .moveInto(cache.samples))
     return failInData(std::move(error));
   cache.dataset = options.calibration;
   return success();
