@@ -6,10 +6,12 @@ A case is a folder with `model.onnx`, `calib.npz`, `test.npz` and, for a classif
 
 import argparse
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from pydoc_data.topics import topics
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -131,3 +133,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         print("|", " | ".join(map(str, row)), "|", flush=True)
     print()
+
+
+def sentences(count: int) -> list[str]:
+    # Python's language reference is English text that every installation has.
+    text = " ".join(" ".join(topics.values()).split())
+    found = sorted(set(re.findall(r"(?<=\. )[A-Z][a-zA-Z ,;-]{30,}\.", text)))
+    return list(np.random.default_rng(0).permutation(found)[:count].tolist())

@@ -7,15 +7,14 @@ Whisper's encoder gets its speech from the program espeak-ng.
 
 import argparse
 import io
-import re
 import shutil
 import subprocess
 import wave
 from functools import partial
 from pathlib import Path
-from pydoc_data.topics import topics
 from typing import Any
 
+import common
 import huggingface_hub
 import numpy as np
 import timm
@@ -84,18 +83,11 @@ def vit(case: Path, images: Path) -> None:
     write_classifier(case, model, images, tests=200, statistics=((0.5,), (0.5,)))
 
 
-def sentences(count: int) -> list[str]:
-    # Python's language reference is English text that every installation has.
-    text = " ".join(" ".join(topics.values()).split())
-    found = sorted(set(re.findall(r"(?<=\. )[A-Z][a-zA-Z ,;-]{30,}\.", text)))
-    return list(np.random.default_rng(0).permutation(found)[:count].tolist())
-
-
 def minilm(case: Path, _images: Path) -> None:
     name = "Xenova/all-MiniLM-L6-v2"
     shutil.copyfile(huggingface_hub.hf_hub_download(name, "onnx/model.onnx"), case / "model.onnx")
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    chosen = sentences(128)
+    chosen = common.sentences(128)
     for file, part in (("calib.npz", chosen[:64]), ("test.npz", chosen[64:])):
         tokens = tokenizer(
             part, padding="max_length", max_length=128, truncation=True, return_token_type_ids=True
@@ -116,7 +108,7 @@ def whisper(case: Path, _images: Path) -> None:
     name = "openai/whisper-tiny"
     extractor = transformers.AutoFeatureExtractor.from_pretrained(name)
     rate = extractor.sampling_rate
-    speech = [speak(sentence, rate) for sentence in sentences(16)]
+    speech = [speak(sentence, rate) for sentence in common.sentences(16)]
     features = extractor(speech, sampling_rate=rate, return_tensors="np").input_features[:, None]
     np.savez(case / "calib.npz", input_features=features[:8])
     np.savez(case / "test.npz", input_features=features[8:])

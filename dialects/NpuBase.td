@@ -30,7 +30,7 @@ def Npu_Dialect : Dialect {
     | | `npu.tolerances` | what saturation costs |
     | | `npu.float64` | that the source model computes in float64 |
     | | `npu.timing_only` | that it was calibrated on random data |
-    | | `npu.entries` | the entry points that `--npu-make-entries` is to make of it |
+    | | `npu.entries` | the entry points that `--npu-make-entries` is to make of it; none at first, while it is simplified alike at each size |
     | | `npu.entry` | the entry point that it is |
     | an argument or a result | `npu.port` | its name, type and layout on the host |
     | | `npu.state` | its part in a state that the device keeps |
@@ -91,14 +91,18 @@ def Npu_TableAttr : Npu_Attr<"Table", "table"> {
   let hasCustomAssemblyFormat = 1;
 }
 
+def Npu_ExactFloats : AttrOrTypeParameter<"::mlir::DenseF32ArrayAttr", ""> {
+  let printer = "::npu::printExactly($_printer, $_self)";
+}
+
 def Npu_FunctionAttr : Npu_Attr<"Function", "function"> {
   let summary = "A piecewise-linear function (U9)";
   let description = [{
     Segment `n` of up to 64 is `x * slopes[n] + intercepts[n]`, and starts at
     `(first + n) * 2^-point`. The first and the last reach to infinity.
   }];
-  let parameters = (ins "int16_t":$point, "int16_t":$first, "::mlir::DenseF32ArrayAttr":$slopes,
-                        "::mlir::DenseF32ArrayAttr":$intercepts);
+  let parameters = (ins "int16_t":$point, "int16_t":$first, Npu_ExactFloats:$slopes,
+                        Npu_ExactFloats:$intercepts);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let builders = [AttrBuilder<(ins "const PiecewiseLinear &":$function)>];
@@ -176,7 +180,7 @@ def Npu_CacheAttr : Npu_Attr<"Cache", "cache"> {
 def Npu_DimAttr : Npu_Attr<"Dim", "dim"> {
   let summary = "One size of a free dimension";
   let parameters = (ins "::mlir::StringAttr":$label, "int64_t":$size);
-  let assemblyFormat = "$label `=` $size";
+  let assemblyFormat = "`` $label `=` $size";
 }
 
 def Npu_EntryAttr : Npu_Attr<"Entry", "entry"> {

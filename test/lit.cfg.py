@@ -1,4 +1,5 @@
 # ruff: noqa: F821 (lit defines `config`)
+import importlib.util
 import os
 import sys
 
@@ -21,6 +22,8 @@ if config.sanitizers:
 if config.has_package:
     config.available_features.add("shiftnpu")
     config.environment["PYTHONPATH"] += os.pathsep + os.path.join(config.build_dir, "python")
+if all(map(importlib.util.find_spec, ("torch", "transformers", "onnxscript", "scipy"))):
+    config.available_features.add("torch")
 config.substitutions += [
     ("%python", sys.executable),
     ("%root", config.source_dir),

@@ -67,7 +67,7 @@ def export_step(
     free.append([{2: "past_sequence_length"}] * len(past))
     if fixed:
         inputs.append(list(fixed.values()))
-        free.append([None] * len(fixed))
+        free.append([{}] * len(fixed))
     names = ["input_ids", "attention_mask", "position_ids"]
     torch.onnx.export(
         step.eval(),

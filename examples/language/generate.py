@@ -92,6 +92,14 @@ def seconds_of(entry: dict[str, Any], stats: dict[str, Any]) -> float:
     return cycles / stats["clock_mhz"] / 1e6
 
 
+def seconds_so_far(session: shiftnpu.InferenceSession) -> float:
+    entries = session.stats.get("entry_points", [session.stats])
+    return sum(
+        runs * seconds_of(entry, session.stats)
+        for runs, entry in zip(session.runs, entries, strict=True)
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -124,12 +132,7 @@ def main() -> None:
     for token in generate(session, prompt, count, [tokenizer.eos_token_id]):
         streamer.put(torch.tensor([token]))
     streamer.end()
-    stats = session.stats
-    seconds = sum(
-        runs * seconds_of(entry, stats)
-        for runs, entry in zip(session.runs, stats["entry_points"], strict=True)
-    )
-    print(f"That would take {seconds * 1e3:.3g} ms on {stats['target']}.", file=sys.stderr)
+    print(f"That would take {seconds_so_far(session) * 1e3:.3g} ms on the device.", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -181,7 +181,7 @@ static Expected<Shape> shapeFor(const Binary &binary, size_t input,
                      "shiftnpu_write_shaped",
                      binary[0].inputs[input].port.name);
   auto others = static_cast<size_t>(std::abs(elementCount(shape)));
-  llvm::replace(shape, -1,
+  llvm::replace(shape, int64_t{-1},
                 std::clamp<int64_t>(static_cast<int64_t>(elements / others), 1,
                                     maxOperandElements));
   return shape;

@@ -54,15 +54,17 @@ public:
            Compilation &compilation)
       : context(context), options(options), compilation(compilation) {}
 
-  LogicalResult run(std::unique_ptr<llvm::MemoryBuffer> file);
+  /// `signature` is null for MLIR.
+  LogicalResult run(llvm::MemoryBufferRef file, const Signature *signature);
 
 private:
   LogicalResult fail(const Twine &message) const {
     return emitError(UnknownLoc::get(context), message);
   }
-  OwningOpRef<ModuleOp> parseMlir(std::unique_ptr<llvm::MemoryBuffer> file);
+  OwningOpRef<ModuleOp> parseMlir(llvm::MemoryBufferRef file);
   OnnxOptions onnxOptions(StringRef path);
-  OwningOpRef<ModuleOp> importModel(llvm::MemoryBufferRef file);
+  OwningOpRef<ModuleOp> importModel(llvm::MemoryBufferRef file,
+                                    const Signature &signature);
   LogicalResult runPipeline();
   LogicalResult compareWithFloat();
 
@@ -75,15 +77,17 @@ private:
 };
 } // namespace
 
-OwningOpRef<ModuleOp>
-Compiler::parseMlir(std::unique_ptr<llvm::MemoryBuffer> file) {
-  if (!options.sizes.empty() || !options.outputs.empty() || !options.inputs.empty()) {
-    std::ignore = fail(
-        "--shape, --dim, --state, --context, --inputs and --outputs are for ONNX models");
+OwningOpRef<ModuleOp> Compiler::parseMlir(llvm::MemoryBufferRef file) {
+  if (!options.sizes.empty() || !options.outputs.empty() ||
+      !options.inputs.empty()) {
+    std::ignore = fail("--shape, --dim, --state, --context, --inputs and "
+                       "--outputs are for ONNX models");
     return nullptr;
   }
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(file), SMLoc());
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBuffer(file, /*RequiresNullTerminator=*/false),
+      SMLoc());
   OwningOpRef<ModuleOp> parsed = parseSourceFile<ModuleOp>(sources, context);
   if (parsed)
     llvm::copy_if(getFrozenInputs(entriesOf(*parsed)[0]),
@@ -102,6 +106,7 @@ OnnxOptions Compiler::onnxOptions(StringRef path) {
       onnx.outputs.push_back(state.output);
   onnx.inputs = options.inputs;
   onnx.keepsRounding = options.keepsRounding;
+  onnx.hasFreeSizes = !plan.entries.empty();
   onnx.padsCaches = plan.hasCache();
   onnx.onRead = [this](StringRef data) {
     if (!llvm::is_contained(compilation.furtherInputs, data))
@@ -126,20 +131,16 @@ OnnxOptions Compiler::onnxOptions(StringRef path) {
   return onnx;
 }
 
-OwningOpRef<ModuleOp> Compiler::importModel(llvm::MemoryBufferRef file) {
+OwningOpRef<ModuleOp> Compiler::importModel(llvm::MemoryBufferRef file,
+                                            const Signature &signature) {
   StringRef path = file.getBufferIdentifier();
   Location location =
       FileLineColLoc::get(context, llvm::sys::path::filename(path), 0, 0);
   const Dataset *data = options.quantize.timingOnly
                             ? nullptr
                             : options.quantize.calibration.get();
-  llvm::Expected<Signature> signature = readSignature(file);
-  if (!signature) {
-    std::ignore = fail(toString(signature.takeError()));
-    return nullptr;
-  }
   if (llvm::Error error =
-          SizePlan::make(*signature, options.sizes, data).moveInto(plan)) {
+          SizePlan::make(signature, options.sizes, data).moveInto(plan)) {
     emitError(location, toString(std::move(error)));
     return nullptr;
   }
@@ -201,12 +202,9 @@ LogicalResult Compiler::compareWithFloat() {
   return success();
 }
 
-LogicalResult Compiler::run(std::unique_ptr<llvm::MemoryBuffer> file) {
-  StringRef path = file->getBufferIdentifier();
-  bool isMlir = path.ends_with_insensitive(".mlir") ||
-                path.ends_with_insensitive(".mlirbc") || isBytecode(*file);
-  module = isMlir ? parseMlir(std::move(file)) : importModel(*file);
-  file.reset();
+LogicalResult Compiler::run(llvm::MemoryBufferRef file,
+                            const Signature *signature) {
+  module = signature ? importModel(file, *signature) : parseMlir(file);
   if (!module)
     return failure();
   if (options.test.samples && stageOf(*module) != Stage::Float)
@@ -233,12 +231,10 @@ LogicalResult Compiler::run(std::unique_ptr<llvm::MemoryBuffer> file) {
   return source ? compareWithFloat() : success();
 }
 
-llvm::Expected<Compilation> compile(StringRef path,
-                                    const CompileOptions &options) {
-  auto file = readInput(path);
-  if (!file)
-    return file.takeError();
-
+static llvm::Expected<Compilation> compileFile(llvm::MemoryBufferRef file,
+                                               const Signature *signature,
+                                               const CompileOptions &options) {
+  StringRef path = file.getBufferIdentifier();
   DialectRegistry registry;
   registerDialects(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
@@ -257,11 +253,37 @@ llvm::Expected<Compilation> compile(StringRef path,
     else if (!firstError)
       firstError = describe(diagnostic, path);
   });
-  if (failed(Compiler(&context, options, compilation).run(std::move(*file))) ||
+  if (failed(Compiler(&context, options, compilation).run(file, signature)) ||
       firstError)
     return llvm::createStringError(
         firstError.value_or(path.str() + ": cannot be compiled"));
   return compilation;
+}
+
+llvm::Expected<Compilation> compile(StringRef path,
+                                    const CompileOptions &options) {
+  auto file = readInput(path);
+  if (!file)
+    return file.takeError();
+  if (path.ends_with_insensitive(".mlir") ||
+      path.ends_with_insensitive(".mlirbc") || isBytecode(**file))
+    return compileFile(**file, nullptr, options);
+  llvm::Expected<Signature> signature = readSignature(**file);
+  if (!signature)
+    return signature.takeError();
+  // Such outputs must be the reference's own integers. A model's roundings snap
+  // small errors away, so that takes fewer cycles with them, where it can be
+  // done.
+  if (signature->hasByteOutputs && !options.keepsRounding) {
+    CompileOptions keeping = options;
+    keeping.keepsRounding = true;
+    llvm::Expected<Compilation> kept =
+        compileFile(**file, &*signature, keeping);
+    if (kept)
+      return kept;
+    consumeError(kept.takeError());
+  }
+  return compileFile(**file, &*signature, options);
 }
 
 } // namespace npu

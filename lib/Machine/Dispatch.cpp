@@ -58,14 +58,10 @@ Shape npu::freeShapeOf(ArrayRef<Program> binary,
 }
 
 bool Dispatcher::takes(size_t entry, ArrayRef<Shape> inputs) const {
-  // An array for a port of one size may leave out axes of size 1.
-  return llvm::all_of(
-      llvm::enumerate(binary[entry].inputs, inputs), [&](auto each) {
-        auto [index, binding, shape] = each;
-        return binding.port.shape == shape ||
-               !llvm::is_contained(freeShapeOf(binary, &Program::inputs, index),
-                                   -1);
-      });
+  return llvm::equal(binary[entry].inputs, inputs,
+                     [](const Binding &binding, const Shape &shape) {
+                       return binding.port.shape == shape;
+                     });
 }
 
 llvm::Error Dispatcher::refuse(ArrayRef<Shape> inputs) const {
@@ -79,7 +75,7 @@ llvm::Error Dispatcher::refuse(ArrayRef<Shape> inputs) const {
         known;
     for (const Program &program : binary)
       known.insert(text(program.inputs[index].port.shape));
-    if (known.size() > 1)
+    if (known.size() > 1 || !known.contains(text(shape)))
       complaints.push_back(
           llvm::formatv("input '{0}' is {1}, and the program takes {2}",
                         binary[0].inputs[index].port.name, text(shape),

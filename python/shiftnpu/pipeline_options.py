@@ -27,6 +27,8 @@ class PipelineOptions(TypedDict, total=False):
     rounding: Literal["floor", "ceil", "round", "nearest"]
     #: The least ratio of signal to noise (default 25)
     min_db: float
+    #: How often the highest score must be the float model's, as in 0.95
+    min_agreement: float
     #: The best accuracy within X passes a MAC
     max_passes: float
     #: The best accuracy within N cycles

@@ -36,7 +36,7 @@ rejects("error: nan.npz: input 'x', sample 17: NaN in calibration data", "--cali
 
 Path("bad.mlir").write_text("func.func @main() {\n  npu.nothing\n}\n")
 rejects("error: bad.mlir:2:3: ", model="bad.mlir")
-rejects("--shape and --outputs are for ONNX models", "--outputs=y", model="bad.mlir")
+rejects("--inputs and --outputs are for ONNX models", "--outputs=y", model="bad.mlir")
 Path("deep.mlir").write_text("module attributes {a.b = " + "[" * 100_000)
 huge = "tensor<4294967296x4294967297xf32>"
 Path("huge.mlir").write_text(f"func.func @main(%x: {huge}) -> {huge} {{ return %x : {huge} }}")

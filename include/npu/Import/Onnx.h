@@ -25,6 +25,9 @@ struct OnnxOptions {
   /// tokens of each result. GroupQueryAttention then joins them to a cache that
   /// need not be full, where ONNX Runtime would write them over the padding.
   bool padsCaches = false;
+  /// Whether the caller imports the model at other sizes too. No layout is then
+  /// chosen by which tensor is larger, so that all sizes give one graph.
+  bool hasFreeSizes = false;
   /// The model's file. External data must lie in its folder, or in that of the
   /// file that it links to. Without it, external data is refused.
   std::optional<std::string> path;
@@ -64,6 +67,8 @@ struct DeclaredInput {
 struct Signature {
   std::vector<DeclaredInput> inputs;
   std::vector<std::string> outputs;
+  /// Whether all are integers of 8 bits, as those of a quantized model may be.
+  bool hasByteOutputs = true;
 };
 
 llvm::Expected<Signature> readSignature(llvm::MemoryBufferRef model);

@@ -302,6 +302,14 @@ EntryPoint EntryAttr::getEntry() const {
   return entry;
 }
 
+void npu::printExactly(AsmPrinter &printer, ArrayRef<float> numbers) {
+  printer << "[";
+  llvm::interleaveComma(numbers, printer.getStream(), [&](float number) {
+    printer.getStream() << llvm::format("%#.9g", number);
+  });
+  printer << "]";
+}
+
 LogicalResult FunctionAttr::verify(EmitError emitError, int16_t, int16_t,
                                    DenseF32ArrayAttr slopes,
                                    DenseF32ArrayAttr intercepts) {

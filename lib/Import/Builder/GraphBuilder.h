@@ -109,6 +109,9 @@ public:
   /// Whether any computed tensor is a float64 in the source.
   bool narrowsFloat64() const { return hasFloat64; }
 
+  /// See OnnxOptions.
+  bool hasFreeSizes = false;
+
   /// What counts against the limit on operators so far.
   int64_t operatorCount() const { return operators; }
 

@@ -97,6 +97,8 @@ OwningOpRef<ModuleOp> ModelBuilder::finish() {
   };
   function.setAllArgAttrs(attributesOf(inputs));
   function.setAllResultAttrs(attributesOf(outputs));
+  if (body.hasFreeSizes)
+    module.get()->setAttr(entriesAttrName, ArrayAttr::get(context, {}));
   if (body.narrowsFloat64())
     module.get()->setAttr(float64AttrName, UnitAttr::get(context));
   return std::move(module);

@@ -133,11 +133,11 @@ Expr reverse(const Expr &x, int64_t axis) {
 Expr concat(ArrayRef<Expr> parts, int64_t axis) {
   if (parts.empty())
     refuse("there is nothing to join");
-  const Expr &leader =
-      *llvm::max_element(parts, [](const Expr &a, const Expr &b) {
-        return std::pair(!a.isConstant(), a.count()) <
-               std::pair(!b.isConstant(), b.count());
-      });
+  const Expr &leader = *std::ranges::max_element(parts, {}, [](const Expr &x) {
+    return std::pair(!x.isConstant(), x.graph().hasFreeSizes
+                                          ? std::min<int64_t>(x.count(), 1)
+                                          : x.count());
+  });
   axis = leader.axis(axis);
   Shape order = leader.order(), shape = leader.shape();
   SmallVector<Expr> operands;

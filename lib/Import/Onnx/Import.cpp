@@ -288,6 +288,7 @@ OwningOpRef<ModuleOp> Importer::run(MLIRContext *context) {
   // Each round but the last ends by freezing an input.
   while (true) {
     ModelBuilder builder(context);
+    builder.graph().hasFreeSizes = options.hasFreeSizes;
     ImportState state{builder, functions, options, model.graph().node_size()};
     try {
       build(builder, state);
@@ -348,8 +349,12 @@ llvm::Expected<Signature> npu::readSignature(llvm::MemoryBufferRef model) {
         own.dims.push_back(dim.dim_param());
       }
     }
-    for (const onnx::ValueInfoProto &output : graph.output())
+    for (const onnx::ValueInfoProto &output : graph.output()) {
       signature.outputs.push_back(output.name());
+      int type = output.type().tensor_type().elem_type();
+      signature.hasByteOutputs &=
+          type == onnx::TensorProto::INT8 || type == onnx::TensorProto::UINT8;
+    }
     return signature;
   } catch (const Refusal &refusal) {
     return makeError("{0}: {1}", model.getBufferIdentifier(), refusal.message);

@@ -83,7 +83,7 @@ LogicalResult foldSpaceToDepth(ConvOp op, PatternRewriter &rewriter) {
 
 LogicalResult trimKernel(ConvOp op, PatternRewriter &rewriter) {
   if (!isFloat(op.getWeights()) || !isConstant(op.getWeights()) ||
-      op.getPaddingValue() != 0)
+      op.getPaddingValue() != 0 || hasFreeSizes(op))
     return failure();
   Window window = op.getWindow();
   Shape shape(shapeOf(op.getWeights())), strides = stridesOf(shape),
@@ -130,7 +130,7 @@ LogicalResult normalizeAfterProduct(MatMulOp op, PatternRewriter &rewriter) {
   ElementwiseOp normalized = unclamped(op.getInput(), VectorOp::Mul);
   if (!normalized || !normalized->hasOneUse() || !isFloat(normalized) ||
       !isFloat(op) || op.getClamp() != Clamp() || splatOf(op.getBias()) != 0 ||
-      shapeOf(op).back() > op.getDepth())
+      (shapeOf(op).back() > op.getDepth() && !hasFreeSizes(op)))
     return failure();
   Value powers = normalized.getOperand(0), factors = normalized.getOperand(1);
   ElementwiseOp exponential = unclamped(powers, VectorOp::Exp);

@@ -113,6 +113,9 @@ int64_t TensorRegion::elementsMoved(ArrayRef<int64_t> order) const {
     ArrayRef<int64_t> shape = shapeOf(value);
     int64_t size = elementCount(shape);
     size *= size > mostOnChip ? 2 : 1;
+    // Each axis then counts as 4.
+    if (hasFreeSizes(model))
+      size = int64_t{1} << 2 * (std::ssize(shape) - llvm::count(shape, 1));
     auto count = [&](ArrayRef<int64_t> input, ArrayRef<int64_t> permutation) {
       total += isReshape(input, permutation) ? 0 : size;
     };

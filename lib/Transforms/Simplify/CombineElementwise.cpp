@@ -220,7 +220,8 @@ static LogicalResult mergeAffine(ElementwiseOp op, PatternRewriter &rewriter) {
     return failure();
   std::array parts{inner->scale, inner->offset, outer->scale, outer->offset};
   if (llvm::any_of(parts, [](Value part) {
-        return part && elementCount(shapeOf(part)) > mostNewElements;
+        return part && elementCount(shapeOf(part)) > mostNewElements &&
+               !hasFreeSizes(part.getDefiningOp());
       }))
     return failure();
   MaybeCoefficient a = coefficientOf(inner->scale),

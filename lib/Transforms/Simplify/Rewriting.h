@@ -33,6 +33,12 @@ bool isReshape(llvm::ArrayRef<int64_t> input, llvm::ArrayRef<int64_t> order);
 mlir::LogicalResult transposeToReshape(TransposeOp op,
                                        mlir::PatternRewriter &rewriter);
 
+/// Whether the operator's model is to have several sizes. They must all come to
+/// one graph, so no rewrite may then depend on which of two sizes is larger.
+inline bool hasFreeSizes(mlir::Operation *op) {
+  return op->getParentOfType<mlir::ModuleOp>()->hasAttr(entriesAttrName);
+}
+
 bool isFloat(mlir::Value value);
 bool isConstant(mlir::Value value);
 

@@ -44,7 +44,7 @@ func.func private @main(tensor<4xf32> {npu.port = "x"})
 
 // -----
 
-// expected-error@below {{unknown attribute npu.prot; a result may have npu.port, npu.check}}
+// expected-error@below {{unknown attribute npu.prot; a result may have npu.port, npu.state, npu.variants, npu.check}}
 func.func private @main() -> (tensor<4xf32> {npu.prot})
 
 // -----

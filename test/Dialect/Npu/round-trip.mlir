@@ -25,8 +25,8 @@ func.func @products(
   // CHECK: npu.matmul %arg1, %arg2, %1, %1 : ({{.*}}) -> tensor<3x4x2xf32>
   %1 = npu.matmul %a, %b, %s, %s
       : (tensor<3x4x5xf32>, tensor<1x2x5xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<3x4x2xf32>
-  // CHECK: npu.lookup %arg1 <point = 2, first = -1, slopes = [0.000000e+00, 1.000000e+00], intercepts = [5.000000e-01, 5.000000e-01]>
-  %3 = npu.lookup %a <point = 2, first = -1, slopes = [0.0, 1.0], intercepts = [0.5, 0.5]>
+  // CHECK: npu.lookup %arg1 <point = 2, first = -1, slopes = [0.00000000, 1.00000012], intercepts = [0.500000000, 0.500000000]>
+  %3 = npu.lookup %a <point = 2, first = -1, slopes = [0.0, 1.00000012], intercepts = [0.5, 0.5]>
       : (tensor<3x4x5xf32>) -> tensor<3x4x5x!fixed>
   // CHECK: npu.pool sum %arg0 kernel [2, 2] strides [1, 3] dilations [1, 1] pads [1, 0, 0, 0] {scale = 2.500000e-01 : f32}
   %2 = npu.pool sum %x kernel [2, 2] strides [1, 3] dilations [1, 1] pads [1, 0, 0, 0] {scale = 0.25 : f32}

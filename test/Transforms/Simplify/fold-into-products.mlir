@@ -124,3 +124,32 @@ func.func @small_input(%x: tensor<1x1x2x1xf32>) -> tensor<1x1x1x1xf32> {
       : (tensor<1x1x2x1xf32>, tensor<1x3x3x1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x1x1x1xf32>
   return %y : tensor<1x1x1x1xf32>
 }
+
+// -----
+
+// Three heads share each set of keys, so their rows make one product.
+// CHECK-LABEL: @grouped_queries
+// CHECK-NOT:   npu.elementwise
+// CHECK:       npu.matmul {{.*}} (tensor<2x15x8xf32>, tensor<2x7x8xf32>, {{.*}}) -> tensor<2x15x7xf32>
+// CHECK-NEXT:  npu.reshape {{.*}} -> tensor<6x5x7xf32>
+func.func @grouped_queries(%q: tensor<6x5x8xf32>, %k: tensor<2x1x7x8xf32>) -> tensor<6x5x7xf32> {
+  %one = npu.constant dense<1.> : tensor<7xf32>
+  %0 = npu.elementwise copy %k : (tensor<2x1x7x8xf32>) -> tensor<2x3x7x8xf32>
+  %1 = npu.reshape %0 : (tensor<2x3x7x8xf32>) -> tensor<6x7x8xf32>
+  %2 = npu.matmul %q, %1, %one, %one : (tensor<6x5x8xf32>, tensor<6x7x8xf32>, tensor<7xf32>, tensor<7xf32>) -> tensor<6x5x7xf32>
+  return %2 : tensor<6x5x7xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @positions_by_frequencies
+// CHECK:       npu.elementwise mul {{.*}} (tensor<1x5x1xf32>, tensor<1x1x2xf32>) -> tensor<1x5x2xf32>
+// CHECK-NOT:   npu.matmul
+func.func @positions_by_frequencies(%p: tensor<1x5x1xi32>) -> tensor<1x5x2xf32> {
+  %rates = npu.constant dense<[[[1.], [0.01]]]> : tensor<1x2x1xf32>
+  %one = npu.constant dense<1.> : tensor<2xf32>
+  %zero = npu.constant dense<0.> : tensor<2xf32>
+  %0 = npu.elementwise copy %p : (tensor<1x5x1xi32>) -> tensor<1x5x1xf32>
+  %1 = npu.matmul %0, %rates, %one, %zero : (tensor<1x5x1xf32>, tensor<1x2x1xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<1x5x2xf32>
+  return %1 : tensor<1x5x2xf32>
+}

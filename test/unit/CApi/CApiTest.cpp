@@ -197,3 +197,78 @@ TEST(CApi, SeparateDevicesRunInSeparateThreads) {
                   (std::array{x + 1.0, 6.0 * x}));
     });
 }
+
+/// Adds its input of so many floats to a state, and gives the sums.
+static Program runningSums(int64_t count) {
+  auto floatsAt = [](Memory memory, int64_t address) {
+    return Operand{
+        memory, address, OperandFormat::of(Format::float32()), {0, 0, 0, 4}};
+  };
+  Extents extents = {1, 1, 1, count};
+  Operand state = floatsAt(Memory::Dram, 0), port = floatsAt(Memory::Dram, 64),
+          a = floatsAt(Memory::Neuron, 0), b = floatsAt(Memory::Neuron, 64);
+  Program program;
+  program.instructions = {
+      {Load{{extents, state, a}}},
+      {Load{{extents, port, b}}},
+      {Vector{VectorOp::Add, false, extents, {}, a, b, {}, a}},
+      {Store{{extents, a, state}}},
+      {Store{{extents, a, port}}}};
+  program.inputs = {{{"x", HostType::Float32, {count}, {0}}, {}, count, 0, 64}};
+  program.outputs = {
+      {{"y", HostType::Float32, {count}, {0}}, {}, count, 0, 64}};
+  program.lasting = {{"sums", 0, 0, 16}};
+  program.entry.dims = {{"n", count}};
+  return program;
+}
+
+TEST(CApi, EntryPointsShareTheirState) {
+  std::vector<uint8_t> bytes = serialize({runningSums(1), runningSums(4)});
+  shiftnpu_device *device = nullptr;
+  ASSERT_EQ(
+      messageOf(shiftnpu_load_memory(bytes.data(), bytes.size(), &device)), "");
+  auto add = [&](std::vector<float> x) {
+    EXPECT_EQ(messageOf(shiftnpu_write(device, "x", SHIFTNPU_FLOAT32, x.data(),
+                                       x.size())),
+              "");
+    EXPECT_EQ(messageOf(shiftnpu_run(device)), "");
+    EXPECT_EQ(shiftnpu_output(device, 0)->shape[0], std::ssize(x));
+    EXPECT_EQ(messageOf(shiftnpu_read(device, "y", SHIFTNPU_FLOAT32, x.data(),
+                                      x.size())),
+              "");
+    return x;
+  };
+  add({1, 2, 3, 4});
+  EXPECT_EQ(add({10}), std::vector<float>{11});
+  EXPECT_EQ(add({1, 1, 1, 1}), (std::vector<float>{12, 3, 4, 5}));
+  const shiftnpu_statistics *last = nullptr, *second = nullptr;
+  EXPECT_EQ(messageOf(shiftnpu_get_statistics(device, &last)), "");
+  EXPECT_EQ(messageOf(shiftnpu_get_entry_statistics(device, 1, &second)), "");
+  EXPECT_EQ(last, second);
+  EXPECT_STREQ(shiftnpu_entry_name(device, 1), "n=4");
+  EXPECT_EQ(messageOf(shiftnpu_reset_state(device)), "");
+  EXPECT_EQ(add({10}), std::vector<float>{10});
+
+  std::array<float, 2> two = {};
+  int64_t size = 2;
+  EXPECT_EQ(messageOf(shiftnpu_write_shaped(device, "x", SHIFTNPU_FLOAT32, &two,
+                                            1, &size)),
+            "");
+  EXPECT_EQ(
+      messageOf(shiftnpu_run(device)),
+      "no entry point fits: input 'x' is 2, and the program takes 1 or 4; "
+      "--dim compiles for other sizes");
+  shiftnpu_free(device);
+}
+
+TEST(CApi, RefusesWhatWouldSpoilAState) {
+  Program straddling = runningSums(5), other = runningSums(4);
+  EXPECT_EQ(toString(verify(straddling)),
+            "lasting region 'sums' overlaps a constant, a port, a check, or an "
+            "operand that reaches past it (I8)");
+  other.lasting[0].bytes = 32;
+  EXPECT_EQ(
+      toString(verifyBinary({runningSums(1), other})),
+      "entry point 'n=4': its target, constants, lasting regions or ports "
+      "are not those of the first (I8)");
+}

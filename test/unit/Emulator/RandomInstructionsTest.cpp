@@ -233,16 +233,16 @@ InstructionBody Generator::instruction() {
 /// Contents for both buffers, tables from narrow to absurdly wide, and
 /// functions.
 Segment Generator::noise() {
-  Segment segment;
-  while (std::ssize(segment.bytes) < 2 * bufferBytes) {
+  std::vector<uint8_t> bytes;
+  while (std::ssize(bytes) < 2 * bufferBytes) {
     auto word = random.pick<int64_t>({random.between(0, UINT32_MAX),
                                       random.between(0, 9),
                                       encodeFloat(random.real(-2, 2))});
     for (int byte = 0; byte < 4; ++byte)
-      segment.bytes.push_back(word >> (8 * byte));
+      bytes.push_back(word >> (8 * byte));
   }
   for (int spread : {1, 3, 3, 3, 5, 9, 30, 127})
-    llvm::append_range(segment.bytes, random.table(9, spread).exponents);
+    llvm::append_range(bytes, random.table(9, spread).exponents);
   for (int64_t n = 0; n < functionRegisters; ++n) {
     PiecewiseLinear function{
         static_cast<int16_t>(random.pick<int64_t>(
@@ -252,10 +252,9 @@ Segment Generator::noise() {
          llvm::concat<float>(function.slopes, function.intercepts))
       number = random.real(-2, 2);
     llvm::append_range(
-        segment.bytes,
-        llvm::bit_cast<std::array<uint8_t, sizeof(function)>>(function));
+        bytes, llvm::bit_cast<std::array<uint8_t, sizeof(function)>>(function));
   }
-  return segment;
+  return {0, 0, bytes};
 }
 
 Program Generator::generate() {

@@ -51,7 +51,7 @@ struct TwoLayers : testing::Test {
 } // namespace
 
 TEST_F(TwoLayers, TheCheapestPlanWithinANoise) {
-  Choices choices(Target(), groups, layers, {});
+  Choices choices(CountedRuns(parsed.model, Target()), groups, layers, {});
   Planner planner(choices);
   EXPECT_EQ(choicesOf(planner.withinNoise(11)), (std::array{0, 0, 0}));
   EXPECT_EQ(choicesOf(planner.withinNoise(3)), (std::array{0, 1, 0}));
@@ -62,7 +62,7 @@ TEST_F(TwoLayers, TheCheapestPlanWithinANoise) {
 }
 
 TEST_F(TwoLayers, TheBestPlanWithinPasses) {
-  Choices choices(Target(), groups, layers, {});
+  Choices choices(CountedRuns(parsed.model, Target()), groups, layers, {});
   Planner planner(choices);
   EXPECT_EQ(choicesOf(planner.withinCost(&Totals::passesPerMac, 1.4)),
             (std::array{0, 0, 0}));

@@ -43,6 +43,9 @@ inline int64_t windowCount(int64_t paddedInput, int64_t kernel, int64_t stride,
   return paddedInput < span ? 0 : (paddedInput - span) / stride + 1;
 }
 
+/// As a list in brackets. MLIR's own printer keeps only seven digits of each.
+void printExactly(mlir::AsmPrinter &printer, llvm::ArrayRef<float> numbers);
+
 template <NamedEnum E>
 mlir::FailureOr<E> parseKeywordAs(mlir::AsmParser &parser) {
   llvm::SMLoc location = parser.getCurrentLocation();

@@ -37,8 +37,11 @@ assignFormats(QuantizeContext &context,
   std::vector<TableOption> tables =
       listTables(context, interpreter, evaluator->inputs, *profile);
   evaluator->stream = Stream::record(*evaluator);
-  FailureOr<FittedModel> best = search(
-      *evaluator, Choices(CountedRuns(context), groups, layers, tables), inFloat);
+  FailureOr<FittedModel> best =
+      search(*evaluator,
+             Choices(CountedRuns(context.model, context.target), groups, layers,
+                     tables),
+             inFloat);
   if (succeeded(best) && inFloat.empty()) {
     // The conversions that were inserted have profiles too.
     recordTensors(context, *profile);

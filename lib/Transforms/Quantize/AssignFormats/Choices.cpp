@@ -14,9 +14,9 @@ using namespace npu::quantizer;
 /// choices with equal cycles the one with less work and energy wins.
 static constexpr double hiddenShare = 0.05;
 
-CountedRuns::CountedRuns(const QuantizeContext &context)
-    : target(context.target) {
-  auto module = context.model->getParentOfType<ModuleOp>();
+CountedRuns::CountedRuns(func::FuncOp model, const Target &target)
+    : target(target) {
+  auto module = model->getParentOfType<ModuleOp>();
   std::vector<EntryPoint> entries = getPlannedEntries(module);
   if (entries.empty() || !entries[0].cache)
     return;
@@ -30,8 +30,8 @@ CountedRuns::CountedRuns(const QuantizeContext &context)
       2;
   decoding = makeEntry(module, middle, inDecoding);
   if (decoding)
-    ownShare = static_cast<double>(tokens) /
-               static_cast<double>(newTokensOf(context.model));
+    ownShare =
+        static_cast<double>(tokens) / static_cast<double>(newTokensOf(model));
 }
 
 /// Of moving and converting a group's tensors.

@@ -29,7 +29,7 @@ struct Totals {
 /// weights and not for the passes, and as many tokens of a prompt.
 class CountedRuns {
 public:
-  explicit CountedRuns(const QuantizeContext &context);
+  CountedRuns(mlir::func::FuncOp model, const Target &target);
 
   const Target &target;
 

@@ -4,8 +4,8 @@
 
 #include "AssignFormats/FloatProducts.h"
 #include "Common/Goal.h"
-#include "npu/Transforms/Entries.h"
 #include "Common/Request.h"
+#include "npu/Transforms/Entries.h"
 #include "npu/Transforms/Partition.h"
 
 #include "npu/Support/Error.h"
