@@ -56,7 +56,10 @@ def calibration_text(model: Any, tokenizer: Any, length: int) -> NDArray[np.int6
     for place in range(1, length):
         with torch.no_grad():
             result = model(tokens[:, -1:], past_key_values=cache, use_cache=True)
-        drawn, cache = torch.multinomial(result.logits[:, -1].softmax(-1), 1), result.past_key_values
+        drawn, cache = (
+            torch.multinomial(result.logits[:, -1].softmax(-1), 1),
+            result.past_key_values,
+        )
         for sample, row in enumerate(rows):
             if place < len(row):
                 drawn[sample] = row[place]

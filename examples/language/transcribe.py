@@ -187,7 +187,10 @@ class Whisper:
             context=self.context,
             dim={"sequence_length": [1, len(self.start)]},
         )
-        for name, compiled in ("decoder", decoder), ("encoder", shiftnpu.compile(encoder, features)):
+        for name, compiled in (
+            ("decoder", decoder),
+            ("encoder", shiftnpu.compile(encoder, features)),
+        ):
             compiled.save(folder / f"{name}.npu")
             print(f"The {name}:\n{compiled.summary}", file=sys.stderr)
 
@@ -197,7 +200,9 @@ class Whisper:
             print(f"Exporting and compiling into {folder}, which takes minutes.", file=sys.stderr)
             given = [read_wav(path, self.rate) for path in calib]
             self.compile(given or calibration_speech(self.rate), folder)
-        return [shiftnpu.InferenceSession(folder / f"{part}.npu") for part in ("encoder", "decoder")]
+        return [
+            shiftnpu.InferenceSession(folder / f"{part}.npu") for part in ("encoder", "decoder")
+        ]
 
 
 def main() -> None:
@@ -207,7 +212,9 @@ def main() -> None:
     parser.add_argument("wav", type=Path)
     parser.add_argument("--model", default="openai/whisper-tiny")
     parser.add_argument("--calib", type=Path, nargs="+", default=(), help="typical WAV files")
-    parser.add_argument("--work", type=Path, help="where the binaries are kept (default: build/NAME)")
+    parser.add_argument(
+        "--work", type=Path, help="where the binaries are kept (default: build/NAME)"
+    )
     args = parser.parse_args()
     whisper = Whisper(args.model)
     try:

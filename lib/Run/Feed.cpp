@@ -131,7 +131,8 @@ Error Feed::bindChecked(const Dataset &dataset) {
 }
 
 Expected<Feed> Feed::bind(Session &session, const Dataset &dataset,
-                          llvm::ArrayRef<Feedback> feedback, RandomState random) {
+                          llvm::ArrayRef<Feedback> feedback,
+                          RandomState random) {
   Feed feed(session);
   const Program &program = session.binary[0];
   for (const Feedback &pattern : feedback)
@@ -147,7 +148,8 @@ Expected<Feed> Feed::bind(Session &session, const Dataset &dataset,
   for (auto [index, port] : llvm::enumerate(feed.inputPorts))
     if (feed.isGiven[index])
       ports.push_back(port);
-  if (Error error = Samples::bind(dataset, ports, random).moveInto(feed.samples))
+  if (Error error =
+          Samples::bind(dataset, ports, random).moveInto(feed.samples))
     return error;
   if (Error error = feed.bindChecked(dataset))
     return error;

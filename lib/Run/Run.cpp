@@ -120,7 +120,8 @@ static Error runSamples(const RunOptions &options, const Binary &binary,
                      options.input);
   }
   Session session(binary, options.emulator);
-  Expected<Feed> feed = Feed::bind(session, **dataset, options.feedback, {options.seed});
+  Expected<Feed> feed =
+      Feed::bind(session, **dataset, options.feedback, {options.seed});
   if (!feed)
     return feed.takeError();
   if (options.resetEvery > 0)

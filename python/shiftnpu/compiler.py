@@ -38,7 +38,16 @@ class Options(PipelineOptions, total=False):
 
 
 #: The options that take several values. The tool would keep only the last value of any other.
-REPEATED = (*REPEATED_FLAGS, "shape", "dim", "state", "inputs", "outputs", "image_mean", "image_std")
+REPEATED = (
+    *REPEATED_FLAGS,
+    "shape",
+    "dim",
+    "state",
+    "inputs",
+    "outputs",
+    "image_mean",
+    "image_std",
+)
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,13 @@ assert elements < json.loads(Path("stats.json").read_text())["state_bytes"] <= 2
 twice = run(np.concatenate([tokens, tokens]), "--reset-every", 1)
 assert np.array_equal(twice, np.concatenate([at_once, at_once]))
 np.savez("long.npz", input_ids=decoder.text(3, 67))
-refuses("sample 2: the cache has room for 200 tokens, and 67 more would follow 134", "npu-run", "model.npu", "--input", "long.npz")
+refuses(
+    "sample 2: the cache has room for 200 tokens, and 67 more would follow 134",
+    "npu-run",
+    "model.npu",
+    "--input",
+    "long.npz",
+)
 
 # A mask and positions are checked, since the device makes its own.
 steps = tokens[..., :6].reshape(2, 1, 3)
@@ -61,7 +67,13 @@ given = {"attention_mask": np.ones((2, 1, 6)), "position_ids": np.arange(6).resh
 assert np.array_equal(run(steps, **given), singly[:6])
 for name in given:
     np.savez("padded.npz", input_ids=steps, **{name: 0 * given[name]})
-    refuses(f"input '{name}' has 0 where the device makes 1", "npu-run", "model.npu", "--input", "padded.npz")
+    refuses(
+        f"input '{name}' has 0 where the device makes 1",
+        "npu-run",
+        "model.npu",
+        "--input",
+        "padded.npz",
+    )
 
 # Each stage is text that compiles to the same binary, and so is the binary.
 for stage in "float", "quantized", "isa":
@@ -82,7 +94,9 @@ for goal in 0.8, 0.98:
     assert np.mean(run(fresh, "--reset-every", 1).argmax(1) == likeliest) > goal - 0.01
     sizes.append(entry_points()["tokens=48,context=64"]["weight_bytes"])
 assert sizes[0] < 0.75 * sizes[1]
-refuses("the array is 3x1x67, but the model takes 1x48", "npu-run", "model.npu", "--input", "long.npz")
+refuses(
+    "the array is 3x1x67, but the model takes 1x48", "npu-run", "model.npu", "--input", "long.npz"
+)
 
 # With its shapes given, the cache is the host's, as any other input is.
 shapes = ["past_key_values.*=1x2x5x16", "*_ids=1x1", "attention_mask=1x6"]

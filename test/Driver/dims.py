@@ -51,8 +51,20 @@ stats = json.loads(succeeds("npu-run", "model.npu", "--stats=-", "--entry", "bat
 assert [entry["dims"] for entry in stats["entry_points"]] == [{"batch": n} for n in (1, 2, 4)]
 assert stats["cycles"] == stats["entry_points"][1]["cycles"] > stats["entry_points"][0]["cycles"]
 np.savez("three.npz", x0=data[:, :3])
-refuses("input 'x0' is 3x3x12x12, and the program takes 1x3x12x12 or 2x3x12x12 or", "npu-run", "model.npu", "--input", "three.npz")
-refuses("no entry point 'batch=3'; it has batch=1 and batch=2", "npu-run", "model.npu", "--entry", "batch=3")
+refuses(
+    "input 'x0' is 3x3x12x12, and the program takes 1x3x12x12 or 2x3x12x12 or",
+    "npu-run",
+    "model.npu",
+    "--input",
+    "three.npz",
+)
+refuses(
+    "no entry point 'batch=3'; it has batch=1 and batch=2",
+    "npu-run",
+    "model.npu",
+    "--entry",
+    "batch=3",
+)
 
 # Pads and the mean's factor differ by size, and so do the devices' shares.
 succeeds(*COMPILE, "--dim", "height=7,20", "--dim", "batch=1,3", "--devices", 2)
@@ -69,7 +81,9 @@ g = Graph(samples=32)
 x = g.input(1, 24, 32)
 x = g.Add(x, g.Slice(g.weights(64, 32), ints(0), g.Shape(x, start=1, end=2), ints(0)))
 query, key, value = (g.MatMul(x, g.weights(32, 32) / 8) for _ in range(3))
-x = g.Add(x, g.MatMul(g.Softmax(g.Mul(g.MatMul(query, g.Transpose(key, perm=[0, 2, 1])), 0.2)), value))
+x = g.Add(
+    x, g.MatMul(g.Softmax(g.Mul(g.MatMul(query, g.Transpose(key, perm=[0, 2, 1])), 0.2)), value)
+)
 save(g, g.MatMul(g.ReduceMean(x, ints(1), keepdims=0), g.weights(32, 16)), "", "length", "")
 succeeds(*COMPILE, "--dim", "length=16,32,40", "--min-db", 30)
 for length in 16, 32, 40:
@@ -83,6 +97,8 @@ refuses("at length=64 reaches", *COMPILE, "--dim", "length=2,64")
 
 # An unrolled loop is another graph at each length.
 g = Graph(samples=8)
-steps, _ = g.RNN(g.input(4, 1, 8), g.weights(1, 8, 8), g.weights(1, 8, 8) / 4, hidden_size=8, outputs=2)
+steps, _ = g.RNN(
+    g.input(4, 1, 8), g.weights(1, 8, 8), g.weights(1, 8, 8) / 4, hidden_size=8, outputs=2
+)
 save(g, steps, "length", "", "")
 refuses("compile each size on its own (at length=9)", *COMPILE, "--dim", "length=4,9")

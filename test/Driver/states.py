@@ -24,7 +24,10 @@ def save(g, states, **results):
 def float_stream(states):
     session, results = session_of("model.onnx"), []
     feed = {
-        name: np.zeros([1 if size == "batch" else size for size in shape], helper.tensor_dtype_to_np_dtype(element))
+        name: np.zeros(
+            [1 if size == "batch" else size for size in shape],
+            helper.tensor_dtype_to_np_dtype(element),
+        )
         for name, (element, shape) in states.items()
     }
     for x in np.load("test.npz")["x0"]:
@@ -41,7 +44,9 @@ KEEP = ("--state", "next_*=*")
 g = Graph(samples=160)
 frames = g.Concat("frames", g.input(1, 8, 2, 6), axis=2)
 features = g.Flatten(g.Relu(g.Conv(frames, g.weights(16, 8, 5, 3) / 10)))
-cell = g.Tanh(g.Add(g.MatMul(features, g.weights(64, 32) / 8), g.MatMul("cell", g.weights(32, 32) / 8)))
+cell = g.Tanh(
+    g.Add(g.MatMul(features, g.weights(64, 32) / 8), g.MatMul("cell", g.weights(32, 32) / 8))
+)
 states = {"frames": (1, [1, 8, 3, 6]), "cell": (1, ["batch", 32])}
 kept = g.Slice(frames, ints(2), ints(5), ints(2))
 save(g, states, y=g.MatMul(cell, g.weights(32, 10)), next_frames=kept, next_cell=cell)
@@ -60,7 +65,14 @@ assert np.array_equal(afresh[:30], got["y"][:30]) and not np.array_equal(afresh[
 refuses("the model has no output 'later'", *COMPILE, "--state", "later=cell")
 refuses("the model has no input 'h'", *COMPILE, "--state", "next_cell=h")
 refuses("names 'cell' twice", *COMPILE, *KEEP, "--state", "y=cell")
-refuses("output 'y' is 1x10, but its state 'cell' is 1x32", *COMPILE, "--state", "y=cell", "--state", "next_frames=frames")
+refuses(
+    "output 'y' is 1x10, but its state 'cell' is 1x32",
+    *COMPILE,
+    "--state",
+    "y=cell",
+    "--state",
+    "next_frames=frames",
+)
 refuses("both names in 'next_*=cell' need as many `*`", *COMPILE, "--state", "next_*=cell")
 refuses("--context: the model has no cache that grows", *COMPILE, *KEEP, "--context", 8)
 

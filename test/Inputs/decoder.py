@@ -25,16 +25,22 @@ def save(path="model.onnx", window=None, is_causal=True):
 
     def cached(new, part):
         g.nodes.append(
-            helper.make_node("Concat", [f"past_key_values.{part}", new], [f"present.{part}"], axis=2)
+            helper.make_node(
+                "Concat", [f"past_key_values.{part}", new], [f"present.{part}"], axis=2
+            )
         )
-        repeated = g.Expand(g.Unsqueeze(f"present.{part}", ints(2)), ints(1, 1, HEADS // GROUPS, 1, 1))
+        repeated = g.Expand(
+            g.Unsqueeze(f"present.{part}", ints(2)), ints(1, 1, HEADS // GROUPS, 1, 1)
+        )
         return g.Reshape(repeated, ints(0, HEADS, -1, DEPTH))
 
     def norm(x):
         return g.LayerNormalization(x, np.ones(WIDTH, "f"))
 
     rates = np.float32(100.0 ** -np.linspace(0, 1, DEPTH // 2))
-    angles = g.MatMul(g.Unsqueeze(g.Cast("position_ids", to=1), ints(1, 3)), np.tile(rates, 2)[None])
+    angles = g.MatMul(
+        g.Unsqueeze(g.Cast("position_ids", to=1), ints(1, 3)), np.tile(rates, 2)[None]
+    )
     cos, sin = g.Cos(angles), g.Sin(angles)
     held, total = (
         g.Gather(g.Shape(name), np.int64(axis))

@@ -13,7 +13,8 @@ public:
   /// zeros if the data lacks it. Refuses shapes that no entry point takes, and
   /// a wrong value for a frozen input. The session must outlive the feed.
   static llvm::Expected<Feed> bind(Session &session, const Dataset &dataset,
-                                   llvm::ArrayRef<Feedback> feedback = {}, RandomState random = {});
+                                   llvm::ArrayRef<Feedback> feedback = {},
+                                   RandomState random = {});
 
   size_t size() const { return samples.size(); }
   /// See Column::repeats.

@@ -59,7 +59,8 @@ HostArray madeInput(const Port &port, StateRole role, int64_t held,
 /// The same data, with samples for the inputs of a model that are states. A
 /// carried state that the data lacks comes from running the model on the
 /// samples in turn. A cache is empty, so that each sample is a whole sequence.
-/// The model must outlive the result, but not its columns. Null if it has no state.
+/// The model must outlive the result, but not its columns. Null if it has no
+/// state.
 std::unique_ptr<Dataset> withStates(const Dataset &data,
                                     mlir::func::FuncOp model);
 

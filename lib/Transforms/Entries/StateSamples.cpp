@@ -131,9 +131,10 @@ StateDataset::columns(ArrayRef<Port> ports) const {
       continue;
     }
     if (!stateAt(input)) {
-      all.push_back({count, [drawn = port](size_t sample) -> Expected<HostArray> {
-                       return drawRandomInput(drawn, {0, sample});
-                     }});
+      all.push_back(
+          {count, [drawn = port](size_t sample) -> Expected<HostArray> {
+             return drawRandomInput(drawn, {0, sample});
+           }});
       continue;
     }
     StateRole role = stateAt(input).getRole();
@@ -152,7 +153,8 @@ StateDataset::columns(ArrayRef<Port> ports) const {
 
 std::unique_ptr<Dataset> npu::withStates(const Dataset &data,
                                          func::FuncOp model) {
-  if (llvm::none_of(model.getArguments(), [](Value value) { return stateOf(value); }))
+  if (llvm::none_of(model.getArguments(),
+                    [](Value value) { return stateOf(value); }))
     return nullptr;
   return std::make_unique<StateDataset>(data, model);
 }

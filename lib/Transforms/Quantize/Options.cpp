@@ -221,7 +221,8 @@ Error QuantizeOptions::open(const ImageOptions &images) {
 }
 
 bool npu::isLenient(const QuantizeOptions &options) {
-  return !options.minDb && !options.minAgreement && quantizer::limitsFormats(options);
+  return !options.minDb && !options.minAgreement &&
+         quantizer::limitsFormats(options);
 }
 
 double npu::goalDb(const QuantizeOptions &options) {

@@ -10,7 +10,9 @@ enter_scratch_folder()
 g = Graph()
 x = g.Tanh(g.Add(g.MatMul(g.Exp(g.input(2, 8)), g.weights(8, 8)), g.input(2, 8)))
 model = g.model(g.Abs(x))
-for node, modules in zip(model.graph.node, (["act"], ["block", "block.fc"], ["block", "block.fc"], []), strict=False):
+for node, modules in zip(
+    model.graph.node, (["act"], ["block", "block.fc"], ["block", "block.fc"], []), strict=False
+):
     node.name = f"node_{node.op_type.lower()}_7"
     node.metadata_props.add(key="pkg.torch.onnx.name_scopes", value=repr(["", *modules, "own"]))
 onnx.save(model, "model.onnx")

@@ -73,9 +73,10 @@ LogicalResult QuantizeContext::bindSamples() const {
     return success();
   cache = SampleCache(model);
   std::unique_ptr<Dataset> completed = withStates(*options.calibration, model);
-  if (llvm::Error error = Samples::bind(completed ? *completed : *options.calibration,
-                                        getInputPorts(model))
-                              .moveInto(cache.samples))
+  if (llvm::Error error =
+          Samples::bind(completed ? *completed : *options.calibration,
+                        getInputPorts(model))
+              .moveInto(cache.samples))
     return failInData(std::move(error));
   cache.dataset = options.calibration;
   return success();
