@@ -22,7 +22,8 @@ def Isa_Dialect : Dialect {
 
     An operand is a buffer and an offset in it, or an immediate number. Formats
     are `f32`, `i32`, fixed point such as `s8<4>` and `u16<0>` with the point in
-    brackets, and `power<bits, code bits, terms, point, rounding, table register>`.
+    brackets, `fixed<bits, terms, point>` for a multiplier's weights (N11), and
+    `power<bits, code bits, terms, point, rounding, table register>`.
     Any instruction may name its `device`, and its `layer` by its place in the
     program's list.
 

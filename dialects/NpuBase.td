@@ -290,6 +290,19 @@ def Npu_FixedType : TypeDef<Npu_Dialect, "Fixed"> {
   let genVerifyDecl = 1;
 }
 
+def Npu_FixedTermsType : TypeDef<Npu_Dialect, "FixedTerms"> {
+  let mnemonic = "fixed_terms";
+  let summary = "Constant weights for a multiplier cell (N11)";
+  let description = [{
+    The bits of a term, the number of terms, and the point:
+    `!npu.fixed_terms<4, 2, 0>` is the sum of two signed 4-bit integers. One term
+    of 8 bits is `!npu.fixed`.
+  }];
+  let parameters = (ins "unsigned":$bits, "unsigned":$terms, "int":$point);
+  let assemblyFormat = "`<` $bits `,` $terms `,` $point `>`";
+  let genVerifyDecl = 1;
+}
+
 def Npu_PowerType : TypeDef<Npu_Dialect, "Power"> {
   let mnemonic = "power";
   let summary = "A sum of power terms (N1, N7)";
@@ -318,6 +331,8 @@ class Npu_Tensor<list<int> ranks = []>
     : Npu_TensorOf<[F32, I32, Npu_FixedType, Npu_PowerType], ranks>;
 class Npu_RealTensor<list<int> ranks = []>
     : Npu_TensorOf<[F32, Npu_FixedType, Npu_PowerType], ranks>;
+class Npu_WeightTensor<list<int> ranks>
+    : Npu_TensorOf<[F32, Npu_FixedType, Npu_FixedTermsType, Npu_PowerType], ranks>;
 class Npu_PlainTensor<list<int> ranks = []>
     : Npu_TensorOf<[F32, I32, Npu_FixedType], ranks>;
 

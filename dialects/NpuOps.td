@@ -97,7 +97,8 @@ def Npu_ConstantOp : Npu_Op<"constant", [ConstantLike]> {
     in the narrowest of `i8`, `i16` and `i32` that fits them.
   }];
   let arguments = (ins ElementsAttr:$value);
-  let results = (outs Npu_Tensor<>:$result);
+  let results = (outs Npu_TensorOf<[F32, I32, Npu_FixedType, Npu_FixedTermsType,
+                                    Npu_PowerType]>:$result);
   let assemblyFormat = "attr-dict $value custom<ConstantType>(ref($value), type($result))";
   let builders = [OpBuilder<(ins "const Tensor &":$tensor)>];
   let extraClassDeclaration = [{ Tensor getTensor(); }];
@@ -111,12 +112,12 @@ def Npu_ConvOp : Npu_Op<"conv", [Npu_ClampedOpInterface, Npu_ProductOpInterface]
     `[O, KH, KW, C / groups]`. Pads are top, left, bottom and right. Scale and
     bias are constants.
 
-    Input and weights are both `f32`, or both quantized and at least one of them
-    power data (N6); the sum is then exact, and the rest is U5. `source_macs`
+    Input and weights are both `f32`, or both quantized as the target's cell
+    takes them (N6, N10); the sum is then exact, and the rest is U5. `source_macs`
     overrides the count where an importer added zero weights. `padding` is the
     value outside the input, converted to its format; with power data it is 0.
   }];
-  let arguments = (ins Npu_RealTensor<[4]>:$input, Npu_RealTensor<[4]>:$weights,
+  let arguments = (ins Npu_RealTensor<[4]>:$input, Npu_WeightTensor<[4]>:$weights,
                        Npu_TensorOf<[F32], [1, 2]>:$scale, Npu_TensorOf<[F32], [1]>:$bias,
                        Npu_Positive2:$strides, Npu_Positive2:$dilations, Npu_Pads:$pads,
                        DefaultValuedAttr<ConfinedAttr<I64Attr, [IntPositive]>, "1">:$groups,
@@ -145,7 +146,7 @@ def Npu_MatMulOp : Npu_Op<"matmul", [Npu_ClampedOpInterface, Npu_ProductOpInterf
     `[B, M, K]` by weights `[B or 1, N, K]` gives `[B, M, N]`. The weights may be
     computed. Formats, scale, bias and clamp are as for `npu.conv`.
   }];
-  let arguments = (ins Npu_RealTensor<[3]>:$input, Npu_RealTensor<[3]>:$weights,
+  let arguments = (ins Npu_RealTensor<[3]>:$input, Npu_WeightTensor<[3]>:$weights,
                        Npu_TensorOf<[F32], [1, 2]>:$scale, Npu_TensorOf<[F32], [1]>:$bias,
                        Npu_Bounds:$bounds, Npu_Macs:$source_macs);
   let results = (outs Npu_RealTensor<[3]>:$result);

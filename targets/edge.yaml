@@ -2,6 +2,8 @@
 # leave out takes the value of `edge`. docs/machine.md explains each key.
 name: edge
 
+cell: shift
+power_operand: either
 units: 32
 lanes: 32
 exponent_span: 8

@@ -2,6 +2,8 @@
 # leave out takes the value of `edge`. docs/machine.md explains each key.
 name: micro
 
+cell: shift
+power_operand: either
 units: 16
 lanes: 16
 exponent_span: 8

@@ -2,6 +2,8 @@
 # leave out takes the value of `edge`. docs/machine.md explains each key.
 name: server
 
+cell: shift
+power_operand: either
 units: 64
 lanes: 64
 exponent_span: 8

@@ -54,6 +54,9 @@ struct Flags {
               cl::desc("The file to write")};
   Text emit{"emit", cl::cat(results), Value("STAGE"),
             cl::desc("Stop at float, quantized or isa, and write MLIR")};
+  Texts against{
+      "against", cl::cat(results), Value("KEY=VALUE,..."),
+      cl::desc("Compare with other keys of the target, or other formats")};
   cl::opt<bool> printLayers{
       "print-layers", cl::cat(results),
       cl::desc("Print each layer's formats, error and cycles")};
@@ -111,6 +114,7 @@ Error readOptions(const Flags &flags, CompileOptions &options) {
 
   options.outputs = listOf(flags.outputs);
   options.inputs = listOf(flags.inputs);
+  options.against = listOf(flags.against);
   options.keepsRounding = flags.keepRounding;
   options.quantize.progress = progressBars();
 
@@ -160,7 +164,7 @@ Error writeFiles(const Flags &flags, const Compilation &result) {
 }
 
 Error run(const Flags &flags) {
-  if (flags.model.empty() || flags.output.empty())
+  if (flags.model.empty() || (flags.output.empty() && flags.against.empty()))
     return makeError("name a model and an output, as in: npu-compile "
                      "model.onnx --calib calib.npz -o model.npu");
   std::vector<std::string> outputs = {flags.output, flags.accuracy,

@@ -1,4 +1,7 @@
-"""Compile the Fashion-MNIST network two ways, and compare each with float: demo.py FOLDER"""
+"""Compile the Fashion-MNIST network two ways, and compare with float and with multipliers.
+
+demo.py FOLDER
+"""
 
 import json
 import os
@@ -55,6 +58,13 @@ def main() -> None:
     print(ROW.format("", "top-1", "passes a MAC", "cycles", "utilization", "weights"))
     print(*rows, sep="\n")
     print(f"\nOpen {folder / 'model.html'} to see each layer.")
+    print(
+        f"\nWould multipliers do better? {folder / 'cells.html'} will have each layer and a plot."
+    )
+    shell(
+        "npu-compile model.onnx --calib calib.npz --test test.npz --labels labels.npy"
+        " --report cells.html --against cell=int8 --against cell=int4"
+    )
 
 
 if __name__ == "__main__":

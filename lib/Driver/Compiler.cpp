@@ -1,6 +1,7 @@
 // Import before the pipeline, export after it, and diagnostics as messages.
 #include "npu/Driver/Compiler.h"
 
+#include "Against.h"
 #include "OtherSizes.h"
 #include "SizedImport.h"
 #include "npu/Dialect/Npu/Elements.h"
@@ -260,15 +261,13 @@ static llvm::Expected<Compilation> compileFile(llvm::MemoryBufferRef file,
   return compilation;
 }
 
-llvm::Expected<Compilation> compile(StringRef path,
-                                    const CompileOptions &options) {
-  auto file = readInput(path);
-  if (!file)
-    return file.takeError();
+static llvm::Expected<Compilation> compileOne(StringRef path,
+                                              llvm::MemoryBufferRef file,
+                                              const CompileOptions &options) {
   if (path.ends_with_insensitive(".mlir") ||
-      path.ends_with_insensitive(".mlirbc") || isBytecode(**file))
-    return compileFile(**file, nullptr, options);
-  llvm::Expected<Signature> signature = readSignature(**file);
+      path.ends_with_insensitive(".mlirbc") || isBytecode(file))
+    return compileFile(file, nullptr, options);
+  llvm::Expected<Signature> signature = readSignature(file);
   if (!signature)
     return signature.takeError();
   // Such outputs must be the reference's own integers. A model's roundings snap
@@ -277,13 +276,24 @@ llvm::Expected<Compilation> compile(StringRef path,
   if (signature->hasByteOutputs && !options.keepsRounding) {
     CompileOptions keeping = options;
     keeping.keepsRounding = true;
-    llvm::Expected<Compilation> kept =
-        compileFile(**file, &*signature, keeping);
+    llvm::Expected<Compilation> kept = compileFile(file, &*signature, keeping);
     if (kept)
       return kept;
     consumeError(kept.takeError());
   }
-  return compileFile(**file, &*signature, options);
+  return compileFile(file, &*signature, options);
+}
+
+llvm::Expected<Compilation> compile(StringRef path,
+                                    const CompileOptions &options) {
+  auto file = readInput(path);
+  if (!file)
+    return file.takeError();
+  auto with = [&](const CompileOptions &own) {
+    return compileOne(path, **file, own);
+  };
+  return options.against.empty() ? with(options)
+                                 : compileAgainst(options, with);
 }
 
 } // namespace npu

@@ -10,7 +10,8 @@ namespace npu {
 #define GEN_PASS_DEF_SETTARGETPASS
 #include "npu/Passes/Driver.h.inc"
 
-llvm::Expected<Target> TargetChoice::applyTo(Target target) const {
+llvm::Expected<Target> TargetChoice::applyTo(Target target,
+                                             StringRef origin) const {
   if (!name.empty())
     if (llvm::Error error = Target::load(name).moveInto(target))
       return error;
@@ -29,7 +30,7 @@ llvm::Expected<Target> TargetChoice::applyTo(Target target) const {
       return makeError("--set: expected KEY=VALUE, not '{0}'", setting);
     yaml += (key + ": " + value + "\n").str();
   }
-  return target.with(yaml, "--set");
+  return target.with(yaml, origin);
 }
 
 namespace {

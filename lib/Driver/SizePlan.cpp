@@ -238,7 +238,8 @@ Error Planner::listEntries() {
     for (const Shape &start : plan.sizes)
       for (int64_t size : own)
         longer.emplace_back(start).push_back(size);
-    if ((plan.sizes = longer).size() > maxEntryPoints)
+    plan.sizes = longer;
+    if (plan.sizes.size() > maxEntryPoints)
       return makeError("--dim: the sizes make more than the limit of {0} entry "
                        "points",
                        maxEntryPoints);
@@ -247,7 +248,8 @@ Error Planner::listEntries() {
     EntryPoint &entry = plan.entries.emplace_back();
     for (size_t dim = 0; dim < sizes.size() - (cache ? 1 : 0); ++dim)
       entry.dims.push_back({plan.dims[dim], sizes[dim]});
-    if ((entry.cache = cache))
+    entry.cache = cache;
+    if (entry.cache)
       std::tie(entry.cache->tokens, entry.cache->held) =
           std::pair(sizes[tokenDim], sizes.back());
   }

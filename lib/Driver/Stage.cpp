@@ -18,7 +18,7 @@ static bool isIsa(Operation *op) {
 }
 
 static bool isQuantized(Type type) {
-  return isa<FixedType, PowerType>(getElementTypeOrSelf(type));
+  return isa<FixedType, FixedTermsType, PowerType>(getElementTypeOrSelf(type));
 }
 
 static bool isVirtualBuffer(Operation *op) {

@@ -4,6 +4,7 @@
 #include "npu/Support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Unicode.h"
 
 using llvm::formatv;
 
@@ -75,6 +76,27 @@ static void printTest(const TestResult &test, llvm::raw_ostream &os) {
         os);
 }
 
+static void printAlternatives(llvm::ArrayRef<Alternative> alternatives,
+                              llvm::raw_ostream &os) {
+  std::vector<std::vector<std::string>> rows = tabulate(alternatives);
+  auto widthOf = [](const std::string &text) {
+    return std::max(llvm::sys::unicode::columnWidthUTF8(asPrintable(text)), 0);
+  };
+  std::vector<int> widths(rows[0].size());
+  for (const std::vector<std::string> &row : rows)
+    for (auto [width, text] : llvm::zip(widths, row))
+      width = std::max(width, widthOf(text));
+  os << "\n";
+  for (auto [index, row] : llvm::enumerate(rows)) {
+    (os << asPrintable(row[0])).indent(widths[0] - widthOf(row[0]));
+    for (auto [width, text] : llvm::drop_begin(llvm::zip(widths, row)))
+      os.indent(2 + width - widthOf(text)) << text;
+    if (row.size() == 1)
+      os << "  fails: " << asPrintable(alternatives[index - 1].failure);
+    os << "\n";
+  }
+}
+
 void printSummary(const Compilation &compilation, llvm::raw_ostream &os) {
   for (const FrozenInput &input : compilation.frozen)
     printLine("frozen",
@@ -95,6 +117,8 @@ void printSummary(const Compilation &compilation, llvm::raw_ostream &os) {
     printTest(*compilation.test, os);
   if (!compilation.binary.empty())
     printSummary(compilation.statistics, os);
+  if (!compilation.alternatives.empty())
+    printAlternatives(compilation.alternatives, os);
 }
 
 void printLayerCosts(const Statistics &statistics, llvm::raw_ostream &os) {
@@ -113,6 +137,37 @@ static llvm::json::Value toJson(double value) {
   if (std::isfinite(value))
     return value;
   return value > 0 ? "inf" : "-inf";
+}
+
+static llvm::json::Value toJson(const TestResult &test) {
+  return llvm::json::Object{
+      {"samples", test.samples},
+      {"db", toJson(test.db)},
+      {"worst", asUtf8(test.worst)},
+      {"agreement", test.agreement},
+      {"top1", test.top1},
+      {"float_top1", test.floatTop1},
+      {"divergence", test.divergence ? toJson(*test.divergence) : nullptr}};
+}
+
+static llvm::json::Value toJson(const Alternative &own) {
+  llvm::json::Object row{{"settings", asUtf8(own.settings)}};
+  if (!own.failure.empty()) {
+    row["error"] = asUtf8(own.failure);
+    return row;
+  }
+  const Statistics &statistics = own.statistics;
+  row["cell"] = nameOf(statistics.target.cell);
+  row["passes_per_mac"] = statistics.passesPerMac;
+  row["cycles"] = statistics.cycles;
+  row["energy_pj"] = statistics.energy.total();
+  row["area_mm2"] = statistics.area.total();
+  row["weight_bytes"] = statistics.weightBytes;
+  if (own.db)
+    row["db"] = toJson(*own.db);
+  if (own.test)
+    row["test"] = toJson(*own.test);
+  return row;
 }
 
 void writeAccuracy(const Compilation &compilation, llvm::raw_ostream &os) {
@@ -143,15 +198,12 @@ void writeAccuracy(const Compilation &compilation, llvm::raw_ostream &os) {
       result["divergence"] = toJson(*accuracy->outputs[0].divergence);
     }
   }
-  if (const std::optional<TestResult> &test = compilation.test)
-    result["test"] = Object{
-        {"samples", test->samples},
-        {"db", toJson(test->db)},
-        {"worst", asUtf8(test->worst)},
-        {"agreement", test->agreement},
-        {"top1", test->top1},
-        {"float_top1", test->floatTop1},
-        {"divergence", test->divergence ? toJson(*test->divergence) : nullptr}};
+  if (compilation.test)
+    result["test"] = toJson(*compilation.test);
+  if (!compilation.alternatives.empty())
+    result["against"] = llvm::json::Array(
+        llvm::map_range(compilation.alternatives,
+                        [](const Alternative &own) { return toJson(own); }));
   os << formatv("{0:2}\n", llvm::json::Value(std::move(result)));
 }
 
@@ -165,6 +217,7 @@ void writeReport(llvm::StringRef title, const Compilation &compilation,
       input.accuracy->layers[layer.name] = {layer.aloneDb, layer.accumulatedDb};
   }
   input.test = compilation.test;
+  input.alternatives = compilation.alternatives;
   writeReport(input, os);
 }
 

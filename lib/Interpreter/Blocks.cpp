@@ -35,8 +35,8 @@ std::vector<uint8_t> npu::liveTerms(const Tensor &weights,
       uint8_t &mask = masks[grid.of(channel, k)];
       for (unsigned term = 0; term < format.terms(); ++term)
         if ((mask >> term & 1) == 0 && !llvm::all_of(words, [&](Word word) {
-              return format.isPower() ? codec.isZeroTerm(word, term)
-                                      : codec.decode(word) == 0;
+              return format.isPacked() ? codec.isZeroTerm(word, term)
+                                       : codec.decode(word) == 0;
             }))
           mask |= 1U << term;
     }

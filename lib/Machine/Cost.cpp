@@ -137,13 +137,11 @@ static int64_t depthwiseGatherCycles(const Matrix &matrix, WeightBlock block,
          (cycles(block.size) + (x.output - 1) * cycles(newTaps(x, block)));
 }
 
-MatrixWork npu::workOf(const Matrix &matrix, const Target &target,
-                       int64_t mostTerms) {
+MatrixWork npu::workOf(const Matrix &matrix, const Target &target) {
   auto [y, x] = matrix.window;
   int64_t positions = matrix.window.positions();
   MatrixWork work;
   forEachBlock(matrix, target, [&](WeightBlock block, int64_t terms) {
-    terms = std::min(terms, mostTerms);
     int64_t passes = matrix.sideBySide ? 1 : terms;
     work.weightsRead += terms * matrix.lanes * block.size;
     work.updates += passes * matrix.lanes * positions;
@@ -165,8 +163,10 @@ int64_t npu::passesPerTerm(const Matrix &matrix, const Target &target) {
   };
   const OperandFormat &input = matrix.input.format,
                       &weights = matrix.weights.format;
-  return input.passes() * spans(input, matrix.inputSpans) * weights.passes() /
-         weights.terms * spans(weights, matrix.weightSpans);
+  return input.terms * input.passesPerTerm(cellNeuronBits) *
+         spans(input, matrix.inputSpans) *
+         weights.passesPerTerm(target.cellWeightBits()) *
+         spans(weights, matrix.weightSpans);
 }
 
 static Cost cost(const Matrix &matrix, const Target &target) {

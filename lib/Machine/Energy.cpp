@@ -1,6 +1,7 @@
 // The energy of an instruction, from the target's table of events.
 #include "npu/Machine/Energy.h"
 
+#include "npu/Machine/Area.h"
 #include "npu/Machine/Box.h"
 #include "npu/Machine/Encoding.h"
 
@@ -59,45 +60,35 @@ static double dramAccess(int64_t bytes, const Target &target) {
   return times(bytes, target.energy.dram / 8);
 }
 
-namespace {
-
-/// How an array makes one product of a MatrixWork.
-struct Datapath {
-  double product;
-  int64_t passes = 1;
-  int64_t neuronBits = 8;
-  int64_t weightBits = 8;
-};
-
-} // namespace
-
-static Energy arrayEnergy(const MatrixWork &work, const Datapath &path,
-                          const Target &target) {
-  double add = target.energy.add32;
-  int64_t updates = work.updates * path.passes;
-  return {
-      .array = times(work.products, path.product + times(path.passes, add)),
-      .sram =
-          access(Memory::Neuron, work.neuronsRead * path.neuronBits, target) +
-          access(Memory::Weight, work.weightsRead * path.weightBits, target) +
-          access(Memory::Accumulator, 2 * updates * target.accumulatorBits,
-                 target)};
+/// Of one weight term by one neuron, apart from adding the products up.
+static double productEnergy(const Matrix &matrix, const Target &target) {
+  const EnergyTable &table = target.energy;
+  if (target.hasMultipliers())
+    return times(passesPerTerm(matrix, target),
+                 target.cell == Cell::Int4 ? table.multiply4 : table.multiply8);
+  const OperandFormat &neurons = matrix.input.format;
+  const OperandFormat &shifted =
+      neurons.isPower() ? matrix.weights.format : neurons;
+  // N6: two powers add their exponents.
+  return times(neurons.terms, shifted.isPower()   ? table.add8
+                              : shifted.bits == 8 ? table.shift8
+                                                  : table.shift16);
 }
 
 static Energy energy(const Matrix &matrix, const Target &target) {
-  const OperandFormat &neurons = matrix.input.format,
-                      &weights = matrix.weights.format;
-  const OperandFormat &shifted = neurons.isPower() ? weights : neurons;
-  const EnergyTable &table = target.energy;
-  // N6: two powers add their exponents.
-  double product = shifted.isPower()   ? table.add8
-                   : shifted.bits == 8 ? table.shift8
-                                       : table.shift16;
-  return arrayEnergy(workOf(matrix, target),
-                     {times(neurons.terms, product),
-                      passesPerTerm(matrix, target),
-                      neurons.bits * neurons.terms, weights.bits},
-                     target);
+  const OperandFormat &neurons = matrix.input.format;
+  MatrixWork work = workOf(matrix, target);
+  int64_t passes = passesPerTerm(matrix, target);
+  return {.array = times(work.products, productEnergy(matrix, target) +
+                                            times(passes, target.energy.add32)),
+          .sram =
+              access(Memory::Neuron,
+                     work.neuronsRead * neurons.bits * neurons.terms, target) +
+              access(Memory::Weight,
+                     work.weightsRead * matrix.weights.format.bits, target) +
+              access(Memory::Accumulator,
+                     2 * work.updates * passes * target.accumulatorBits,
+                     target)};
 }
 
 static double accessAll(llvm::ArrayRef<Box> boxes, const Target &target) {
@@ -204,21 +195,8 @@ Energy npu::energyOf(const Instruction &instruction, const Cost &cost,
   return sum;
 }
 
-Energy npu::int8EnergyOf(const Instruction &instruction, const Cost &cost,
-                         const Target &target, double weightBits) {
-  Energy sum = energyOf(instruction, cost, target);
-  if (const auto *matrix = std::get_if<Matrix>(&instruction.body)) {
-    Energy array = arrayEnergy(workOf(*matrix, target, /*mostTerms=*/1),
-                               {target.energy.multiply8}, target);
-    array.dram = sum.dram;
-    return array;
-  }
-  if (const auto *load = std::get_if<Load>(&instruction.body);
-      load && load->source.memory == Memory::Dram &&
-      load->result.memory == Memory::Weight) {
-    double growth = 8 / weightBits;
-    sum.sram *= growth;
-    sum.dram += dramAccess(cost.dramBytes, target) * (growth - 1);
-  }
-  return sum;
+double npu::leakageOf(int64_t cycles, const Target &target) {
+  double nanoseconds =
+      times(cycles, 1e3 / static_cast<double>(target.clockMhz));
+  return target.energy.leakage * Area::of(target).total() * nanoseconds;
 }

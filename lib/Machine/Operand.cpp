@@ -7,7 +7,7 @@ Format OperandFormat::resolve(llvm::ArrayRef<uint8_t> tableMemory) const {
   Format format = {kind, static_cast<unsigned>(bits), isSigned,
                    static_cast<int>(point), rounding};
   if (!isPower())
-    return format;
+    return format.withTerms(terms);
   int64_t codes = int64_t{1} << codeBits;
   for (int64_t term = 0; term < terms; ++term) {
     llvm::ArrayRef<uint8_t> entries =

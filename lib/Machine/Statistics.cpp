@@ -96,20 +96,8 @@ static void attributeCycles(const Program &program, Statistics &statistics) {
   }
 }
 
-/// The bits of a stored weight in each layer; 8 where it has none.
-static std::vector<double> weightBitsByLayer(const Program &program,
-                                             size_t layers) {
-  std::vector<double> bits(layers, 8);
-  for (const Instruction &instruction : program.instructions)
-    if (const auto *matrix = std::get_if<Matrix>(&instruction.body))
-      bits[instruction.layer] = static_cast<double>(
-          matrix->weights.format.bits * matrix->weights.format.terms);
-  return bits;
-}
-
 static void countInstructions(const Program &program, Statistics &statistics) {
   const Target &target = program.target;
-  std::vector weightBits = weightBitsByLayer(program, statistics.layers.size());
   for (auto [instruction, timing] :
        llvm::zip(program.instructions, statistics.timeline.timings)) {
     const Cost &cost = timing.cost;
@@ -125,16 +113,22 @@ static void countInstructions(const Program &program, Statistics &statistics) {
     count(statistics);
     count(layer);
     count(device);
-    Energy int8 =
-        int8EnergyOf(instruction, cost, target, weightBits[instruction.layer]);
-    statistics.int8Energy += int8;
-    layer.int8Energy += int8;
     device.busyCycles[llvm::to_underlying(cost.unit)] += cost.cycles;
     if (cost.dramBytes > 0)
       device.busCycles += cost.cycles;
   }
   for (const Fetch &fetch : statistics.timeline.fetches)
     statistics.devices[fetch.device].busCycles += fetch.end - fetch.start;
+}
+
+static void countLeakage(Statistics &statistics) {
+  const Target &target = statistics.target;
+  statistics.energy.leakage = leakageOf(statistics.cycles, target);
+  for (LayerStatistics &layer : statistics.layers)
+    layer.energy.leakage = leakageOf(layer.cycles, target);
+  for (DeviceStatistics &device : statistics.devices)
+    device.energy.leakage =
+        statistics.energy.leakage / static_cast<double>(target.devices);
 }
 
 static double ratio(double part, double whole) {
@@ -204,6 +198,7 @@ llvm::Expected<Statistics> npu::measure(const Program &program) {
                        .moveInto(statistics.intervalCycles))
     return error;
   statistics.target = target;
+  statistics.area = Area::of(target);
   statistics.timingOnly = program.timingOnly;
   statistics.entry = program.entry;
   for (const LastingRegion &region : program.lasting)
@@ -215,6 +210,7 @@ llvm::Expected<Statistics> npu::measure(const Program &program) {
 
   attributeCycles(program, statistics);
   countInstructions(program, statistics);
+  countLeakage(statistics);
   countMacs(program, statistics);
   statistics.links = countLinks(program, timeline);
   statistics.hostInput = countHost(program.inputs, target);

@@ -21,8 +21,20 @@ static void write(Json &json, const Figures &figures) {
     json.attribute("vector", figures.energy.vector);
     json.attribute("sram", figures.energy.sram);
     json.attribute("dram", figures.energy.dram);
+    json.attribute("leakage", figures.energy.leakage);
   });
-  json.attribute("int8_energy_pj", figures.int8Energy.total());
+}
+
+static void write(Json &json, const Area &area) {
+  json.attribute("area_mm2", area.total());
+  json.attributeObject("area_parts_mm2", [&] {
+    json.attribute("array", area.array);
+    json.attribute("accumulators", area.accumulators);
+    json.attribute("buffers", area.buffers);
+    json.attribute("output_stage", area.outputStage);
+    json.attribute("vector_unit", area.vectorUnit);
+    json.attribute("control", area.control);
+  });
 }
 
 static void write(Json &json, const LayerStatistics &layer) {
@@ -95,10 +107,12 @@ void npu::writeJson(llvm::ArrayRef<Statistics> entries, llvm::raw_ostream &out,
     json.attribute("timing_only", statistics.timingOnly);
     if (run.top1)
       json.attribute("top1", *run.top1);
+    json.attribute("cell", nameOf(statistics.target.cell));
     json.attribute("units", statistics.target.units);
     json.attribute("lanes", statistics.target.lanes);
     json.attribute("dram_bytes_per_cycle", statistics.target.dramBytesPerCycle);
     json.attribute("clock_mhz", statistics.target.clockMhz);
+    write(json, statistics.area);
     json.attribute("state_bytes", statistics.stateBytes);
     writeEntry(json, statistics);
     if (!hasEntryPoints(entries))
@@ -138,7 +152,10 @@ void npu::printSummary(llvm::ArrayRef<Statistics> entries,
     out << formatv("{0,-13}", label) << text << "\n";
   };
   line("target",
-       formatv("{0}, {1} x {2}{3}", target.name, target.units, target.lanes,
+       formatv("{0}, {1} x {2}{3}{4}", target.name, target.units, target.lanes,
+               target.hasMultipliers()
+                   ? formatv(" {0} multipliers", nameOf(target.cell)).str()
+                   : "",
                target.devices == 1
                    ? ""
                    : formatv(", {0} devices", target.devices).str()));
@@ -155,9 +172,10 @@ void npu::printSummary(llvm::ArrayRef<Statistics> entries,
   if (statistics.stateBytes > 0)
     line("state", bytesText(statistics.stateBytes));
   line("DRAM traffic", bytesText(statistics.dramBytes));
-  line("energy", formatv("{0} ({1} with int8 multipliers)",
-                         energyText(statistics.energy.total()),
-                         energyText(statistics.int8Energy.total())));
+  line("energy", energyText(statistics.energy.total()));
+  line("area", formatv("{0}, of which the array is {1}",
+                       areaText(statistics.area.total()),
+                       areaText(statistics.area.array)));
   if (entries.size() > 1)
     printEntryPoints(entries, run.runs, out);
   out << modelNotice << "\n";

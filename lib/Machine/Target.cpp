@@ -115,6 +115,32 @@ llvm::Error Target::verify() const {
   return llvm::Error::success();
 }
 
+llvm::Error Target::checkProduct(FormatKind neurons, FormatKind weights,
+                                 int64_t weightBits,
+                                 int64_t weightTerms) const {
+  using enum FormatKind;
+  if (hasMultipliers() && (neurons != Fixed || weights != Fixed))
+    return makeError("an {0} cell multiplies fixed point by fixed point (N10), "
+                     "not {1} by {2}",
+                     nameOf(cell), nameOf(neurons), nameOf(weights));
+  if (auto [low, high] = std::minmax(neurons, weights);
+      !hasMultipliers() && (low < Fixed || high != Power))
+    return makeError("a shift cell needs one power operand and another that is "
+                     "power or fixed (N6), not {0} and {1}",
+                     nameOf(neurons), nameOf(weights));
+  if (weights == Power)
+    return llvm::Error::success();
+  if (!hasMultipliers() && powerOperand == PowerOperand::Weights)
+    return makeError("a shift cell with `power_operand: weights` takes no "
+                     "fixed-point weights (N6)");
+  if (weightBits == 4 && cell != Cell::Int4)
+    return makeError("only an int4 cell takes 4-bit fixed-point weights (N11)");
+  if (weightTerms > 1 && !hasMultipliers())
+    return makeError("only a multiplier cell takes fixed-point weights of "
+                     "several terms (N11)");
+  return llvm::Error::success();
+}
+
 static std::string quoted(llvm::StringRef text) {
   if (llvm::all_of(text, llvm::isAlnum))
     return text.str();
@@ -154,12 +180,14 @@ std::string npu::listKeys(const Target &target, TargetSyntax syntax) {
   if (!links.empty())
     entries.push_back(entry("links", "[" + llvm::join(links, ", ") + "]"));
 
-  std::vector<std::string> events;
-  for (auto [key, member] : energyKeys)
-    if (target.energy.*member != edge.energy.*member)
-      events.push_back(entry(key, syntax.real(exactly(target.energy.*member))));
-  if (!events.empty())
-    entries.push_back(entry("energy", "{" + llvm::join(events, ", ") + "}"));
+  forEachTable([&](const char *name, auto table, auto keys, const char *) {
+    std::vector<std::string> figures;
+    for (auto [key, member] : keys)
+      if (double own = target.*table.*member; own != edge.*table.*member)
+        figures.push_back(entry(key, syntax.real(exactly(own))));
+    if (!figures.empty())
+      entries.push_back(entry(name, "{" + llvm::join(figures, ", ") + "}"));
+  });
   return llvm::join(entries, ", ");
 }
 

@@ -50,6 +50,8 @@ inline constexpr IntegerKey integerKeys[] = {
 
 /// Calls `visit(name, pointer to member)` for each key that names a choice.
 void forEachChoiceKey(auto visit) {
+  visit("cell", &Target::cell);
+  visit("power_operand", &Target::powerOperand);
   visit("accumulation", &Target::accumulation);
   visit("dependency", &Target::dependency);
   visit("topology", &Target::topology);
@@ -57,15 +59,17 @@ void forEachChoiceKey(auto visit) {
   visit("control", &Target::control);
 }
 
-struct EnergyKey {
+template <typename Table>
+struct TableKey {
   const char *name;
-  double EnergyTable::*member;
+  double Table::*member;
 };
 
-inline constexpr EnergyKey energyKeys[] = {
+inline constexpr TableKey<EnergyTable> energyKeys[] = {
     {"add8", &EnergyTable::add8},
     {"add32", &EnergyTable::add32},
     {"add_float", &EnergyTable::addFloat},
+    {"multiply4", &EnergyTable::multiply4},
     {"multiply8", &EnergyTable::multiply8},
     {"multiply32", &EnergyTable::multiply32},
     {"multiply_float", &EnergyTable::multiplyFloat},
@@ -75,7 +79,25 @@ inline constexpr EnergyKey energyKeys[] = {
     {"sram_8kib", &EnergyTable::sram8KiB},
     {"sram_32kib", &EnergyTable::sram32KiB},
     {"sram_1mib", &EnergyTable::sram1MiB},
-    {"dram", &EnergyTable::dram}};
+    {"dram", &EnergyTable::dram},
+    {"leakage", &EnergyTable::leakage}};
+
+inline constexpr TableKey<AreaTable> areaKeys[] = {
+    {"shift_cell", &AreaTable::shiftCell},
+    {"shift_exponent", &AreaTable::shiftExponent},
+    {"either_operand", &AreaTable::eitherOperand},
+    {"int4_cell", &AreaTable::int4Cell},
+    {"int8_cell", &AreaTable::int8Cell},
+    {"sram_byte", &AreaTable::sramByte},
+    {"float_lane", &AreaTable::floatLane},
+    {"queue_entry", &AreaTable::queueEntry}};
+
+/// Calls `visit(name, pointer to member, keys, unit)` for each table of
+/// figures.
+void forEachTable(auto visit) {
+  visit("energy", &Target::energy, llvm::ArrayRef(energyKeys), "picojoules");
+  visit("area", &Target::area, llvm::ArrayRef(areaKeys), "square micrometres");
+}
 
 /// Why a target cannot exist, and the keys to blame, likeliest first.
 struct TargetFault {

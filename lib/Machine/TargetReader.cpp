@@ -86,7 +86,9 @@ private:
   Entry choice(StringRef key, E &value);
   bool readPair(yaml::Node *node, Link &link);
   bool readLinks(yaml::Node *node);
-  bool readEnergy(yaml::Node *node);
+  template <typename Table>
+  bool readTable(yaml::Node *node, Table &table,
+                 llvm::ArrayRef<TableKey<Table>> keys, StringRef unit);
   bool readKeys(yaml::Node *node);
   void fillInDefaults();
 
@@ -218,19 +220,21 @@ bool TargetReader::readLinks(yaml::Node *node) {
   return true;
 }
 
-bool TargetReader::readEnergy(yaml::Node *node) {
+template <typename Table>
+bool TargetReader::readTable(yaml::Node *node, Table &table,
+                             llvm::ArrayRef<TableKey<Table>> keys,
+                             StringRef unit) {
   std::vector<Entry> entries;
-  for (const EnergyKey &key : energyKeys)
+  for (const TableKey<Table> &key : keys)
     entries.push_back(
         {key.name, [&](yaml::Node *value) {
            std::string text = textOf(value);
-           double &energy = target.energy.*key.member;
-           return (!text.empty() && llvm::to_float(text, energy) &&
-                   energy >= 0 && energy <= 1e9) ||
-                  fail(value,
-                       formatv(
-                           "`{0}` must be from 0 to 1e9 picojoules, not `{1}`",
-                           key.name, text));
+           double &figure = table.*key.member;
+           return (!text.empty() && llvm::to_float(text, figure) &&
+                   figure >= 0 && figure <= 1e9) ||
+                  fail(value, formatv("`{0}` must be from 0 to 1e9 {1}, not "
+                                      "`{2}`",
+                                      key.name, unit, text));
          }});
   return readMapping(node, entries);
 }
@@ -248,7 +252,11 @@ bool TargetReader::readKeys(yaml::Node *node) {
     entries.push_back(choice(name, target.*member));
   });
   entries.push_back({"links", [&](auto *value) { return readLinks(value); }});
-  entries.push_back({"energy", [&](auto *value) { return readEnergy(value); }});
+  forEachTable([&](const char *name, auto table, auto keys, const char *unit) {
+    entries.push_back({name, [=, this](yaml::Node *value) {
+                         return readTable(value, target.*table, keys, unit);
+                       }});
+  });
   return llvm::isa<yaml::NullNode>(node) || readMapping(node, entries);
 }
 

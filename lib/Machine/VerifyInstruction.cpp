@@ -106,9 +106,13 @@ void Verifier::checkFormat(const Box &box) {
             "`{0}` must have 1 to {1} terms (N7), not {2}", box.name, maxTerms,
             format.terms);
   else
-    require(format.terms == 1 && format.codeBits == 0,
-            "`{0}` is not power data, so it has one term and no code",
-            box.name);
+    require(
+        (format.terms == 1 || format.isWeightsOnly()) && format.codeBits == 0,
+        "`{0}` is not power data, so it has one term and no code", box.name);
+  require(!format.isWeightsOnly() || llvm::StringRef(box.name) == "weights",
+          "`{0}` cannot be fixed point of 4 bits or of several terms; only the "
+          "weights of a product can (N11)",
+          box.name);
   require(box.memory != Memory::Immediate || format.bits == 32,
           "the immediate `{0}` must be f32 or i32", box.name);
   if (fault)
@@ -207,17 +211,14 @@ void Verifier::check(const Matrix &matrix) {
   require(matrix.first + matrix.depth <= filter,
           "it covers elements {0} to {1} of a filter of {2} (U2)", matrix.first,
           matrix.first + matrix.depth, filter);
-  auto [low, high] =
-      std::minmax(matrix.input.format.kind, matrix.weights.format.kind);
-  require(low >= FormatKind::Fixed && high == FormatKind::Power,
-          "a product needs one power operand and another that is power or "
-          "fixed (N6), not {0} and {1}",
-          nameOf(matrix.input.format.kind), nameOf(matrix.weights.format.kind));
+  const OperandFormat &weights = matrix.weights.format;
+  if (llvm::Error error = target.checkProduct(
+          matrix.input.format.kind, weights.kind, weights.bits, weights.terms))
+    require(false, "{0}", toString(std::move(error)));
 
   const OperandFormat &input = matrix.input.format;
-  require(!matrix.sideBySide ||
-              (matrix.skip == 0 &&
-               matrix.depth * matrix.weights.format.terms <= target.units),
+  require(!matrix.sideBySide || (matrix.skip == 0 &&
+                                 matrix.depth * weights.terms <= target.units),
           "terms that lie side by side must fit in the {0} units, and none can "
           "be masked out (U10)",
           target.units);

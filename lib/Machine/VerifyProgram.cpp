@@ -48,6 +48,8 @@ static Error verifyPart(const Binding &binding, const Program &program) {
                      elementCount(port.shape), binding.runLength);
   if (Error error = binding.format.verify())
     return error;
+  if (binding.format.isWeightsOnly())
+    return makeError("only weights can be {0} (N11)", binding.format.str());
   return verifyPlace(binding.device, binding.address, binding.bytes(),
                      program.target);
 }

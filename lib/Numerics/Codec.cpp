@@ -10,13 +10,12 @@ using llvm::ArrayRef;
 using llvm::bit_cast;
 using llvm::MutableArrayRef;
 
-static constexpr Word signBit = 0x80;
-
 FixedPoint::FixedPoint(const Format &format)
     : scale(std::ldexp(1.0F, format.point)), unit(1 / scale) {
-  float count = format.bits == 8 ? 0x1p8F : 0x1p16F;
-  least = format.isSigned ? -count / 2 : 0;
-  greatest = least + count - 1;
+  auto count = static_cast<float>(1U << std::min(format.bits, maxFixedBits));
+  auto terms = static_cast<float>(format.terms());
+  least = format.isSigned ? -count / 2 * terms : 0;
+  greatest = least + (count - 1) * terms;
 }
 
 /// The least magnitude that goes to `upper` and not to `lower`, its neighbour
@@ -140,11 +139,15 @@ NPU_INLINE static inline Word takeTerm(float &rest, Word code,
                                        float magnitude) {
   bool negative = rest < 0 && magnitude != 0;
   rest -= negative ? -magnitude : magnitude;
-  return negative ? code | signBit : code;
+  return negative ? code | termSignBit : code;
 }
 
 Word Codec::encode(float value) const {
   noteExcess(value);
+  if (Word word = 0; format.isWeightsOnly()) {
+    encodeFixedTerms(value, &word);
+    return word;
+  }
   if (format.isFixed())
     return fixed.encode(value);
   if (format.kind == FormatKind::Float32)
@@ -187,6 +190,21 @@ void Codec::encodePower(ArrayRef<float> values, Word *words) const {
   });
 }
 
+/// Each term takes as much of the nearest integer as it can hold.
+void Codec::encodeFixedTerms(ArrayRef<float> values, Word *words) const {
+  std::fill_n(words, values.size(), 0);
+  for (unsigned term = 0; term < format.terms(); ++term)
+    withSimd(simd, [=, codeMask = format.codes() - 1,
+                    before = FixedPoint(format.withTerms(term)),
+                    after = FixedPoint(format.withTerms(term + 1))] {
+      for (size_t n = 0; n < values.size(); ++n) {
+        Word own =
+            after.encode(values.data()[n]) - before.encode(values.data()[n]);
+        words[n] |= (own & (codeMask | termSignBit)) << (8 * term);
+      }
+    });
+}
+
 template <typename From, typename To>
 static void convert(Simd simd, ArrayRef<From> from, To *to, auto function) {
   withSimd(simd, [=] {
@@ -205,6 +223,8 @@ void Codec::encode(ArrayRef<float> values, MutableArrayRef<Word> words) const {
     return convert(simd, values, words.data(),
                    [](float value) { return encodeInt32(value); });
   case FormatKind::Fixed:
+    if (format.isWeightsOnly())
+      return encodeFixedTerms(values, words.data());
     return convert(simd, values, words.data(), [fixed = fixed](float value) {
       return fixed.encode(value);
     });
@@ -216,12 +236,12 @@ void Codec::encode(ArrayRef<float> values, MutableArrayRef<Word> words) const {
 NPU_INLINE static inline float decodeTerm(ArrayRef<float> magnitudes,
                                           Word byte) {
   float magnitude = magnitudes.data()[byte & (magnitudes.size() - 1)];
-  return byte & signBit ? -magnitude : magnitude;
+  return byte & termSignBit ? -magnitude : magnitude;
 }
 
 float Codec::decode(Word word) const {
   if (format.isFixed())
-    return fixed.decode(word);
+    return fixed.decode(static_cast<Word>(toInteger(word)));
   if (format.kind == FormatKind::Float32)
     return bit_cast<float>(word);
   if (format.kind == FormatKind::Int32)
@@ -237,10 +257,17 @@ void Codec::decode(ArrayRef<Word> words, MutableArrayRef<float> values) const {
     return convert(simd, words, values.data(),
                    [](Word word) { return bit_cast<float>(word); });
   // An int32 is fixed point with the point 0.
-  if (!format.isPower())
+  if (!format.isPacked())
     return convert(simd, words, values.data(),
                    [fixed = fixed](Word word) { return fixed.decode(word); });
   llvm::fill(values, 0.0F);
+  if (format.isFixed())
+    for (unsigned term = 0; term < format.terms(); ++term)
+      withSimd(simd, [=, format = format, fixed = fixed] {
+        for (size_t n = 0; n < words.size(); ++n)
+          values.data()[n] +=
+              fixed.decode(format.integerOf(words.data()[n], term));
+      });
   for (size_t term = 0; term < terms.size(); ++term)
     withSimd(simd, [=, magnitudes = ArrayRef(terms[term].magnitudes)] {
       for (size_t n = 0; n < words.size(); ++n)
@@ -250,18 +277,21 @@ void Codec::decode(ArrayRef<Word> words, MutableArrayRef<float> values) const {
 }
 
 int64_t Codec::toInteger(Word word) const {
-  if (!format.isPower())
-    return static_cast<int32_t>(word);
   uint64_t sum = 0;
+  if (!format.isPower())
+    for (unsigned term = 0; term < format.terms(); ++term)
+      sum += format.integerOf(word, term);
   for (const Term &term : terms) {
     uint64_t magnitude = term.integers[word & (term.integers.size() - 1)];
-    sum += word & signBit ? -magnitude : magnitude;
+    sum += word & termSignBit ? -magnitude : magnitude;
     word >>= 8;
   }
   return static_cast<int64_t>(sum);
 }
 
 bool Codec::isZeroTerm(Word word, unsigned term) const {
+  if (format.isFixed())
+    return format.integerOf(word, term) == 0;
   ArrayRef<int8_t> exponents = format.tables[term].exponents;
   return exponents[(word >> (8 * term)) & (exponents.size() - 1)] ==
          CodingTable::zero;

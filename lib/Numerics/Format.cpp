@@ -14,6 +14,15 @@ int Format::unitExponent() const {
   return lowest.value_or(0) - point;
 }
 
+Format Format::withTerms(unsigned count) const {
+  Format format = *this;
+  if (isPower())
+    format.tables.resize(count, tables.back());
+  else
+    format.fixedTerms = count;
+  return format;
+}
+
 static llvm::Error verifyPower(const Format &format) {
   if (format.tables.empty() || format.tables.size() > maxTerms)
     return makeError("expected 1 to {0} terms, got {1} (N7)", maxTerms,
@@ -35,6 +44,15 @@ static llvm::Error verifyPower(const Format &format) {
   return llvm::Error::success();
 }
 
+static llvm::Error verifyWeightsOnly(const Format &format) {
+  if (!format.isSigned || (format.bits != 4 && format.bits != 8) ||
+      format.terms() < 1 || format.terms() > maxFixedBits / format.bits)
+    return makeError("expected signed terms of 4 or 8 bits, and at most {0} "
+                     "bits in all, got {1} (N11)",
+                     maxFixedBits, format.str());
+  return llvm::Error::success();
+}
+
 llvm::Error Format::verify() const {
   if (point < minPoint || point > maxPoint)
     return makeError("expected a point from {0} to {1}, got {2}", minPoint,
@@ -45,6 +63,8 @@ llvm::Error Format::verify() const {
     return verifyPower(*this);
   if (!tables.empty())
     return makeError("only power data has coding tables");
+  if (isWeightsOnly())
+    return verifyWeightsOnly(*this);
   if (isFixed() && bits != 8 && bits != 16)
     return makeError("expected fixed point of 8 or 16 bits, got {0} (N5)",
                      bits);

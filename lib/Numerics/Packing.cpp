@@ -49,10 +49,10 @@ static void packPairs(ArrayRef<Word> words, Word codeMask, uint8_t *run) {
   });
 }
 
-static void packPower(const Format &format, ArrayRef<Word> words,
+static void packTerms(const Format &format, ArrayRef<Word> words,
                       uint8_t *run) {
   unsigned bits = format.bits, terms = format.terms();
-  Word codeMask = format.tables[0].exponents.size() - 1;
+  Word codeMask = format.codes() - 1;
   if (bits == 4) {
     constexpr std::array ways = {packPairs<1>, packPairs<2>, packPairs<3>,
                                  packPairs<4>};
@@ -77,12 +77,12 @@ static void packPower(const Format &format, ArrayRef<Word> words,
 }
 
 /// The sign is the highest bit of its field.
-static void unpackPower(const Format &format, const uint8_t *run,
+static void unpackTerms(const Format &format, const uint8_t *run,
                         uint64_t first, MutableArrayRef<Word> words) {
   if (words.empty())
     return;
   unsigned bits = format.bits, terms = format.terms();
-  Word codeMask = format.tables[0].exponents.size() - 1;
+  Word codeMask = format.codes() - 1;
   uint64_t firstBit = first * format.elementBits();
   run += firstBit / 8;
   Word pending = *run++ >> (firstBit % 8);
@@ -102,8 +102,8 @@ static void unpackPower(const Format &format, const uint8_t *run,
 }
 
 void npu::pack(const Format &format, ArrayRef<Word> words, uint8_t *run) {
-  if (format.isPower())
-    packPower(format, words, run);
+  if (format.isPacked())
+    packTerms(format, words, run);
   else if (format.bits == 8)
     packWhole<uint8_t>(words, run);
   else if (format.bits == 16)
@@ -114,8 +114,8 @@ void npu::pack(const Format &format, ArrayRef<Word> words, uint8_t *run) {
 
 void npu::unpack(const Format &format, const uint8_t *run, uint64_t first,
                  MutableArrayRef<Word> words) {
-  if (format.isPower())
-    return unpackPower(format, run, first, words);
+  if (format.isPacked())
+    return unpackTerms(format, run, first, words);
   run += format.bytesFor(first);
   if (format.bits == 8)
     (format.isSigned ? unpackWhole<int8_t> : unpackWhole<uint8_t>)(run, words);

@@ -37,10 +37,16 @@ static std::string countText(double count) {
                                 : withUnit(count, 1000, {"", "k", "M", "G"});
 }
 
-static void drawTimeAxis(raw_ostream &out, int64_t cycles, int bottom) {
+/// The first of 1, 2, 5, 10 and so on that covers a range in ten steps.
+static int64_t tickStep(int64_t range) {
   int64_t step = 1;
-  for (int round = 0; step * 10 < cycles; ++round)
+  for (int round = 0; step * 10 < range; ++round)
     step = round % 3 == 1 ? step * 5 / 2 : step * 2;
+  return step;
+}
+
+static void drawTimeAxis(raw_ostream &out, int64_t cycles, int bottom) {
+  int64_t step = tickStep(cycles);
   for (int64_t cycle = 0; cycle < cycles; cycle += step) {
     double x =
         left + width * static_cast<double>(cycle) / static_cast<double>(cycles);
@@ -267,6 +273,68 @@ void report::drawRoofline(const Statistics &statistics, raw_ostream &out) {
                    nameOf(layer->bound), x(intensity), y(rate),
                    3 + 14 * std::sqrt(share), escaped(layer->name),
                    layer->utilization);
+  }
+  out << "</svg>\n";
+}
+
+void report::drawTradeOffs(llvm::ArrayRef<Alternative> alternatives,
+                           raw_ostream &out) {
+  // An exact result has no place on the axis.
+  auto isShown = [](const Alternative &own) {
+    return own.db && std::isfinite(*own.db);
+  };
+  std::vector<double> cycles, dbs;
+  for (const Alternative &own :
+       llvm::make_filter_range(alternatives, isShown)) {
+    cycles.push_back(static_cast<double>(own.statistics.cycles));
+    dbs.push_back(*own.db);
+    llvm::append_range(cycles, llvm::make_first_range(own.estimates));
+    llvm::append_range(dbs, llvm::make_second_range(own.estimates));
+  }
+  constexpr int top = 10, bottom = 290;
+  double first = 0.9 * *llvm::min_element(cycles),
+         last = 1.1 * *llvm::max_element(cycles);
+  double low = *llvm::min_element(dbs) - 2, high = *llvm::max_element(dbs) + 2;
+  auto x = [&](double value) {
+    return left + width * (value - first) / (last - first);
+  };
+  auto y = [&](double db) {
+    return std::lerp(bottom, top, (db - low) / (high - low));
+  };
+  auto forEachTick = [](double from, double to, auto draw) {
+    auto step = static_cast<double>(tickStep(std::llround(to - from)));
+    for (int64_t n = std::llround(std::ceil(from / step));
+         static_cast<double>(n) * step <= to; ++n)
+      draw(static_cast<double>(n) * step);
+  };
+
+  openSvg(out, bottom + 40, "Accuracy against cycles");
+  forEachTick(first, last, [&](double value) {
+    drawGridLine(out, x(value), top, x(value), bottom);
+    drawText(out, x(value), bottom + 17, "middle", countText(value));
+  });
+  forEachTick(low, high, [&](double db) {
+    drawGridLine(out, left, y(db), left + width, y(db));
+    drawText(out, left - 8, y(db) + 4, "end", formatv("{0:F0} dB", db).str());
+  });
+  drawText(out, left + width / 2.0, bottom + 35, "middle", "cycles");
+  drawText(out, 0, (top + bottom) / 2.0 - 12, "start", "signal to noise");
+  int legend = bottom - 18 * llvm::count_if(alternatives, isShown);
+  for (auto [index, own] : llvm::enumerate(alternatives)) {
+    if (!isShown(own))
+      continue;
+    out << formatv(R"(<g class="{0}"><path class="estimate" d=")",
+                   seriesColour(index));
+    for (auto [n, point] : llvm::enumerate(own.estimates))
+      out << formatv("{0}{1:F1} {2:F1}", n == 0 ? 'M' : 'L', x(point.first),
+                     y(point.second));
+    out << formatv(R"("/><circle cx="{0:F1}" cy="{1:F1}" r="7"><title>{2})"
+                   R"(</title></circle><circle cx="{3}" cy="{4}" r="5"/>)",
+                   x(static_cast<double>(own.statistics.cycles)), y(*own.db),
+                   escaped(own.label()), left + width - 10, legend);
+    drawText(out, left + width - 22, legend + 4, "end", own.label());
+    out << "</g>\n";
+    legend += 18;
   }
   out << "</svg>\n";
 }

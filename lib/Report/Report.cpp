@@ -46,46 +46,27 @@ circle { fill-opacity: .6; stroke: var(--hue); }
 .band { fill: var(--line); }
 .grid { stroke: var(--line); }
 .roof { fill: none; stroke: var(--ink); stroke-width: 1.5; }
+.estimate { fill: none; stroke: var(--hue); stroke-width: 1.5; stroke-dasharray: 5 3; }
+.failure { text-align: left; white-space: normal; }
 .matrix { --hue: #2f7fd1; } .output { --hue: #56b4e9; } .vector { --hue: #009e73; }
 .dram { --hue: #e69f00; } .copy { --hue: #d55e00; } .link { --hue: #cc79a7; }
 .latency { --hue: #8a94a3; } .hidden { --hue: var(--line); }
 </style>
 )";
 
-static void writeHeading(raw_ostream &out, StringRef title, StringRef text) {
-  out << "<h2>" << title << "</h2>\n<p>" << text << "</p>\n";
-}
-
-/// Writes a table's frame and head; `rows` writes the rest. The column at
-/// `nameColumn` holds names, and the others figures.
-static void writeTable(raw_ostream &out, llvm::ArrayRef<StringRef> columns,
-                       size_t nameColumn, llvm::function_ref<void()> rows) {
-  out << R"(<div class="scroll"><table><tr>)";
-  for (auto [index, column] : llvm::enumerate(columns))
-    out << (index == nameColumn ? R"(<th class="name">)" : "<th>") << column;
-  rows();
-  out << "</table></div>\n";
-}
-
-static std::string decibelText(double db) {
-  return db == INFINITY ? "exact" : formatv("{0:F1} dB", db).str();
-}
-
-static double share(int64_t part, int64_t whole) {
-  return static_cast<double>(part) /
-         static_cast<double>(std::max<int64_t>(whole, 1));
-}
-
 static void writeHeadline(const ReportInput &input, raw_ostream &out) {
   const Statistics &s = input.statistics;
   const Target &target = s.target;
   out << formatv("<title>{0} on {1}</title>\n<h1>{0} on {1}</h1>\n",
                  escaped(input.title), escaped(target.name))
-      << formatv("<p>{0} {1} of {2} &times; {3} shifters at {4} MHz, with {5} "
+      << formatv("<p>{0} {1} of {2} &times; {3} {7} at {4} MHz, with {5} "
                  "bytes of DRAM a cycle. {6}</p>\n",
                  target.devices, target.devices == 1 ? "array" : "arrays",
                  target.units, target.lanes, target.clockMhz,
-                 target.dramBytesPerCycle, modelNotice);
+                 target.dramBytesPerCycle, modelNotice,
+                 target.hasMultipliers()
+                     ? nameOf(target.cell).str() + " multipliers"
+                     : "shifters");
   if (s.timingOnly)
     out << R"(<p class="notice">Calibrated on random data: time and energy )"
            "hold, but the outputs mean nothing.</p>\n";
@@ -116,7 +97,8 @@ static void writeHeadline(const ReportInput &input, raw_ostream &out) {
   tile("DRAM traffic", bytesText(s.dramBytes),
        formatv("{0:N} instructions", s.instructions));
   tile("Energy", energyText(s.energy.total()),
-       energyText(s.int8Energy.total()) + " with int8");
+       energyText(s.energy.array) + " in the array");
+  tile("Area", areaText(s.area.total()), areaText(s.area.array) + " of array");
   out << "</div>\n";
 }
 
@@ -147,8 +129,7 @@ static std::vector<LayerFormats> findFormats(const ReportInput &input) {
       continue;
     Matrix matrix = std::get<Matrix>(writer->second->body);
     Format weights = withAnyTables(matrix.weights.format);
-    if (weights.isPower())
-      weights.tables.resize(weights.terms() * output->sets());
+    weights = weights.withTerms(weights.terms() * output->sets());
     LayerFormats &formats = layers[writer->second->layer];
     formats.weights.insert(weights.str());
     formats.neurons.insert(withAnyTables(matrix.input.format).str());
@@ -178,7 +159,7 @@ static void writeLayers(const ReportInput &input, raw_ostream &out) {
   if (input.accuracy)
     llvm::append_values(columns, "SNR alone", "SNR so far");
   llvm::append_values(columns, "cycles", "utilization", "DRAM", "energy",
-                      "with int8", "bound");
+                      "bound");
   const auto &layers = input.statistics.layers;
   int64_t longest =
       std::ranges::max_element(layers, {}, &LayerStatistics::cycles)->cycles;
@@ -198,42 +179,52 @@ static void writeLayers(const ReportInput &input, raw_ostream &out) {
       if (input.accuracy)
         writeLayerError(*input.accuracy, layer.name, out);
       out << formatv(R"(<td style="--share: {0:P0}">{1:N}<td>{2}<td>{3}<td>{4})"
-                     R"(<td>{5}<td>{6}<i class="{6}"></i>)",
+                     R"(<td>{5}<i class="{5}"></i>)",
                      share(layer.cycles, longest), layer.cycles,
                      ifProduct(formatv("{0:P1}", layer.utilization)),
                      bytesText(layer.dramBytes),
-                     energyText(layer.energy.total()),
-                     energyText(layer.int8Energy.total()), nameOf(layer.bound));
+                     energyText(layer.energy.total()), nameOf(layer.bound));
     }
   });
 }
 
-static void writeEnergy(const Statistics &s, raw_ostream &out) {
+/// One row of figures, and one of their shares.
+static void writeParts(raw_ostream &out, llvm::ArrayRef<StringRef> names,
+                       llvm::ArrayRef<double> parts,
+                       std::string (*toText)(double)) {
+  double total = llvm::sum_of(parts);
+  writeTable(out, names, names.size(), [&] {
+    out << "<tr>";
+    for (double part : parts)
+      out << formatv(R"(<td style="--share: {0:P0}">{1} ({0:P0}))",
+                     total > 0 ? part / total : 0, toText(part));
+  });
+}
+
+static void writeEnergyAndArea(const Statistics &s, raw_ostream &out) {
   const EnergyTable &table = s.target.energy;
-  writeHeading(
-      out, "Energy",
-      formatv(
-          "Beside it is the same array and schedule with int8 multipliers. "
-          "That makes each product in one pass for {0:F3} pJ, where an 8-bit "
-          "shift takes {1:F3} pJ for each term. Its matrix unit reads 8-bit "
-          "operands, and its loads into the weight buffer move 8 bits a "
-          "weight. All else is equal, and its accuracy is not compared. Both "
-          "count events by the target's table, in which 64 bits of DRAM cost "
-          "{2:F0} pJ; neither counts leakage, clocks, control or links.",
-          table.multiply8, table.shift8, table.dram)
-          .str());
-  writeTable(
-      out,
-      {"", "matrix unit", "output stage and vector unit",
-       "buffers and accumulators", "DRAM", "total"},
-      0, [&] {
-        for (auto [name, e] : {std::pair("shifters", s.energy),
-                               std::pair("int8 multipliers", s.int8Energy)}) {
-          out << R"(<tr><td class="name">)" << name;
-          for (double part : {e.array, e.vector, e.sram, e.dram, e.total()})
-            out << "<td>" << energyText(part);
-        }
-      });
+  writeHeading(out, "Energy",
+               formatv("Events are counted by the target's table, in which 64 "
+                       "bits of DRAM cost {0:F0} pJ, and a square millimetre "
+                       "leaks {1:F0} mW. Clocks, control and links are not "
+                       "counted.",
+                       table.dram, table.leakage)
+                   .str());
+  const Energy &e = s.energy;
+  writeParts(out,
+             {"matrix unit", "output stage and vector unit",
+              "buffers and accumulators", "DRAM", "leakage"},
+             {e.array, e.vector, e.sram, e.dram, e.leakage}, energyText);
+  writeHeading(out, "Area",
+               "By the target's table, without wires, pads or the interface to "
+               "DRAM.");
+  const Area &a = s.area;
+  writeParts(out,
+             {"array", "accumulators", "buffers", "output stage", "vector unit",
+              "control"},
+             {a.array, a.accumulators, a.buffers, a.outputStage, a.vectorUnit,
+              a.control},
+             areaText);
 }
 
 static void writeSystem(const Statistics &s, raw_ostream &out) {
@@ -274,6 +265,8 @@ void npu::writeReport(const ReportInput &input, raw_ostream &out) {
   const Statistics &statistics = input.statistics;
   out << head;
   writeHeadline(input, out);
+  if (!input.alternatives.empty())
+    writeAlternatives(input.alternatives, out);
   writeHeading(out, "Timeline",
                "A full strip is a unit that never waits. Layers have their "
                "numbers from the table; point at one for its name.");
@@ -291,7 +284,7 @@ void npu::writeReport(const ReportInput &input, raw_ostream &out) {
         "and loading during other layers can lift it above the slope.");
     drawRoofline(statistics, out);
   }
-  writeEnergy(statistics, out);
+  writeEnergyAndArea(statistics, out);
   writeSystem(statistics, out);
   out << "</html>\n";
 }

@@ -14,6 +14,9 @@ from ._native import Error
 from .files import Data, Model, StrPath, data_file, model_file, replacing
 from .pipeline_options import REPEATED_FLAGS, PipelineOptions
 
+#: Keys of the target and options of the quantizer, as a mapping or as `"KEY=VALUE,..."`.
+Settings = Mapping[str, Any] | str
+
 
 class Options(PipelineOptions, total=False):
     """The flags of `npu-compile`, by the same names."""
@@ -27,6 +30,7 @@ class Options(PipelineOptions, total=False):
     keep_rounding: bool
     emit: Literal["float", "quantized", "isa"]
     report: StrPath
+    against: Settings | Sequence[Settings]
     test: Data
     labels: StrPath
     image_size: int | str | Sequence[int]
@@ -59,6 +63,11 @@ class CompiledModel:
     #: What `npu-compile --accuracy` wrote; empty unless the model was quantized on real data.
     accuracy: dict[str, Any] = field(repr=False)
 
+    @property
+    def against(self) -> list[dict[str, Any]]:
+        """With `against`: the figures of this model, and then of each of those settings."""
+        return self.accuracy.get("against", [])
+
     def save(self, path: StrPath) -> None:
         with replacing(Path(path)) as draft:
             draft.write_bytes(self.contents)
@@ -72,10 +81,24 @@ def sizes_text(sizes: Any) -> str:
     return "x".join(map(str, sizes)) if is_collection(sizes) else str(sizes)
 
 
+def settings_text(settings: Settings) -> str:
+    if isinstance(settings, str):
+        return settings
+    # The values of these two have commas of their own, so they come last.
+    keys = sorted(settings, key=lambda key: key in ("layer", "table"))
+    return ",".join(
+        f"{key}={text}"
+        for key in keys
+        for text in (flag_values(key, settings[key]) if key == "layer" else [settings[key]])
+    )
+
+
 def flag_values(name: str, value: Any) -> Iterator[str]:
     """The text of a flag, each time that it is given."""
     if name == "image_size":
         yield sizes_text(value)
+    elif name == "against":
+        yield from map(settings_text, [value] if isinstance(value, str | Mapping) else value)
     elif not is_collection(value):
         yield str(value)
     elif name not in REPEATED:

@@ -15,11 +15,11 @@ class PipelineOptions(TypedDict, total=False):
     devices: int
     #: Share work for throughput (pipeline, default) or for latency
     split: Literal["pipeline", "latency"]
-    #: power3 to power8, fixed8 or fixed16
+    #: power3 to power8, fixed4, fixed8 or fixed16
     weights: str
     #: fixed8, fixed16, or power4 to power8
     activations: str
-    #: Powers of two in each value
+    #: Powers of two, or integers, in each value
     terms: int
     #: The coding table: NAME[:offset=X,step=Y] or a file
     table: StrPath

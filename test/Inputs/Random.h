@@ -40,6 +40,11 @@ public:
   Format fixed() {
     return Format::fixed(pick({8, 8, 16}), oneIn(2), between(-1, 7));
   }
+  /// Weights that only a multiplier cell of that width takes.
+  Format fixedTerms(unsigned bits) {
+    return Format::fixed(bits, true, between(-1, 7))
+        .withTerms(between(bits / 4, maxFixedBits / bits));
+  }
   /// Half are `power4`, which has the engines' quickest paths.
   Format power(int spread) {
     unsigned codeBits = oneIn(2) ? 3 : between(2, 7);

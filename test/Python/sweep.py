@@ -117,6 +117,28 @@ def test_command():
     assert rows("dask") == rows("out")
 
 
+def test_area():
+    command = [
+        sys.executable,
+        "-m",
+        "shiftnpu.sweeps",
+        "model.onnx",
+        "--calib=calib.npz",
+        "-o=area",
+    ]
+    grid = ["--vary=cell=shift,int8", "--vary=neuron_buffer=32KiB,64KiB,1MiB"]
+    printed = succeeds(*command, *grid, "--max-area=3").stdout
+    table = rows("area")
+    assert [row["neuron_buffer"] for row in table] == ["32KiB", "64KiB"] * 2
+    assert all(0 < float(row["area_mm2"]) <= 3 for row in table)
+    # This model gains nothing from the larger buffer, which costs area and energy.
+    assert [row["on_front"] for row in table] == ["1", "0", "1", "0"], table
+    assert f"fewest cycles: {min(int(row['cycles']) for row in table):,} in" in printed
+    alone = shiftnpu.compile("model.onnx", "calib.npz", set={"cell": "int8"})
+    assert float(table[2]["db"]) == float(f"{alone.accuracy['db']:.12g}")
+    refuses("no point is within 1 mm²; the smallest has 2.", *command, *grid, "--max-area=1")
+
+
 def test_front():
     pairs = [(3, 1), (1, 5), (2, 5), (2, 2), (4, 1), (1, 6)]
     points = [shiftnpu.Point({}, {"cycles": x, "cost": y}) for x, y in pairs]
@@ -127,7 +149,7 @@ def test_front():
 def test_plot():
     """Neither TeX, nor bytes that are no text, nor an exact point stops it."""
     points = [
-        shiftnpu.Point({"table": name}, {"cycles": 1, "energy_pj": 1, "db": db})
+        shiftnpu.Point({"table": name}, {"cycles": 1, "energy_pj": 1, "area_mm2": 1, "db": db})
         for name, db in [("$\\nonsense$", 20), ("\udcff", np.inf)]
     ]
     write_results(points, "$^$\udcff.onnx", Path("out"))
@@ -143,5 +165,6 @@ if __name__ == "__main__":
     test_workers_in_another_folder()
     test_files_that_no_argument_names()
     test_command()
+    test_area()
     test_front()
     test_plot()

@@ -4,7 +4,7 @@
 #include "npu/Driver/Comparison.h"
 #include "npu/Driver/Pipeline.h"
 #include "npu/Driver/SizeOptions.h"
-#include "npu/Machine/Statistics.h"
+#include "npu/Report/Alternative.h"
 
 namespace npu {
 
@@ -19,6 +19,8 @@ struct CompileOptions : PipelineOptions {
   bool emitMlir = false;
   /// Samples to compare the binary with the float model on, if any.
   TestData test;
+  /// Other settings to compile it with too, each `KEY=VALUE,...`.
+  std::vector<std::string> against;
 };
 
 struct Compilation {
@@ -32,6 +34,8 @@ struct Compilation {
   std::optional<TestResult> test;
   /// The worst entry point among those whose sizes calibration lacked.
   std::optional<TestResult> otherSizes;
+  /// This compilation and then one for each of `against`; or empty.
+  std::vector<Alternative> alternatives;
 
   /// Those to tell the user of, which the weights of old exporters are not.
   std::vector<FrozenInput> frozen;

@@ -27,7 +27,9 @@ struct TargetChoice {
   std::vector<Flag> flags();
   /// The file is read by applyTo().
   llvm::Error open() { return llvm::Error::success(); }
-  llvm::Expected<Target> applyTo(Target target) const;
+  /// `origin` names the keys in errors.
+  llvm::Expected<Target> applyTo(Target target,
+                                 llvm::StringRef origin = "--set") const;
 };
 
 struct PipelineOptions {

@@ -52,10 +52,8 @@ struct MatrixWork {
   int64_t updates = 0;
 };
 
-/// Counts each block once for each of its weight terms that is not masked out,
-/// but at most `mostTerms` times.
-MatrixWork workOf(const Matrix &matrix, const Target &target,
-                  int64_t mostTerms = maxTerms);
+/// Counts each block once for each of its weight terms that is not masked out.
+MatrixWork workOf(const Matrix &matrix, const Target &target);
 
 /// What crosses the links: nothing where DRAM is shared (I5).
 inline int64_t messageBytes(const Send &send, const Target &target) {

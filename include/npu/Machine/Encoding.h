@@ -62,7 +62,7 @@ struct FieldFlattener {
           f.point);
     visit(Field{name, "rounding", 2, "of conversions to power"}, f.rounding);
     visit(Field{name, "code_bits", 3, "width of a power code"}, f.codeBits);
-    visit(Field{name, "terms", 3, "terms of a power value"}, f.terms);
+    visit(Field{name, "terms", 3, "terms of a value"}, f.terms);
     visit(Field{name, "table", 3, "the table register"}, f.table);
   }
 };

@@ -7,20 +7,22 @@ namespace npu {
 
 /// In picojoules.
 struct Energy {
-  /// Shifters and adders of the matrix unit.
+  /// Cells and adders of the matrix unit.
   double array = 0;
   /// Arithmetic of the output stage and the vector unit.
   double vector = 0;
   /// Buffers and accumulators.
   double sram = 0;
   double dram = 0;
+  double leakage = 0;
 
-  double total() const { return array + vector + sram + dram; }
+  double total() const { return array + vector + sram + dram + leakage; }
   Energy &operator+=(const Energy &other) {
     array += other.array;
     vector += other.vector;
     sram += other.sram;
     dram += other.dram;
+    leakage += other.leakage;
     return *this;
   }
 };
@@ -33,10 +35,7 @@ int64_t dramBytesOf(const Instruction &instruction, const Cost &cost,
 Energy energyOf(const Instruction &instruction, const Cost &cost,
                 const Target &target);
 
-/// The same instruction on an array with int8 multipliers: a matrix product is
-/// one pass over 8-bit operands, and a load from DRAM to the weight buffer
-/// moves 8 bits for each `weightBits` that it moves here. All else is equal.
-Energy int8EnergyOf(const Instruction &instruction, const Cost &cost,
-                    const Target &target, double weightBits);
+/// What all devices leak in so many cycles, which no instruction counts.
+double leakageOf(int64_t cycles, const Target &target);
 
 } // namespace npu

@@ -63,8 +63,13 @@ struct OperandFormat {
   Format resolve(llvm::ArrayRef<uint8_t> tableMemory) const;
 
   bool isPower() const { return kind == FormatKind::Power; }
-  /// What this operand multiplies the passes through the array by (N7).
-  int64_t passes() const { return isPower() ? terms : bits / 8; }
+  bool isWeightsOnly() const {
+    return kind == FormatKind::Fixed && (bits == 4 || terms > 1);
+  }
+  /// The passes of each term, where one takes `width` bits of fixed point (N7).
+  int64_t passesPerTerm(int64_t width) const {
+    return isPower() ? 1 : (bits + width - 1) / width;
+  }
   int64_t bytesFor(int64_t count) const {
     return (count * bits * terms + 7) / 8;
   }

@@ -1,6 +1,7 @@
 // The figures of one inference: for the program, and by layer, device and link.
 #pragma once
 
+#include "npu/Machine/Area.h"
 #include "npu/Machine/Energy.h"
 #include "npu/Machine/Program.h"
 #include "npu/Machine/Timeline.h"
@@ -9,7 +10,8 @@ namespace npu {
 
 /// Every report says this.
 inline constexpr const char *modelNotice =
-    "Cycles and energy come from a model of the machine, not from silicon.";
+    "Cycles, energy and area come from a model of the machine, not from "
+    "silicon.";
 
 /// What a layer keeps busiest.
 enum class Bound : uint8_t {
@@ -42,8 +44,6 @@ struct Figures {
   /// Instruction words included.
   int64_t dramBytes = 0;
   Energy energy;
-  /// By int8EnergyOf.
-  Energy int8Energy;
 };
 
 /// Layers overlap in time, so each cycle goes to those on the foremost unit at
@@ -80,6 +80,7 @@ struct HostTransfer {
 
 struct Statistics : Figures {
   Target target;
+  Area area;
   bool timingOnly = false;
   EntryPoint entry;
   /// Of all lasting regions.

@@ -9,6 +9,19 @@
 
 namespace npu {
 
+/// What makes each product (N10).
+enum class Cell : uint8_t { Shift, Int4, Int8 };
+constexpr auto enumNames(Cell) { return std::array{"shift", "int4", "int8"}; }
+
+/// Which operand of a shift cell must be power data (N6).
+enum class PowerOperand : uint8_t { Either, Weights };
+constexpr auto enumNames(PowerOperand) {
+  return std::array{"either", "weights"};
+}
+
+/// The bits of a fixed-point neuron that any cell takes in one pass.
+inline constexpr unsigned cellNeuronBits = 8;
+
 enum class Accumulation : uint8_t { OneRegister, TwoRegister };
 constexpr auto enumNames(Accumulation) {
   return std::array{"one_register", "two_register"};
@@ -40,17 +53,37 @@ struct Link {
 /// Picojoules for each event.
 struct EnergyTable {
   double add8 = 0.03, add32 = 0.1, addFloat = 0.9;
-  double multiply8 = 0.2, multiply32 = 3.1, multiplyFloat = 3.7;
-  double shift8 = 0.024, shift16 = 0.057, shift32 = 0.13;
+  double multiply4 = 0.02, multiply8 = 0.13, multiply32 = 3.1;
+  double multiplyFloat = 3.7;
+  double shift8 = 0.04, shift16 = 0.08, shift32 = 0.13;
   /// For 64 bits.
   double sram8KiB = 10, sram32KiB = 20, sram1MiB = 100, dram = 1300;
+  /// For a square millimetre and a nanosecond, which makes milliwatts.
+  double leakage = 41;
 
   bool operator==(const EnergyTable &) const = default;
+};
+
+/// Square micrometres for each part.
+struct AreaTable {
+  /// With its weight register and its share of the adder tree.
+  double shiftCell = 192, int4Cell = 172, int8Cell = 334;
+  /// What a shift cell gains for each exponent of its span past 8, and if
+  /// either operand may be the power.
+  double shiftExponent = 8.2, eitherOperand = 39;
+  double sramByte = 4.3;
+  /// Of the output stage or the vector unit.
+  double floatLane = 6250;
+  double queueEntry = 4630;
+
+  bool operator==(const AreaTable &) const = default;
 };
 
 struct Target {
   std::string name = "edge";
 
+  Cell cell = Cell::Shift;
+  PowerOperand powerOperand = PowerOperand::Either;
   int64_t units = 32;
   int64_t lanes = 32;
   int64_t exponentSpan = 8;
@@ -81,6 +114,7 @@ struct Target {
   Sharing control = Sharing::Own;
 
   EnergyTable energy;
+  AreaTable area;
 
   /// `micro`, `edge` or `server`.
   static std::optional<Target> preset(llvm::StringRef name);
@@ -100,9 +134,16 @@ struct Target {
   ReducerShape reducer() const {
     return {static_cast<unsigned>(vectorLanes), static_cast<unsigned>(stages)};
   }
-  /// What an operand multiplies the passes through the array by (N7, N9).
-  unsigned passesOf(const Format &format) const {
-    return format.passes() * format.spans(exponentSpan);
+  bool hasMultipliers() const { return cell != Cell::Shift; }
+  /// The bits of a fixed-point weight that a cell takes in one pass.
+  unsigned cellWeightBits() const { return cell == Cell::Int4 ? 4 : 8; }
+  /// Says why the cell cannot multiply such operands, if it cannot (N6, N10).
+  llvm::Error checkProduct(FormatKind neurons, FormatKind weights,
+                           int64_t weightBits, int64_t weightTerms) const;
+  /// The passes through the array that a product takes (N7, N9).
+  unsigned passesOf(const Format &neurons, const Format &weights) const {
+    return neurons.passes(cellNeuronBits) * neurons.spans(exponentSpan) *
+           weights.passes(cellWeightBits()) * weights.spans(exponentSpan);
   }
   /// Which DRAM, and which bus, a device uses.
   int64_t dramOf(int64_t device) const {

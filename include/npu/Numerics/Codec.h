@@ -32,7 +32,7 @@ struct FixedPoint {
   }
 
   float scale, unit;
-  /// The range of the integer.
+  /// The range of the integer, or of the sum of its terms.
   float least, greatest;
 };
 
@@ -71,7 +71,7 @@ public:
   void encode(llvm::ArrayRef<float> values,
               llvm::MutableArrayRef<Word> words) const;
 
-  /// Power terms are added in float32, first term first.
+  /// Terms are added in float32, first term first.
   float decode(Word word) const;
   void decode(llvm::ArrayRef<Word> words,
               llvm::MutableArrayRef<float> values) const;
@@ -79,7 +79,7 @@ public:
   /// A fixed or power value in units of 2^unitExponent(), modulo 2^64. The
   /// matrix unit sums products of these (N6).
   int64_t toInteger(Word word) const;
-  /// Whether one term of a power word is zero.
+  /// Whether one term of a fixed or power word is zero.
   bool isZeroTerm(Word word, unsigned term) const;
 
 private:
@@ -100,6 +100,7 @@ private:
 
   Term prepareTerm(const CodingTable &table) const;
   void encodePower(llvm::ArrayRef<float> values, Word *words) const;
+  void encodeFixedTerms(llvm::ArrayRef<float> values, Word *words) const;
 
   Format format;
   Simd simd;

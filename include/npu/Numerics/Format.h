@@ -24,10 +24,15 @@ inline constexpr unsigned maxTermBits = 16;
 /// Between these points every fixed-point number is a normal float32.
 inline constexpr int minPoint = -111, maxPoint = 126;
 
+/// The most bits in all terms of a fixed-point number.
+inline constexpr unsigned maxFixedBits = 16;
+
 /// One element, unpacked: the bits of a float32; an int32; the integer of a
-/// fixed-point number, extended to 32 bits; or a byte for each power term,
-/// first term lowest, with the sign in bit 7 and the code below it.
+/// fixed-point number, extended to 32 bits; or, in a packed format, a byte for
+/// each term, first term lowest, with the sign in bit 7 and the code below it.
+/// The code of a fixed-point term is its other bits, in two's complement.
 using Word = uint32_t;
+inline constexpr Word termSignBit = 0x80;
 
 struct Format {
   FormatKind kind = FormatKind::Float32;
@@ -40,6 +45,8 @@ struct Format {
   Rounding rounding = Rounding::Nearest;
   /// One for each term, all of one size.
   llvm::SmallVector<CodingTable, 1> tables = {};
+  /// Fixed-point weights may be the sum of several integers (N11).
+  unsigned fixedTerms = 1;
 
   static Format float32() { return {}; }
   static Format int32() { return {.kind = FormatKind::Int32}; }
@@ -58,15 +65,29 @@ struct Format {
 
   bool isFixed() const { return kind == FormatKind::Fixed; }
   bool isPower() const { return kind == FormatKind::Power; }
-  unsigned terms() const { return isPower() ? tables.size() : 1; }
+  /// Whether it is fixed point of 4 bits or of several terms, which only the
+  /// weights of a multiplier cell can be (N11).
+  bool isWeightsOnly() const {
+    return isFixed() && (bits == 4 || fixedTerms > 1);
+  }
+  /// Whether its elements lie in packed runs (N1).
+  bool isPacked() const { return isPower() || isWeightsOnly(); }
+  unsigned terms() const { return isPower() ? tables.size() : fixedTerms; }
+  /// The codes that a term has beside its sign.
+  Word codes() const {
+    return isPower() ? tables[0].exponents.size() : 1U << (bits - 1);
+  }
   /// The bits of one element in memory, where its terms lie side by side.
   unsigned elementBits() const { return bits * terms(); }
   /// The bytes of a packed run.
   uint64_t bytesFor(uint64_t count) const {
     return (count * elementBits() + 7) / 8;
   }
-  /// What this operand multiplies the passes through the array by (N7).
-  unsigned passes() const { return isFixed() ? bits / 8 : terms(); }
+  /// What this operand multiplies the passes through the array by, where a pass
+  /// takes `width` bits of fixed point (N7).
+  unsigned passes(unsigned width) const {
+    return terms() * (isFixed() ? (bits + width - 1) / width : 1);
+  }
 
   /// The most runs of `span` consecutive exponents that one of its tables
   /// needs. Each takes a pass of its own (N9).
@@ -77,16 +98,33 @@ struct Format {
       return llvm::is_contained(table.exponents, CodingTable::zero);
     });
   }
-  /// The format of one term of power data, on its own.
+  /// The format of one term, on its own.
   Format term(unsigned index) const {
-    return power(bits, tables[index], point, rounding);
+    return isPower() ? power(bits, tables[index], point, rounding)
+                     : fixed(bits, isSigned, point);
+  }
+  /// With only so many of its terms, or with its last one repeated.
+  Format withTerms(unsigned count) const;
+  /// The word of that term, in the format of term().
+  Word termOf(Word word, unsigned index) const {
+    return isPower() || bits == 4 ? word >> (8 * index) & 0xff
+                                  : integerOf(word, index);
+  }
+  /// The integer of a term of fixed point.
+  int32_t integerOf(Word word, unsigned index) const {
+    if (!isWeightsOnly())
+      return static_cast<int32_t>(word);
+    word >>= 8 * index;
+    return static_cast<int32_t>((word & (codes() - 1)) -
+                                (word & termSignBit ? codes() : 0));
   }
   /// Fixed and power values are whole multiples of 2^unitExponent(): the
   /// lowest exponent of any table (0 for fixed point), less the point.
   int unitExponent() const;
   /// Says which rule a format breaks, if any.
   llvm::Error verify() const;
-  /// For people: `f32`, `fixed8`, `ufixed16`, `power4`, `power4x2`.
+  /// For people: `f32`, `fixed8`, `ufixed16`, `fixed4x2`, `power4`,
+  /// `power4x2`.
   std::string str() const;
 
   bool operator==(const Format &) const = default;

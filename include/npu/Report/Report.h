@@ -1,8 +1,7 @@
 // One self-contained HTML page about a compiled program.
 #pragma once
 
-#include "npu/Accuracy/TestResult.h"
-#include "npu/Machine/Statistics.h"
+#include "npu/Report/Alternative.h"
 
 #include "llvm/ADT/StringMap.h"
 
@@ -28,6 +27,7 @@ struct ReportInput {
   /// If this compilation measured it.
   std::optional<ReportAccuracy> accuracy = {};
   std::optional<TestResult> test = {};
+  llvm::ArrayRef<Alternative> alternatives = {};
 };
 
 /// The page has no script and loads nothing.

@@ -27,6 +27,10 @@ inline std::string withUnit(double value, double step,
 inline std::string bytesText(int64_t bytes) {
   return withUnit(static_cast<double>(bytes), 1024, {"B", "KiB", "MiB", "GiB"});
 }
+inline std::string areaText(double squareMillimetres) {
+  return llvm::formatv("{0:F2} mm\u00b2", squareMillimetres);
+}
+
 inline std::string energyText(double picojoules) {
   return withUnit(picojoules, 1000, {"pJ", "nJ", "uJ", "mJ", "J"});
 }

@@ -10,11 +10,13 @@
 #include "mlir/Pass/PassManager.h"
 
 #include <functional>
+#include <map>
 
 namespace npu {
 
-/// A format as the command line names it: `fixed8`, `fixed16`, or `power3` to
-/// `power8`. `power4s2` has a sign field of two bits, and so five in all.
+/// A format as the command line names it: `fixed4`, `fixed8`, `fixed16`, or
+/// `power3` to `power8`. `power4s2` has a sign field of two bits, and so five
+/// in all.
 struct FormatName {
   FormatKind kind = FormatKind::Power;
   /// Of the number, or of a term with one sign bit.
@@ -28,7 +30,8 @@ struct FormatName {
 /// What the user named; the quantizer chooses the rest.
 struct FormatChoice {
   std::optional<FormatName> weights = {}, activations = {};
-  /// The terms of each operand that is power data.
+  /// The terms of each operand that is power data, or of the weights of a
+  /// multiplier cell.
   std::optional<unsigned> terms = {};
 };
 
@@ -54,6 +57,10 @@ struct TableChoice {
   static llvm::Expected<TableChoice> parse(llvm::StringRef text);
   bool operator==(const TableChoice &) const = default;
 };
+
+/// What `--npu-calibrate` recorded, as text, for compilations of one model on
+/// the same data to share. The key is all else that it depends on.
+using Calibrations = std::map<std::string, std::vector<std::string>>;
 
 struct QuantizeResult;
 enum class Split : uint8_t;
@@ -81,6 +88,10 @@ struct QuantizeOptions {
   /// The samples are random: skip the fitting, and mark the module with
   /// `npu.timing_only`.
   bool timingOnly = false;
+  /// Null, unless several compilations are to be compared.
+  std::shared_ptr<Calibrations> calibrations;
+  /// Asks for QuantizeResult::tradeOffs.
+  bool estimatesTradeOffs = false;
   /// Called on the calling thread as each stage goes from 0 to `total` steps.
   std::function<void(llvm::StringRef stage, size_t done, size_t total)>
       progress;
@@ -132,6 +143,11 @@ struct OutputResult {
   std::string subject() const;
 };
 
+/// What the planner expects of other formats, beside the chosen ones.
+struct TradeOff {
+  double cycleRatio = 1, gainDb = 0;
+};
+
 struct QuantizeResult {
   std::vector<LayerResult> layers;
   /// The model's outputs in order, and then the values that decide them.
@@ -142,6 +158,8 @@ struct QuantizeResult {
   double passesPerMac = 0;
   /// The samples that weights were fitted to, and that noise was measured on.
   size_t fittedSamples = 0, measuredSamples = 0;
+  /// The cheapest first.
+  std::vector<TradeOff> tradeOffs;
 
   /// A table with a line for each layer and each output.
   void print(llvm::raw_ostream &os) const;

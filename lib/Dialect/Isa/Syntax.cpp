@@ -10,7 +10,10 @@ using namespace npu;
 using namespace npu::Isa;
 
 static void printFormat(OpAsmPrinter &printer, const OperandFormat &format) {
-  if (format.kind == FormatKind::Fixed)
+  if (format.isWeightsOnly())
+    printer << "fixed<" << format.bits << ", " << format.terms << ", "
+            << format.point << '>';
+  else if (format.kind == FormatKind::Fixed)
     printer << (format.isSigned ? 's' : 'u') << format.bits << '<'
             << format.point << '>';
   else if (format.isPower())
@@ -68,10 +71,13 @@ static ParseResult parseFormat(OpAsmParser &parser, OperandFormat &format) {
     return parseParameters(format.point);
   }
   std::optional<FormatKind> kind = parseEnum<FormatKind>(keyword);
-  if (!kind || kind == FormatKind::Fixed)
+  if (!kind)
     return parser.emitError(location)
-           << "expected f32, i32, s8, u8, s16, u16 or power, got " << keyword;
+           << "expected f32, i32, s8, u8, s16, u16, fixed or power, got "
+           << keyword;
   format.kind = *kind;
+  if (kind == FormatKind::Fixed)
+    return parseParameters(format.bits, format.terms, format.point);
   if (!format.isPower())
     return success();
   return parseParameters(format.bits, format.codeBits, format.terms,

@@ -8,7 +8,7 @@ using namespace mlir;
 using namespace npu;
 
 static unsigned storageBytes(const Format &format) {
-  return format.isPower() ? llvm::bit_ceil(format.terms()) : format.bits / 8;
+  return format.isPacked() ? llvm::bit_ceil(format.terms()) : format.bits / 8;
 }
 
 static RankedTensorType storageType(RankedTensorType type) {
@@ -44,7 +44,7 @@ Tensor ConstantOp::getTensor() {
   Tensor tensor{Shape(getType().getShape()), formatOf(getType()),
                 std::vector<Word>(getType().getNumElements())};
   ArrayRef<char> bytes = rawBytes(getValue());
-  bool extendSign = tensor.format.isFixed() && tensor.format.isSigned;
+  bool extendSign = !tensor.format.isPacked() && tensor.format.isSigned;
   switch (storageBytes(tensor.format)) {
   case 1:
     (extendSign ? widen<int8_t> : widen<uint8_t>)(bytes, tensor.words);

@@ -51,15 +51,15 @@ static LogicalResult verifyProduct(ProductOpInterface op) {
   Format input = formatOf(op.getInput()), weights = formatOf(op.getWeights());
   bool inputIsFloat = input.kind == FormatKind::Float32;
   bool weightsAreFloat = weights.kind == FormatKind::Float32;
-  if (inputIsFloat != weightsAreFloat || (input.isFixed() && weights.isFixed()))
+  if (inputIsFloat != weightsAreFloat)
     return op->emitOpError() << "has no product of " << input.str() << " by "
                              << weights.str() << " (N6)";
   int64_t channels = shapeOf(op->getResult(0)).back();
   Shape scale = {channels};
   if (op.hasTermScales()) {
-    if (!weights.isPower() || !op.getWeights().getDefiningOp<ConstantOp>())
+    if (!weights.isPacked() || !op.getWeights().getDefiningOp<ConstantOp>())
       return op->emitOpError(
-          "needs constant power weights to give each term a scale");
+          "needs constant weights that have terms to give each a scale");
     scale = {weights.terms(), channels};
   }
   if (input.isPower() && op.getPaddingValue() != 0)

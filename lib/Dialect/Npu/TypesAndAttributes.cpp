@@ -56,6 +56,9 @@ Format npu::formatOf(Type type) {
   if (auto fixed = dyn_cast<FixedType>(type))
     return Format::fixed(fixed.getInteger().getWidth(),
                          fixed.getInteger().isSigned(), fixed.getPoint());
+  if (auto sum = dyn_cast<FixedTermsType>(type))
+    return Format::fixed(sum.getBits(), true, sum.getPoint())
+        .withTerms(sum.getTerms());
   if (auto power = dyn_cast<PowerType>(type))
     return powerFormat(power.getBits(), power.getPoint(), power.getRounding(),
                        power.getTables());
@@ -64,6 +67,9 @@ Format npu::formatOf(Type type) {
 
 Type npu::elementType(MLIRContext *context, const Format &format) {
   Builder builder(context);
+  if (format.isWeightsOnly())
+    return FixedTermsType::get(context, format.bits, format.terms(),
+                               format.point);
   if (format.isFixed())
     return FixedType::get(context,
                           builder.getIntegerType(format.bits, format.isSigned),
@@ -100,8 +106,19 @@ LogicalResult FixedType::verify(EmitError emitError, IntegerType integer,
   if (integer.isSignless())
     return emitError() << "expected a signed or unsigned integer, got "
                        << integer;
+  if (integer.getWidth() == 4)
+    return emitError() << "expected fixed point of 8 or 16 bits (N5); weights "
+                          "of 4 bits are !npu.fixed_terms";
   return verifyFormat(
       emitError, Format::fixed(integer.getWidth(), integer.isSigned(), point));
+}
+
+LogicalResult FixedTermsType::verify(EmitError emitError, unsigned bits,
+                                     unsigned terms, int point) {
+  Format format = Format::fixed(bits, true, point).withTerms(terms);
+  if (!format.isWeightsOnly())
+    return emitError() << "expected 4 bits, or several terms (N11)";
+  return verifyFormat(emitError, format);
 }
 
 LogicalResult PowerType::verify(EmitError emitError, unsigned bits, int point,

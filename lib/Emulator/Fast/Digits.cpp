@@ -59,9 +59,11 @@ llvm::SmallVector<Digit, 4> fast::weightDigits(const Format &format,
   if (format.isPower())
     return powerDigits(format, accumulatorBits, 0);
   llvm::SmallVector<Digit, 4> digits;
-  for (unsigned field = 0; field < format.bits / 4; ++field) {
-    bool hasSign = format.isSigned && field + 1 == format.bits / 4;
-    Digit &digit = digits.emplace_back(Digit{0, field, 4, 4 * field});
+  unsigned perTerm = format.bits / 4;
+  for (unsigned field = 0; field < format.terms() * perTerm; ++field) {
+    bool hasSign = format.isSigned && (field + 1) % perTerm == 0;
+    Digit &digit = digits.emplace_back(
+        Digit{field / perTerm, field, 4, 4 * (field % perTerm)});
     for (int value = 0; value < 16; ++value)
       digit.bytes[value] = hasSign && value >= 8 ? value - 16 : value;
   }

@@ -8,7 +8,7 @@ namespace npu::fast {
 
 /// An element's integer is the sum of `(byte - bias) << shift` over its digits.
 struct Digit {
-  /// The power term that it is part of.
+  /// The term that it is part of.
   unsigned term = 0;
   /// Which of the element's fields, of `bits` each, it is taken from.
   unsigned field = 0;

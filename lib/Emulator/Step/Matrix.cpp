@@ -6,8 +6,8 @@
 using namespace npu;
 
 namespace {
-/// What one pass takes of an operand: a byte of a fixed-point number or a power
-/// term. Its value, in the operand's units, is `integer << exponent`.
+/// What one pass takes of an operand: some bits of a fixed-point number, or a
+/// power term. Its value, in the operand's units, is `integer << exponent`.
 struct Part {
   int64_t integer = 0;
   int exponent = 0;
@@ -16,12 +16,16 @@ struct Part {
 /// A block of neurons or weights, split into passes (N7).
 class Block {
 public:
-  Block(Format format, int64_t rows, int64_t units)
-      : format(std::move(format)), units(units),
+  /// A pass takes `width` bits of fixed point.
+  Block(Format format, unsigned width, int64_t rows, int64_t units)
+      : format(std::move(format)), width(width), units(units),
         lowest(this->format.unitExponent() + this->format.point),
         parts(passes() * rows * units) {}
 
-  unsigned passes() const { return format.passes(); }
+  unsigned passes() const { return format.passes(width); }
+  unsigned termOf(unsigned pass) const {
+    return pass / (passes() / format.terms());
+  }
   const Part &at(unsigned pass, int64_t row, int64_t unit) const {
     return parts[(row * passes() + pass) * units + unit];
   }
@@ -34,11 +38,13 @@ public:
 
 private:
   Part partOf(Word word, unsigned pass) const {
-    int shift = static_cast<int>(8 * pass);
     if (format.isFixed()) {
-      int32_t rest = static_cast<int32_t>(word) >> shift;
-      return {pass + 1 == passes() ? rest : rest & 0xff, shift};
+      auto shift = static_cast<int>(pass * width % format.bits);
+      int32_t rest = format.integerOf(word, termOf(pass)) >> shift;
+      bool isHighest = shift + width >= format.bits;
+      return {isHighest ? rest : rest & ((1 << width) - 1), shift};
     }
+    unsigned shift = 8 * pass;
     int8_t exponent = format.tables[pass].exponents[word >> shift & 0x7f];
     if (exponent == CodingTable::zero)
       return {};
@@ -46,6 +52,7 @@ private:
   }
 
   Format format;
+  unsigned width;
   int64_t units;
   int lowest;
   std::vector<Part> parts;
@@ -71,7 +78,7 @@ private:
 };
 } // namespace
 
-/// A compute unit (N6). The power term gives a sign, and the exponents a shift.
+/// A shift cell (N6). The power term gives a sign, and the exponents a shift.
 static uint64_t shiftProduct(Part term, Part other) {
   int shift = term.exponent + other.exponent;
   if (term.integer == 0 || shift >= 64)
@@ -80,10 +87,17 @@ static uint64_t shiftProduct(Part term, Part other) {
   return term.integer < 0 ? -shifted : shifted;
 }
 
+/// A multiplier cell (N10).
+static uint64_t multiply(Part weight, Part neuron) {
+  return static_cast<uint64_t>(weight.integer * neuron.integer)
+         << (weight.exponent + neuron.exponent);
+}
+
 /// Each slave's share of the instruction's weights, from `first` on (U2).
 static Block loadWeights(const Device &device, const Matrix &matrix,
                          int64_t first, int64_t units) {
-  Block block(device.weightFormatOf(matrix), matrix.lanes, units);
+  Block block(device.weightFormatOf(matrix), device.target.cellWeightBits(),
+              matrix.lanes, units);
   const uint8_t *base = device.at(matrix.weights);
   for (int64_t slave = 0; slave < matrix.lanes; ++slave)
     for (int64_t unit = 0; unit < units; ++unit)
@@ -98,8 +112,8 @@ static Block gatherNeurons(const Device &device, const Matrix &matrix,
                            int64_t first, int64_t units) {
   const auto &[vertical, horizontal] = matrix.window;
   int64_t rows = matrix.depthwise ? matrix.lanes : 1;
-  Block block(device.formatOf(matrix.input), matrix.window.positions() * rows,
-              units);
+  Block block(device.formatOf(matrix.input), cellNeuronBits,
+              matrix.window.positions() * rows, units);
   const uint8_t *base = device.at(matrix.input);
   auto padding = llvm::bit_cast<std::array<uint8_t, 8>>(matrix.padding);
   for (int64_t position = 0; position < matrix.window.positions(); ++position)
@@ -138,15 +152,16 @@ static void runBlock(const Device &device, const Matrix &matrix, int64_t block,
       for (int64_t unit = 0; unit < units; ++unit) {
         Part weight = weights.at(w, slave, unit);
         Part neuron = neurons.at(n, matrix.depthwise ? index : position, unit);
-        adderTree += weightsArePower ? shiftProduct(weight, neuron)
-                                     : shiftProduct(neuron, weight);
+        adderTree += device.target.hasMultipliers() ? multiply(weight, neuron)
+                     : weightsArePower ? shiftProduct(weight, neuron)
+                                       : shiftProduct(neuron, weight);
       }
       registers.add(index, adderTree);
     }
   };
 
   for (unsigned w = 0; w < weights.passes(); ++w) {
-    if (step::isSkipped(matrix, block, weightsArePower ? w : 0))
+    if (step::isSkipped(matrix, block, weights.termOf(w)))
       continue;
     for (unsigned n = 0; n < neurons.passes(); ++n, registers.nextPass())
       for (int64_t position = 0; position < matrix.window.positions();

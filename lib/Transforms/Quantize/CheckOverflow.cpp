@@ -21,11 +21,17 @@ static LogicalResult checkProduct(ProductOpInterface op, const Target &target) {
   if (holdsFloats(op.getWeights()))
     return fail() << "multiplies floats, which the matrix unit cannot (N6); "
                      "quantize the model first";
-  double filter = isConstant(op.getWeights())
-                      ? heaviestFilter(tensorOf(op.getWeights()), op.getDepth(),
-                                       op.hasTermScales())
-                      : largestInteger(formatOf(op.getWeights())) *
-                            static_cast<double>(op.getDepth());
+  Format weights = formatOf(op.getWeights());
+  if (llvm::Error error =
+          target.checkProduct(formatOf(op.getInput()).kind, weights.kind,
+                              weights.bits, weights.terms()))
+    return fail() << "does not suit the target: " << toString(std::move(error))
+                  << "; quantize the model for this target";
+  double filter =
+      isConstant(op.getWeights())
+          ? heaviestFilter(tensorOf(op.getWeights()), op.getDepth(),
+                           op.hasTermScales())
+          : largestInteger(weights) * static_cast<double>(op.getDepth());
   double sum = filter * largestInteger(formatOf(op.getInput()));
   if (sum <= accumulatorLimit(target))
     return success();

@@ -21,15 +21,17 @@ static std::string spellings() {
 }
 
 Expected<FormatName> FormatName::parse(StringRef text) {
-  if (text == "fixed8" || text == "fixed16")
-    return FormatName{FormatKind::Fixed, text == "fixed8" ? 8U : 16U};
+  for (unsigned bits : {4, 8, 16})
+    if (text == "fixed" + std::to_string(bits))
+      return FormatName{FormatKind::Fixed, bits};
   FormatName name;
   StringRef rest = text;
   if (!rest.consume_front("power") || rest.consumeInteger(10, name.bits) ||
       (rest.consume_front("s") && rest.consumeInteger(10, name.signBits)) ||
       !rest.empty() || name.bits < 3 || name.bits > 8)
-    return makeError("expected fixed8, fixed16 or power3 to power8, got '{0}'",
-                     text);
+    return makeError(
+        "expected fixed4, fixed8, fixed16 or power3 to power8, got '{0}'",
+        text);
   unsigned most = maxTermBits - (name.bits - 1);
   if (name.signBits < 1 || name.signBits > most)
     return makeError("expected a sign field of 1 to {0} bits in '{1}'", most,
@@ -53,12 +55,18 @@ static Expected<unsigned> parseTerms(StringRef text) {
   return terms;
 }
 
+static Expected<FormatName> parseActivations(StringRef text) {
+  if (text == "fixed4")
+    return makeError("only weights can be fixed4 (N11)");
+  return FormatName::parse(text);
+}
+
 static Error parseSetting(StringRef setting, FormatChoice &choice) {
   auto [key, value] = setting.split('=');
   if (key == "weights")
     return FormatName::parse(value).moveInto(choice.weights);
   if (key == "activations")
-    return FormatName::parse(value).moveInto(choice.activations);
+    return parseActivations(value).moveInto(choice.activations);
   if (key != "terms")
     return makeError("expected terms, weights or activations, got '{0}'", key);
   return parseTerms(value).moveInto(choice.terms);
@@ -169,11 +177,11 @@ std::vector<Flag> QuantizeOptions::flags() {
       return parser(text).moveInto(member);
     };
   };
-  add("weights", "FORMAT", "power3 to power8, fixed8 or fixed16", "str",
+  add("weights", "FORMAT", "power3 to power8, fixed4, fixed8 or fixed16", "str",
       into(formats.weights, FormatName::parse));
   add("activations", "FORMAT", "fixed8, fixed16, or power4 to power8", "str",
-      into(formats.activations, FormatName::parse));
-  add("terms", "1..4", "Powers of two in each value", "int",
+      into(formats.activations, parseActivations));
+  add("terms", "1..4", "Powers of two, or integers, in each value", "int",
       into(formats.terms, parseTerms));
   add("table", "NAME", "The coding table: NAME[:offset=X,step=Y] or a file",
       "StrPath", into(table, TableChoice::parse));

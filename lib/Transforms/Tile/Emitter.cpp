@@ -13,7 +13,7 @@ View Emitter::allocate(VirtualBuffer buffer) {
   View view = View::bytes(buffer.size);
   view.memory = buffer.memory;
   view.buffer = buffers.size();
-  buffers.push_back(std::move(buffer));
+  buffers.push_back(buffer);
   return view;
 }
 

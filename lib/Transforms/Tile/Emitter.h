@@ -95,7 +95,7 @@ public:
   /// `shape` says how large the buffer is and where it may lie. `peak` follows
   /// the most that any frame has handed out.
   Frame(Emitter &emitter, VirtualBuffer shape, int64_t &peak)
-      : emitter(emitter), buffer(std::move(shape)), peak(peak) {}
+      : emitter(emitter), buffer(shape), peak(peak) {}
 
   View take(llvm::ArrayRef<int64_t> shape, const Format &format);
   /// The view itself if it is on chip; else a copy, loaded into the frame.

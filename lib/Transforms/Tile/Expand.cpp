@@ -131,7 +131,7 @@ private:
 
   /// Tells the host where a tensor is.
   template <typename Op>
-  void showHost(Value tensor, auto... attributes) {
+  void showHost(Value tensor, const auto &...attributes) {
     const View &view = *model.placeOf(tensor);
     Value buffer = declare(baseOf(view.buffer).buffer, function.getLoc());
     Op::create(builder, function.getLoc(), buffer, view.offset, attributes...);

@@ -178,8 +178,8 @@ void Product::chooseSideBySide() {
 
 double Product::passes() const {
   auto passes =
-      static_cast<double>(sumsPerGroup() * target.passesOf(inputFormat) *
-                          target.passesOf(weightFormat)) /
+      static_cast<double>(sumsPerGroup() *
+                          target.passesOf(inputFormat, weightFormat)) /
       static_cast<double>(sharers);
   int64_t depth = depthOf(mostInputs(target.lanes));
   if (sideBySideDepth > 0)

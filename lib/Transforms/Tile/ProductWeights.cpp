@@ -57,11 +57,9 @@ ProductWeights::ProductWeights(const Product &product, TileWriter &writer)
     transposeFilters(constants, product.window);
   if (product.fold > 1)
     constants = foldFilters(constants, product, codec.encode(0));
-  const Format &format = codec.getFormat();
-  for (auto [term, table] : llvm::enumerate(format.tables))
+  for (unsigned term = 0; term < codec.getFormat().terms(); ++term)
     for (auto [byte, live] : llvm::enumerate(isLive[term]))
-      live =
-          table.exponents[byte % table.exponents.size()] != CodingTable::zero;
+      live = !codec.isZeroTerm(byte << (8 * term), term);
 }
 
 int64_t ProductWeights::setsOf(Range filters) {
@@ -86,7 +84,7 @@ SmallVector<uint8_t, 64> ProductWeights::gather(const WeightRun &run,
   int64_t units = product.target.units, taps = product.window.taps();
   int64_t channels = product.depthwise ? 1 : run.channels.size();
   unsigned terms = product.weightFormat.terms();
-  bool isPower = product.weightFormat.isPower();
+  bool isPacked = product.weightFormat.isPacked();
   struct Block {
     int64_t weights = 0;
     unsigned liveTerms = 0;
@@ -113,8 +111,8 @@ SmallVector<uint8_t, 64> ProductWeights::gather(const WeightRun &run,
           *word = ofSet(own[tap * product.groupChannels + channel - shift]);
           ++block.weights;
           for (unsigned term = 0; term < terms; ++term)
-            if (isPower ? isLive[run.set + term][(*word >> (8 * term)) & 0xFF]
-                        : *word)
+            if (isPacked ? isLive[run.set + term][(*word >> (8 * term)) & 0xFF]
+                         : *word)
               block.liveTerms |= 1U << term;
         }
         if (++channel == channels) {

@@ -47,7 +47,7 @@ View View::dense(ArrayRef<int64_t> shape, const Format &format) {
   View view{.format = format, .shape = Shape(shape), .strides = Shape(shape)};
   for (size_t axis = 0; axis < shape.size(); ++axis)
     view.strides[axis] = bytesOf(shape.drop_front(axis + 1), format);
-  if (format.isPower() && !shape.empty())
+  if (format.isPacked() && !shape.empty())
     view.strides.back() = 1;
   return view;
 }
@@ -74,7 +74,7 @@ bool View::isDense() const {
 }
 
 bool View::hasRuns() const {
-  return shape.empty() || shape.back() == 1 || format.isPower() ||
+  return shape.empty() || shape.back() == 1 || format.isPacked() ||
          strides.back() == bytesOf(1, format);
 }
 
@@ -84,7 +84,7 @@ Shape View::memoryOrder() const {
   auto rankOf = [&](int64_t axis) {
     return std::pair(shape[axis] == 1 ? INT64_MAX : strides[axis], -axis);
   };
-  if (!format.isPower())
+  if (!format.isPacked())
     llvm::sort(order,
                [&](int64_t a, int64_t b) { return rankOf(a) > rankOf(b); });
   return order;
@@ -95,7 +95,7 @@ View View::at(const View &place) const {
 }
 
 static int64_t offsetOf(const View &view, size_t axis, int64_t index) {
-  bool packed = view.format.isPower() && axis + 1 == view.rank();
+  bool packed = view.format.isPacked() && axis + 1 == view.rank();
   return packed ? bytesOf(index, view.format) : index * view.strides[axis];
 }
 
@@ -149,7 +149,7 @@ View View::reshape(ArrayRef<int64_t> other) const {
 View View::asBytes() const {
   View view = *this;
   view.format = Format::fixed(8, false, 0);
-  if (format.isPower() && !shape.empty()) {
+  if (format.isPacked() && !shape.empty()) {
     view.shape.back() = bytesOf(shape.back(), format);
   } else {
     view.shape.push_back(bytesOf(1, format));

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from .._native import Error, __version__
+from .results import Point
 from .runner import sweep
 
 EXAMPLE = """\
@@ -46,6 +47,7 @@ def parse_arguments() -> argparse.Namespace:
     repeated = {"type": setting, "action": "append", "default": []}
     add("--vary", required=True, metavar="KEY=A,B", help="an axis of the grid", **repeated)  # type: ignore[arg-type]
     add("--with", dest="fixed", metavar="KEY=VALUE", help="at every point", **repeated)  # type: ignore[arg-type]
+    add("--max-area", type=float, metavar="MM2", help="leave out larger machines")
     add("--jobs", type=int, metavar="N", help="local processes (default: one for each core)")
     add("--dask", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
     add("--version", action="version", version=f"ShiftNPU {__version__}")
@@ -54,7 +56,7 @@ def parse_arguments() -> argparse.Namespace:
     for key in keys:
         if keys.count(key) > 1:
             parser.error(f"{key} is given twice; list its values once, as --vary {key}=A,B")
-        if key in ("model", "calib", "grid", "out", "executor"):
+        if key in ("model", "calib", "grid", "out", "executor", "max_area"):
             parser.error(f"{key} is no flag or key that a sweep can set")
     return args
 
@@ -69,6 +71,10 @@ def open_executor(args: argparse.Namespace, stack: ExitStack) -> Executor:
     return stack.enter_context(Client(args.dask)).get_executor(pure=False)
 
 
+def place_of(point: Point) -> str:
+    return " ".join(f"{key}={value}" for key, value in point.settings.items())
+
+
 def main() -> int:
     args = parse_arguments()
     grid = {key: values.split(",") for key, values in args.vary}
@@ -76,7 +82,13 @@ def main() -> int:
         with ExitStack() as stack:
             executor = open_executor(args, stack)
             points = sweep(
-                args.model, args.calib, grid, args.o, executor=executor, **dict(args.fixed)
+                args.model,
+                args.calib,
+                grid,
+                args.o,
+                max_area=args.max_area,
+                executor=executor,
+                **dict(args.fixed),
             )
     except (Error, OSError, ValueError, BrokenExecutor) as error:
         print(f"error: {error}", file=sys.stderr)
@@ -86,8 +98,13 @@ def main() -> int:
         return 130
     failed = [point for point in points if point.error]
     for point in failed:
-        place = " ".join(f"{key}={value}" for key, value in point.settings.items())
-        print(f"error: at {place}: {point.error}", file=sys.stderr)
+        print(f"error: at {place_of(point)}: {point.error}", file=sys.stderr)
+    if args.max_area is not None and len(failed) < len(points):
+        best = min(
+            (point for point in points if point.on_front), key=lambda point: point.figures["cycles"]
+        )
+        cycles, area = best.figures["cycles"], best.figures["area_mm2"]
+        print(f"fewest cycles: {cycles:,.0f} in {area:.2f} mm², at {place_of(best)}")
     print(f"{len(points) - len(failed)} of {len(points)} points: {args.o / 'sweep.csv'}")
     return int(bool(failed))
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,6 +17,19 @@ from .results import FIGURES
 Settings = Mapping[str, Any]
 
 BACK_END_OPTIONS = ("target", "set", "devices", "split")
+
+#: The keys of the target that decide which formats it takes, and what its arithmetic gives.
+QUANTIZER_KEYS = (
+    "cell",
+    "power_operand",
+    "exponent_span",
+    "accumulator_bits",
+    "accumulator_rows",
+    "vector_lanes",
+    "stages",
+)
+
+IDENTITY = "func.func @main(%x: tensor<1xf32>) -> tensor<1xf32> { return %x : tensor<1xf32> }"
 
 
 def files_of(settings: Settings) -> dict[str, Path]:
@@ -33,6 +47,8 @@ def compile_options(settings: Settings) -> dict[str, Any]:
     keys = {key: value for key, value in settings.items() if key not in options}
     if options.keys() & {"test", "labels"}:
         raise Error("a sweep takes no `test` or `labels`; give them to `compile` for one point")
+    if "against" in options:
+        raise Error("a sweep takes no `against`; vary those keys instead")
     if (size := keys.pop("array", None)) is not None:
         if keys.keys() & {"units", "lanes"}:
             raise Error("`array` sets both `units` and `lanes`; give it or them")
@@ -45,7 +61,7 @@ def compile_options(settings: Settings) -> dict[str, Any]:
 def quantizer_options(settings: Settings) -> dict[str, Any]:
     """What the quantized model depends on. Points that agree on it share one."""
     options = compile_options(settings)
-    keys = ["vector_lanes", "stages", "accumulator_bits"]
+    keys = [*QUANTIZER_KEYS]
     if options.get("terms") is None:
         # Further terms go to single weight blocks, which have the array's size.
         keys += ["units", "lanes"]
@@ -68,9 +84,20 @@ def quantize(model: str, calib: str, options: Settings, path: Path) -> None:
     quantized.save(path)
 
 
-def measure(quantized: Path, settings: Settings, path: Path) -> None:
+def machine_options(settings: Settings) -> dict[str, Any]:
     options = compile_options(settings)
-    program = compile(quantized, **{k: options[k] for k in BACK_END_OPTIONS if k in options})
+    return {key: options[key] for key in BACK_END_OPTIONS if key in options}
+
+
+def area_of(settings: Settings) -> float:
+    """Area depends on the machine alone, so the least of models tells it."""
+    with tempfile.NamedTemporaryFile("w", suffix=".mlir") as model:
+        print(IDENTITY, file=model, flush=True)
+        return InferenceSession(compile(model.name, **machine_options(settings))).stats["area_mm2"]
+
+
+def measure(quantized: Path, settings: Settings, path: Path) -> None:
+    program = compile(quantized, **machine_options(settings))
     accuracy = json.loads(quantized.with_suffix(".json").read_text())
     # Both have `passes_per_mac`, and the program's own is the one that was run.
     figures = accuracy | InferenceSession(program).stats

@@ -86,10 +86,12 @@ def draw(axes: Axes, points: Sequence[Point], styles: Styles, y: Measure, sign: 
 # Settings are users' text, which must not be read as mathematics or as TeX.
 @matplotlib.rc_context({"text.parse_math": False, "text.usetex": False})
 def write_plot(points: Sequence[Point], title: str, path: Path) -> None:
-    """Energy against cycles, and accuracy too if it varies."""
+    """Energy against cycles, and area and accuracy too where they vary."""
     panels: list[tuple[str, Measure, int]] = [
         ("energy for one inference (µJ)", lambda point: point.figures["energy_pj"] / 1e6, 1)
     ]
+    if len({point.figures["area_mm2"] for point in points}) > 1:
+        panels.append(("area (mm²)", lambda point: point.figures["area_mm2"], 1))
     ratios = {point.figures["db"] for point in points if "db" in point.figures}
     if len(ratios) > 1:
         # An exact point has no place on the axis, so it stands just above the others.
@@ -105,7 +107,7 @@ def write_plot(points: Sequence[Point], title: str, path: Path) -> None:
         front = draw(axes, points, styles, y, sign)
     figure.legend(handles=[*styles.legend(), front], loc="outside right center", frameon=False)
     figure.suptitle(
-        f"{printable(title)}: cycles and energy from a model of the machine, not from silicon"
+        f"{printable(title)}: cycles, energy and area from a model of the machine, not from silicon"
     )
     with replacing(path) as draft:
         figure.savefig(draft, dpi=110)

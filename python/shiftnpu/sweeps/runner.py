@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import sys
 import tempfile
 from collections import defaultdict
@@ -15,7 +16,7 @@ from typing import Any
 from .._native import Error
 from ..files import Data, Model, StrPath, data_file, model_file
 from . import fingerprint, jobs
-from .results import Point, write_csv
+from .results import Point, mark_front, write_csv
 
 
 @dataclass
@@ -31,6 +32,23 @@ def expand(grid: Mapping[str, Sequence[Any]]) -> list[Point]:
         if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
             raise Error(f"the grid's {key!r} must be a list of one value or more, not {values!r}")
     return [Point(dict(zip(grid, row, strict=True))) for row in itertools.product(*grid.values())]
+
+
+def within_area(points: list[Point], fixed: jobs.Settings, most: float) -> list[Point]:
+    """A point whose machine cannot exist stays, so that its row says why."""
+
+    def area_of(point: Point) -> float:
+        try:
+            return jobs.area_of({**fixed, **point.settings})
+        except Error:
+            return -math.inf
+
+    if not most > 0:
+        raise Error(f"the greatest area must be above 0 mm², not {most}")
+    areas = list(map(area_of, points))
+    if min(areas) > most:
+        raise Error(f"no point is within {most:g} mm²; the smallest has {min(areas):.2f}")
+    return [point for point, area in zip(points, areas, strict=True) if area <= most]
 
 
 def show_progress(text: str) -> None:
@@ -73,6 +91,7 @@ def sweep(
     grid: Mapping[str, Sequence[Any]],
     out: StrPath,
     *,
+    max_area: float | None = None,
     executor: Executor | None = None,
     **fixed: Any,
 ) -> list[Point]:
@@ -81,8 +100,11 @@ def sweep(
     A key of `grid` or of `fixed` is an option of `compile`, a key of the target, or `array`, which
     sets both `units` and `lanes`. A point that fails has an `error`, and the others go on. Called
     again, it does only what `out` lacks. An executor's workers must see the same files.
+    Points of more than `max_area` square millimetres are left out, and never compiled.
     """
     points = expand(grid)
+    if max_area is not None:
+        points = within_area(points, fixed, max_area)
     folder = Path(out).absolute()
     cache = folder / "cache"
     cache.mkdir(parents=True, exist_ok=True)
@@ -105,6 +127,7 @@ def sweep(
     for task in tasks:
         if task.point.error is None:
             task.point.figures = json.loads(task.result.read_text())
+    mark_front(points)
     write_results(points, Path(source).name, folder)
     return points
 

@@ -17,7 +17,7 @@ isa.program {
 
 isa.program {
   %n = isa.buffer neuron 16
-  // expected-error @+1 {{expected f32, i32, s8, u8, s16, u16 or power, got s4}}
+  // expected-error @+1 {{expected f32, i32, s8, u8, s16, u16, fixed or power, got s4}}
   isa.vector a = %n[0] s4<0>
 }
 

@@ -43,12 +43,17 @@ func.func @conv_scale(%x: tensor<1x4x4x3xf32>, %w: tensor<2x1x1x3xf32>, %s: tens
 
 // -----
 
-func.func @fixed_by_fixed(%x: tensor<1x1x3x!npu.fixed<si8, 0>>, %w: tensor<1x2x3x!npu.fixed<si8, 0>>, %s: tensor<2xf32>) {
-  // expected-error@below {{has no product of fixed8 by fixed8 (N6)}}
+func.func @terms_as_neurons(%x: tensor<1x1x3x!npu.fixed_terms<4, 1, 0>>, %w: tensor<1x2x3x!npu.fixed<si8, 0>>, %s: tensor<2xf32>) {
+  // expected-error@below {{operand #0 must be}}
   %0 = npu.matmul %x, %w, %s, %s
-      : (tensor<1x1x3x!npu.fixed<si8, 0>>, tensor<1x2x3x!npu.fixed<si8, 0>>, tensor<2xf32>, tensor<2xf32>) -> tensor<1x1x2xf32>
+      : (tensor<1x1x3x!npu.fixed_terms<4, 1, 0>>, tensor<1x2x3x!npu.fixed<si8, 0>>, tensor<2xf32>, tensor<2xf32>) -> tensor<1x1x2xf32>
   return
 }
+
+// -----
+
+// expected-error@below {{at most 16 bits in all, got fixed8x3 (N11)}}
+func.func private @too_many_terms(tensor<1x!npu.fixed_terms<8, 3, 0>>)
 
 // -----
 
@@ -278,7 +283,7 @@ func.func @lookup(%x: tensor<2xf32>) {
 // -----
 
 func.func @term_scales(%x: tensor<1x1x1xf32>, %s: tensor<2x1xf32>, %b: tensor<1xf32>) {
-  // expected-error@below {{needs constant power weights to give each term a scale}}
+  // expected-error@below {{needs constant weights that have terms to give each a scale}}
   %0 = npu.matmul %x, %x, %s, %b
       : (tensor<1x1x1xf32>, tensor<1x1x1xf32>, tensor<2x1xf32>, tensor<1xf32>) -> tensor<1x1x1xf32>
   return

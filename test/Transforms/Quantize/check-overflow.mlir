@@ -39,3 +39,14 @@ func.func @f(%x: tensor<1x1x1xf32>) -> tensor<1x1x1xf32> {
       : (tensor<1x1x1xf32>, tensor<1x1x1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x1x1xf32>
   return %y : tensor<1x1x1xf32>
 }
+
+// -----
+
+!byte = !npu.fixed<si8, 0>
+func.func @main(%x: tensor<1x1x3x!byte>, %w: tensor<1x2x3x!byte>) -> tensor<1x1x2xf32> {
+  %s = npu.constant dense<1.0> : tensor<2xf32>
+  // expected-error @+1 {{a shift cell needs one power operand and another that is power or fixed (N6)}}
+  %0 = npu.matmul %x, %w, %s, %s
+      : (tensor<1x1x3x!byte>, tensor<1x2x3x!byte>, tensor<2xf32>, tensor<2xf32>) -> tensor<1x1x2xf32>
+  return %0 : tensor<1x1x2xf32>
+}

@@ -15,10 +15,10 @@ Path("four.txt").write_text("0 -1 -2 zero")
 Path("zeros.txt").write_text("zero zero zero zero")
 
 for flags, message in {
-    "--weights int8": "--weights: expected fixed8, fixed16 or power3 to power8, got 'int8'",
-    "--activations power9": "--activations: expected fixed8",
+    "--weights int8": "--weights: expected fixed4, fixed8, fixed16 or power3 to power8, got 'int8'",
+    "--activations power9": "--activations: expected fixed4, fixed8",
     "--weights power4s0": "expected a sign field of 1 to 13 bits",
-    "--weights fixed8 --activations fixed8": "fixed point by fixed point, which the machine cannot",
+    "--weights fixed8 --activations fixed8": "a shift cell needs one power operand",
     "--terms 5": "--terms: expected 1 to 4 terms, got 5",
     "--rounding up": "expected one of floor, ceil, round, nearest, got 'up'",
     "--max-passes 0.5": "--max-passes: expected 1 or more",

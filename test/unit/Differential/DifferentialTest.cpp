@@ -15,7 +15,7 @@ using namespace mlir;
 using namespace npu;
 namespace cl = llvm::cl;
 
-static cl::opt<uint64_t> graphs("graphs", cl::desc("How many"), cl::init(400));
+static cl::opt<uint64_t> graphs("graphs", cl::desc("How many"), cl::init(250));
 static cl::opt<uint64_t> first("first", cl::desc("The first seed"));
 static cl::opt<bool> show("show", cl::desc("Print each model"));
 static cl::opt<std::string> keep("keep", cl::desc("A folder for the binaries"));
@@ -33,13 +33,14 @@ static bool getsBands(ModuleOp model) {
 }
 
 /// If there is a count of `banded` models, adds to it.
-static void checkGraph(uint64_t seed, test::Family family,
+static void checkGraph(Cell cell, uint64_t seed, test::Family family,
                        bool hasSeveralDevices, uint64_t *banded = nullptr) {
   SCOPED_TRACE("--graphs=1 --show --first=" + std::to_string(seed));
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context.loadDialect<NpuDialect, Isa::IsaDialect, func::FuncDialect>();
   test::Random random(seed);
   Target target = test::randomTarget(random);
+  target.cell = cell;
   if (family == test::Family::Chain) {
     // Bands pay where tensors do not fit on chip, and DRAM is slow.
     target.neuronBuffer = random.between(4000, 12000);
@@ -58,30 +59,39 @@ static void checkGraph(uint64_t seed, test::Family family,
   if (banded && !hasSeveralDevices)
     *banded += getsBands(*module);
   if (!keep.empty())
-    cantFail(writeFile(keep + "/" + llvm::utostr(seed) + "-" +
+    cantFail(writeFile(keep + "/" + nameOf(cell).str() + "-" +
+                           llvm::utostr(seed) + "-" +
                            llvm::itostr(target.devices) + ".npu",
                        [&](raw_ostream &file) {
                          file << llvm::toStringRef(serialize(*program));
                        }));
 }
 
-TEST(Differential, OneDevice) {
+using Differential = testing::TestWithParam<Cell>;
+
+TEST_P(Differential, OneDevice) {
   for (uint64_t seed = first; seed < first + graphs; ++seed)
-    checkGraph(seed, test::Family::Any, false);
+    checkGraph(GetParam(), seed, test::Family::Any, false);
 }
 
-TEST(Differential, SeveralDevices) {
+TEST_P(Differential, SeveralDevices) {
   for (uint64_t seed = first; seed < first + graphs; ++seed)
-    checkGraph(seed, test::Family::Any, true);
+    checkGraph(GetParam(), seed, test::Family::Any, true);
 }
 
-TEST(Differential, Chains) {
+TEST_P(Differential, Chains) {
   uint64_t chains = graphs / 4, banded = 0;
   for (uint64_t seed = first; seed <= first + chains; ++seed)
-    checkGraph(seed, test::Family::Chain, seed % 4 == 0, &banded);
+    checkGraph(GetParam(), seed, test::Family::Chain, seed % 4 == 0, &banded);
   // Chains are here to test bands, and over a quarter of them get some.
   EXPECT_GE(banded, chains / 10);
 }
+
+INSTANTIATE_TEST_SUITE_P(, Differential,
+                         testing::Values(Cell::Shift, Cell::Int4, Cell::Int8),
+                         [](const auto &info) {
+                           return nameOf(info.param).str();
+                         });
 
 int main(int argc, char **argv) {
   testing::InitGoogleTest(&argc, argv);

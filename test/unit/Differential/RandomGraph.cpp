@@ -38,6 +38,10 @@ private:
 
   Shape shapeFor(int64_t elements, int64_t rank);
   Format formatFor(FormatKind kind, float largest);
+  Value neuronsFor(int64_t rank) {
+    return target.hasMultipliers() ? operand({Fixed}, rank)
+                                   : operand({Fixed, Fixed, Power}, rank);
+  }
   Tensor noise(ArrayRef<int64_t> shape, FormatKind kind, float largest = 4);
   Value constant(const Tensor &tensor);
   Value input(const Tensor &tensor);
@@ -207,12 +211,25 @@ Value Grower::partner(ArrayRef<int64_t> shape, FormatKind kind) {
 }
 
 Value Grower::weightsFor(Value neurons, ArrayRef<int64_t> shape) {
-  FormatKind kind =
-      formatOf(neurons).isPower() && random.oneIn(2) ? Fixed : Power;
+  FormatKind kind = target.hasMultipliers() ||
+                            (formatOf(neurons).isPower() && random.oneIn(2))
+                        ? Fixed
+                        : Power;
   if (shape.size() == 3 && random.oneIn(2))
     return partner(shape, kind);
-  // Neighbouring channel groups may share a second term.
   Tensor weights = noise(shape, kind);
+  if (target.hasMultipliers() && !random.oneIn(4)) {
+    weights.format =
+        random.fixedTerms(random.oneIn(4) ? 8 : target.cellWeightBits());
+    // Any bits will do, and stretches of zeros stay. Later terms have more.
+    auto used = llvm::maskTrailingOnes<Word>(8 * weights.format.terms());
+    for (Word &word : weights.words)
+      word = word == 0 ? 0
+                       : random.between(0, UINT32_MAX) &
+                             (random.oneIn(3) ? used : 0xff) &
+                             (weights.format.bits == 4 ? 0x87878787 : used);
+  }
+  // Neighbouring channel groups may share a second term.
   size_t run =
       target.lanes * elementCount(shape.drop_front(shape.size() == 3 ? 2 : 1));
   if (weights.format.terms() == 2 && !random.oneIn(4))
@@ -227,7 +244,7 @@ Value Grower::weightsFor(Value neurons, ArrayRef<int64_t> shape) {
 std::pair<Value, Value> Grower::scaleAndBias(Value weights, int64_t channels) {
   Shape scales = {channels};
   if (Format format = formatOf(weights);
-      format.isPower() && weights.getDefiningOp<ConstantOp>() &&
+      format.isPacked() && weights.getDefiningOp<ConstantOp>() &&
       format.terms() <= target.accumulatorRows && random.oneIn(2))
     scales = {format.terms(), channels};
   return {constant(noise(scales, Float32, 0.1F)),
@@ -254,7 +271,7 @@ Grower::Windows Grower::windowsOn(ArrayRef<int64_t> shape) {
 }
 
 Value Grower::conv() {
-  Value neurons = operand({Fixed, Fixed, Power}, 4);
+  Value neurons = neuronsFor(4);
   Windows w = windowsOn(shapeOf(neurons));
   int64_t channels = shapeOf(neurons)[3];
   int64_t groups = random.pick<int64_t>(
@@ -275,7 +292,7 @@ Value Grower::conv() {
 }
 
 Value Grower::matmul() {
-  Value neurons = operand({Fixed, Fixed, Power}, 3);
+  Value neurons = neuronsFor(3);
   Shape shape(shapeOf(neurons));
   int64_t channels =
       random.oneIn(4) ? std::min<int64_t>(shape[1], 40) : size(9, 40);

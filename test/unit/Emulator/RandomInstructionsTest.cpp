@@ -113,14 +113,19 @@ Matrix Generator::matrix() {
   m.accumulate = random.oneIn(2);
   m.skip = random.oneIn(3) ? random.between(0, INT64_MAX - 1) * 3ULL : 0;
   auto quantized = [&](bool isPower) {
-    return OperandFormat::of(isPower ? random.power(1) : random.fixed(),
-                             random.between(0, tableRegisters - 1));
+    return OperandFormat::of(
+        isPower && !target.hasMultipliers() ? random.power(1) : random.fixed(),
+        random.between(0, tableRegisters - 1));
   };
   m.input = runs(Memory::Neuron, quantized(random.oneIn(3)),
                  {m.window.y.input, m.window.x.input},
                  m.depthwise ? m.lanes : m.channels);
   m.weights =
-      runs(Memory::Weight, quantized(!random.oneIn(4)), m.lanes, m.depth);
+      runs(Memory::Weight,
+           target.hasMultipliers() && !random.oneIn(4)
+               ? OperandFormat::of(random.fixedTerms(random.pick({4, 4, 8})))
+               : quantized(!random.oneIn(4)),
+           m.lanes, m.depth);
   m.sideBySide = m.skip == 0 &&
                  m.depth * m.weights.format.terms <= target.units &&
                  !random.oneIn(4);
@@ -258,6 +263,7 @@ Segment Generator::noise() {
 }
 
 Program Generator::generate() {
+  target.cell = random.pick({Cell::Shift, Cell::Shift, Cell::Int4, Cell::Int8});
   target.units = size(12, 40);
   target.lanes = random.pick<int64_t>({16, 32, size(12, 50)});
   target.neuronBuffer = target.weightBuffer = bufferBytes;
@@ -302,7 +308,7 @@ static std::vector<std::vector<uint8_t>> writesOf(const Program &program,
 }
 
 TEST(RandomInstructions, FastEqualsStepOnEveryInstructionSet) {
-  for (uint64_t seed = 0; seed < 250; ++seed) {
+  for (uint64_t seed = 0; seed < 400; ++seed) {
     Program program = Generator(seed).generate();
     ASSERT_EQ(toString(verify(program)), "");
     auto expected = writesOf(program, {.engine = Engine::Step});

@@ -128,11 +128,11 @@ TEST(Timeline, APipelineStreamsAtItsSlowestStage) {
 
 TEST(Energy, CountsEvents) {
   Statistics s = llvm::cantFail(measure(smallProgram()));
-  EXPECT_NEAR(s.energy.array, 32768 * (0.024 + 0.1), 1e-6);
-  EXPECT_NEAR(s.int8Energy.array, 32768 * (0.2 + 0.1), 1e-6);
+  EXPECT_NEAR(s.energy.array, 32768 * (0.04 + 0.1), 1e-6);
   EXPECT_NEAR(s.energy.vector, 512 * (3.7 + 0.9), 1e-6);
   EXPECT_NEAR(s.energy.dram, 3152 / 8.0 * 1300, 1e-6);
-  EXPECT_NEAR(s.int8Energy.dram, (3152 + 1280) / 8.0 * 1300, 1e-6);
+  // At 1,000 MHz a cycle is a nanosecond.
+  EXPECT_NEAR(s.energy.leakage, 41 * s.area.total() * s.cycles, 1e-6);
   EXPECT_NEAR(measured({{load(64)}}).energy.sram, 8 * 100, 1e-6);
   EXPECT_NEAR(measured({{load(64)}}, "neuron_buffer: 32 KiB").energy.sram,
               8 * 20, 1e-6);

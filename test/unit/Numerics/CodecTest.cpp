@@ -140,3 +140,21 @@ TEST(Codec, RunsConvertAsSingleValuesDoOnEveryInstructionSet) {
     }
   }
 }
+
+TEST(Codec, FixedTermsAreTwosComplementAndAddUp) {
+  Format format = Format::fixed(4, true, 1).withTerms(2);
+  Codec codec(format);
+  EXPECT_EQ(codec.lowest(), -8);
+  EXPECT_EQ(codec.highest(), 7);
+  std::array<float, 3> values = {-0.5F, 4.6F, -100};
+  std::array<Word, 3> words = {}, back = {};
+  std::array<uint8_t, 3> bytes = {};
+  codec.encode(values, words);
+  pack(format, words, bytes.data());
+  // -1 + 0, 7 + 2 and -8 - 8, in halves.
+  EXPECT_EQ(bytes, (std::array<uint8_t, 3>{0x0f, 0x27, 0x88}));
+  unpack(format, bytes.data(), 0, back);
+  EXPECT_EQ(back, words);
+  codec.decode(back, values);
+  EXPECT_EQ(values, (std::array<float, 3>{-0.5F, 4.5F, -8}));
+}

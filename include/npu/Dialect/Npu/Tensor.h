@@ -28,11 +28,11 @@ struct Tensor {
                             llvm::ArrayRef<int64_t> shape, const Format &format,
                             Clamp clamp = {});
 
-  /// One term of power data, as a tensor of its own.
+  /// One term of each element, as a tensor of its own.
   Tensor term(unsigned index) const {
     Tensor one{shape, format.term(index), words};
     for (Word &word : one.words)
-      word = word >> (8 * index) & 0xff;
+      word = format.termOf(word, index);
     return one;
   }
   std::vector<float> toFloats() const {

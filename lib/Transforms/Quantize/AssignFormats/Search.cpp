@@ -222,6 +222,20 @@ static FailureOr<Attempt> choosePlan(const Evaluator &evaluator,
   return reachGoal(evaluator, planner);
 }
 
+static std::vector<TradeOff> tradeOffsAround(const Planner &planner,
+                                             const FormatPlan &chosen) {
+  constexpr int reachDb = 15, stepDb = 3;
+  std::vector<TradeOff> all;
+  for (int db = -reachDb; db <= reachDb && chosen.noise > 0; db += stepDb)
+    if (FormatPlan plan =
+            db == 0 ? chosen
+                    : planner.withinNoise(chosen.noise / powerRatio(db));
+        plan.noise > 0)
+      all.push_back(
+          {plan.cycles / chosen.cycles, decibels(chosen.noise, plan.noise)});
+  return all;
+}
+
 /// The layers that are predicted to add the most noise.
 static std::string worstLayers(const Choices &choices, const FormatPlan &plan) {
   std::vector<std::pair<double, StringRef>> ranked;
@@ -307,6 +321,8 @@ quantizer::search(const Evaluator &evaluator, const Choices &choices,
   if (failed(chosen))
     return failure();
   Attempt &attempt = *chosen;
+  if (options.estimatesTradeOffs && !options.timingOnly)
+    attempt.model.result.tradeOffs = tradeOffsAround(planner, attempt.plan);
   if (attempt.model.miss <= 1 || options.timingOnly)
     return std::move(attempt.model);
   // Only now, since a model may drop its NaNs again, as under a mask.

@@ -37,9 +37,16 @@ private:
     return estimateProduct(op, format.after(Format::fixed(8, true, 0)),
                            context.target);
   }
+  Format widened(unsigned terms) const;
   WeightFormat bestFormat(unsigned terms) const;
   std::optional<WeightFormat> sideBySide(unsigned terms) const;
-  std::vector<WeightOption> exactOptions() const;
+  std::optional<Format> exactFormat(const ShortWeights &exact) const;
+  std::vector<WeightOption> exactOptions(const ShortWeights &exact) const;
+  /// The terms of the first format that would take as many passes.
+  unsigned termsIn(const Format &format) const {
+    return format.isPower() ? format.terms()
+                            : format.elementBits() / requirement.name.bits;
+  }
   std::vector<WeightOption> mixedOptions(ArrayRef<WeightFormat> formats) const;
 
   const QuantizeContext &context;
@@ -65,7 +72,7 @@ NoisePredictor::NoisePredictor(const QuantizeContext &context,
       sensitivity(result.sumSensitivity), tensor(tensorOf(op.getWeights())),
       weights(tensor.toFloats()), costs(shape.groups * shape.depth) {
   bool fitted = isFitted(context, op);
-  bool hasChoice = requirement.isPower() && !requirement.terms;
+  bool hasChoice = !requirement.terms;
   LayerInputs windows(shape, inputs);
   inParallel(shape.groups, [&](int64_t group) {
     double coherence =
@@ -92,25 +99,34 @@ std::vector<double> NoisePredictor::blockNoise(const WeightFormat &format,
   // The fewer the weights, the better the luckiest scale suits them.
   constexpr double luckyWeights = 14;
   double luck = 1 + luckyWeights / static_cast<double>(depth);
+  // A uniform grid of few steps depends on its scale too much to try only one.
+  int trials = format.format.isFixed() && format.format.bits == 4 ? 4 : 1;
+  luck = trials > 1 ? std::sqrt(luck) : luck;
   auto [least, most] = PeakRange::of(format);
-  float top = topOf(format.format) * std::sqrt(least * most);
-  std::vector<double> noise(grid.size());
+  std::vector<double> noise(grid.size()), tried(grid.columns()), best;
   std::vector<float> scaled(depth), rounded;
   std::vector<Word> words(depth);
   for (int64_t channel = 0; channel < shape.channels; channel += channelStep) {
     ArrayRef<float> filter = ArrayRef(weights).slice(channel * depth, depth);
-    float scale = std::max(peakOf(filter), leastPeak) / top;
-    for (auto [to, weight] : llvm::zip(scaled, filter))
-      to = weight / scale;
-    codebook.round(rounded = scaled, words);
     const float *cost = &costs[channel / shape.filters() * depth];
-    for (int64_t first = 0; first < depth; first += grid.units) {
-      double sum = 0;
-      for (int64_t k = first; k < std::min(first + grid.units, depth); ++k)
-        sum += cost[k] * (scaled[k] - rounded[k]) * (scaled[k] - rounded[k]);
-      noise[grid.of(channel, first)] +=
-          sum * scale * scale * sensitivity[channel] / luck;
+    float peak = scaledPeak(filter, format.format) / topOf(format.format);
+    for (int trial = 0; trial < trials; ++trial) {
+      float scale =
+          peak / least / std::pow(most / least, (trial + 0.5F) / trials);
+      for (auto [to, weight] : llvm::zip(scaled, filter))
+        to = weight / scale;
+      codebook.round(rounded = scaled, words);
+      for (int64_t first = 0; first < depth; first += grid.units) {
+        double sum = 0;
+        for (int64_t k = first; k < std::min(first + grid.units, depth); ++k)
+          sum += cost[k] * (scaled[k] - rounded[k]) * (scaled[k] - rounded[k]);
+        tried[first / grid.units] = sum * scale * scale;
+      }
+      if (trial == 0 || llvm::sum_of(tried) < llvm::sum_of(best))
+        best = tried;
     }
+    for (auto [column, sum] : llvm::enumerate(best))
+      noise[grid.of(channel, 0) + column] += sum * sensitivity[channel] / luck;
   }
   for (double &own : noise)
     own = std::isfinite(own) ? own : 0;
@@ -124,9 +140,23 @@ WeightOption NoisePredictor::whole(const WeightFormat &format) const {
           blockNoise(format, grid)[0]};
 }
 
+/// The widest plain fixed point that takes no more passes than so many terms,
+/// and suits the accumulators.
+Format NoisePredictor::widened(unsigned terms) const {
+  Format format = term();
+  for (unsigned parts = 2; parts <= terms; parts *= 2)
+    if (Format wider = Format::fixed(2 * format.bits, true, 0);
+        largestInteger(wider) <= limit)
+      format = wider;
+  return format;
+}
+
 WeightFormat NoisePredictor::bestFormat(unsigned terms) const {
-  if (Format one = term(); allowsTermScales(context, one))
-    return repeatTerm(one, terms, evenRatios);
+  Format one = term();
+  if (allowsTermScales(context, one))
+    return repeatTerm(one, terms, evenRatios(one));
+  if (one.isFixed())
+    return {widened(terms)};
   // So many weights rank the tables as all of them would.
   constexpr int64_t enoughWeights = 1 << 16;
   int64_t step = 1 + shape.channels * shape.depth / enoughWeights;
@@ -147,6 +177,14 @@ std::optional<WeightFormat> NoisePredictor::sideBySide(unsigned terms) const {
   Format one = term();
   if (!Codebook::canSearch(one) || context.options.rounding)
     return std::nullopt;
+  auto ifSideBySide = [&](const Format &each) {
+    WeightFormat format = repeatTerm(each, terms);
+    return estimateWith(format).isSideBySide ? std::optional(format)
+                                             : std::nullopt;
+  };
+  if (one.isFixed())
+    return terms * largestInteger(one) <= limit ? ifSideBySide(one)
+                                                : std::nullopt;
   // Terms can cancel, and a depthwise filter has no other need of a zero code.
   // That code then makes a further exponent.
   Format wider = one;
@@ -157,18 +195,23 @@ std::optional<WeightFormat> NoisePredictor::sideBySide(unsigned terms) const {
       wider.spans(context.target.exponentSpan) == 1 &&
       !context.requirementsOf(op).input.isPower())
     one = wider;
-  WeightFormat format = repeatTerm(one, terms);
-  return estimateWith(format).isSideBySide ? std::optional(format)
-                                           : std::nullopt;
+  return ifSideBySide(one);
+}
+
+std::optional<Format>
+NoisePredictor::exactFormat(const ShortWeights &exact) const {
+  if (requirement.isPower())
+    return exact.cheapestFormat(context, requirement.name,
+                                requirement.terms.value_or(1));
+  std::optional<Format> format = exact.narrowestFixed(requirement.name.bits);
+  Format widest = widened(requirement.terms.value_or(requirement.mostTerms()));
+  return format && format->bits <= widest.bits ? format : std::nullopt;
 }
 
 /// The formats that hold the weights with no error, if the user allows any.
-std::vector<WeightOption> NoisePredictor::exactOptions() const {
-  std::optional<ShortWeights> exact = ShortWeights::find(tensor, shape.depth);
-  std::optional<Format> format;
-  if (exact)
-    format = exact->cheapestFormat(context, requirement.name,
-                                   requirement.terms.value_or(1));
+std::vector<WeightOption>
+NoisePredictor::exactOptions(const ShortWeights &exact) const {
+  std::optional<Format> format = exactFormat(exact);
   if (!format)
     return {};
   std::vector<WeightOption> options;
@@ -184,10 +227,10 @@ std::vector<WeightOption> NoisePredictor::exactOptions() const {
       allowsTermScales(context, term()))
     if (WeightFormat three =
             repeatTerm(term(), integerRatios.size(), integerRatios);
-        exact->convert(three))
+        exact.convert(three))
       add(three);
   if (std::optional<WeightFormat> packed = sideBySide(format->terms());
-      packed && exact->convert(*packed))
+      packed && exact.convert(*packed))
     add(*packed);
   add({*format});
   return options;
@@ -287,24 +330,26 @@ NoisePredictor::mixedOptions(ArrayRef<WeightFormat> formats) const {
 }
 
 std::vector<WeightOption> NoisePredictor::options() const {
-  std::vector<WeightOption> exact = exactOptions();
-  unsigned most =
-      requirement.isPower() ? requirement.terms.value_or(maxTerms) : 1;
+  std::optional<ShortWeights> found = ShortWeights::find(tensor, shape.depth);
+  std::vector<WeightOption> exact;
+  if (found)
+    exact = exactOptions(*found);
+  unsigned most = requirement.terms.value_or(requirement.mostTerms());
   if (!exact.empty()) {
-    most = exact[0].formats.format.terms() - 1;
+    most = termsIn(exact[0].formats.format.format) - 1;
     if (requirement.terms || most == 0 ||
-        (most < shortSumTerms && !context.options.hasBudget()))
+        (!context.options.hasBudget() &&
+         found->areWorthKeeping(context, requirement.name)))
       return exact;
   }
   std::vector<WeightFormat> formats;
-  for (unsigned terms = requirement.isPower() ? requirement.terms.value_or(1)
-                                              : 1;
-       terms <= most; ++terms)
+  for (unsigned terms = requirement.terms.value_or(1); terms <= most; ++terms)
     formats.push_back(bestFormat(terms));
 
   // Blocks may differ in their terms only where a term left out can be zero.
   bool mayMix = formats.size() > 1 && op.getWeights().hasOneUse() &&
                 !context.options.rounding &&
+                formats.back().terms() == formats.size() &&
                 llvm::all_of(formats, [&](const WeightFormat &own) {
                   return own.format.hasZero() && estimateWith(own).keepsBlocks;
                 });
@@ -314,10 +359,14 @@ std::vector<WeightOption> NoisePredictor::options() const {
   else
     for (const WeightFormat &format : formats)
       options.push_back(whole(format));
-  for (unsigned terms = maxTerms;
-       terms > 1 && requirement.isPower() && !requirement.terms; --terms)
+  for (unsigned terms = requirement.mostTerms();
+       terms > 1 && !requirement.terms; --terms) {
+    // A wider integer needs one set of accumulators, where terms need one each.
+    if (!requirement.isPower() && terms <= most && llvm::has_single_bit(terms))
+      options.insert(options.begin() + 1, whole({widened(terms)}));
     if (std::optional<WeightFormat> format = sideBySide(terms))
       options.insert(options.begin() + 1, whole(*format));
+  }
   llvm::append_range(options, exact);
   return options;
 }

@@ -5,6 +5,7 @@
 #include "Calibrate/Record.h"
 #include "Calibrate/SampleUse.h"
 #include "Calibrate/Sensitivity.h"
+#include "Calibrate/Sharing.h"
 #include "Common/Attributes.h"
 #include "Common/Request.h"
 #include "Passes.h"
@@ -19,7 +20,7 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
-llvm::Error quantizer::calibrate(QuantizeContext &context) {
+llvm::Error quantizer::calibrate(QuantizeContext &context, bool mayShare) {
   removeCalibAttrs(context.model);
   context.distinct = context.outliers = context.fitted = context.measured = {};
   if (llvm::Error error = checkLayers(context))
@@ -34,6 +35,8 @@ llvm::Error quantizer::calibrate(QuantizeContext &context) {
   // so each product needs a copy of its own.
   for (ProductOpInterface op : context.products())
     llvm::for_each(tensorOperands(op), unshareConstant);
+  if (mayShare && restoreCalibration(context))
+    return llvm::Error::success();
   if (llvm::Error error = divideSamples(context))
     return error;
 
@@ -51,6 +54,8 @@ llvm::Error quantizer::calibrate(QuantizeContext &context) {
     return error;
   if (!context.products().empty())
     recordCalibration(context, *profile);
+  if (mayShare)
+    shareCalibration(context);
   return llvm::Error::success();
 }
 
@@ -70,7 +75,7 @@ struct CalibratePass : QuantizerPass<impl::CalibratePassBase<CalibratePass>> {
         return context.failInData(std::move(error));
     if (!hasProducts && !context.narrowsFloat64())
       return success();
-    if (llvm::Error error = calibrate(context))
+    if (llvm::Error error = calibrate(context, /*mayShare=*/true))
       return context.fail(std::move(error));
     return success();
   }

@@ -7,6 +7,6 @@ namespace npu::quantizer {
 
 /// Measures the float model on the samples, which are bound, and records that
 /// in place of any earlier findings.
-llvm::Error calibrate(QuantizeContext &context);
+llvm::Error calibrate(QuantizeContext &context, bool mayShare = false);
 
 } // namespace npu::quantizer

@@ -44,7 +44,7 @@ bool quantizer::allowsRescaling(Value value, bool withOffset,
     return false;
   return llvm::all_of(value.getUses(), [&](OpOperand &use) {
     if (auto product = dyn_cast<ProductOpInterface>(use.getOwner()))
-      return use.getOperandNumber() == 0 && holdsFloats(product.getWeights()) &&
+      return holdsFloats(product.getWeights()) &&
              (!withOffset || hasFilters(product));
     return passesElementsOn(use.getOwner()) &&
            shares(use.getOwner()->getResult(0));

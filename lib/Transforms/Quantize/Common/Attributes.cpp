@@ -21,11 +21,13 @@ void quantizer::setValueAttr(Value value, StringRef name, Attribute attribute) {
     value.getDefiningOp()->setDiscardableAttr(name, attribute);
 }
 
+bool quantizer::isCalibAttr(NamedAttribute attribute) {
+  return isa_and_present<calib::CalibDialect>(attribute.getNameDialect());
+}
+
 void quantizer::removeCalibAttrs(func::FuncOp model) {
   auto others = [](auto attributes) {
-    return llvm::filter_to_vector(attributes, [](NamedAttribute attribute) {
-      return !isa_and_present<calib::CalibDialect>(attribute.getNameDialect());
-    });
+    return llvm::filter_to_vector(attributes, std::not_fn(isCalibAttr));
   };
   model->walk([&](Operation *op) {
     op->setDiscardableAttrs(

@@ -13,6 +13,7 @@ void setValueAttr(mlir::Value value, llvm::StringRef name,
                   mlir::Attribute attribute);
 
 /// Takes every attribute of the calib dialect off the model.
+bool isCalibAttr(mlir::NamedAttribute attribute);
 void removeCalibAttrs(mlir::func::FuncOp model);
 
 /// T is float, double or uint8_t.

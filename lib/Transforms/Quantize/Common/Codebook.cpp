@@ -9,22 +9,36 @@ using namespace npu::quantizer;
 using llvm::ArrayRef;
 using llvm::MutableArrayRef;
 
-static constexpr Word signBit = 0x80;
-
 WeightFormat WeightFormat::firstTerms(unsigned count) const {
   WeightFormat first = *this;
-  first.format.tables.truncate(format.isPower() ? count : 0);
+  first.format = format.withTerms(count);
   first.ratios.truncate(hasTermScales() && count > 1 ? count : 0);
   first.sharers = count > 1 ? sharers : 1;
   return first;
 }
 
+std::vector<std::pair<float, Word>>
+quantizer::termValues(const Format &format) {
+  Codec one(format.term(0));
+  std::vector<std::pair<float, Word>> values;
+  if (one.getFormat().hasZero())
+    values.emplace_back(0, one.encode(0));
+  for (Word code = 0; code < format.codes(); ++code)
+    for (Word byte : {code, code | termSignBit})
+      if (float value = one.decode(format.termOf(byte, 0)); value != 0)
+        values.emplace_back(value, byte);
+  return values;
+}
+
 bool Codebook::canSearch(const Format &format) {
+  if (format.isFixed())
+    return format.bits < maxFixedBits;
   return format.isPower() && format.tables[0].codeBits() <= 3 &&
          llvm::all_equal(format.tables);
 }
 
-/// For each of many equal steps from 0 to the largest sum, the nearest sum.
+/// For each of many equal steps from the middle sum to the largest, the nearest
+/// sum. The others are their mirror images.
 struct Codebook::Sums {
   struct Sum {
     float value;
@@ -32,8 +46,10 @@ struct Codebook::Sums {
   };
   std::vector<Sum> nearest;
   float stepsPerUnit;
-  /// The sign bits of all terms.
-  Word signs = 0;
+  /// Powers mirror about zero, by their signs. Integers mirror about -1/2, by
+  /// all their bits.
+  float middle = 0;
+  Word mirrorBits = 0;
 
   explicit Sums(const WeightFormat &format);
 };
@@ -44,19 +60,21 @@ Codebook::Sums::Sums(const WeightFormat &format) {
     float size;
   };
   std::vector<Candidate> all = {{{0, 0}, 0}};
-  Codec one(format.format.term(0));
+  std::vector<std::pair<float, Word>> values = termValues(format.format);
   for (unsigned term = 0; term < format.terms(); ++term) {
     float ratio = format.hasTermScales() ? format.ratios[term] : 1;
-    signs |= signBit << 8 * term;
+    mirrorBits |= termSignBit << 8 * term;
+    if (format.format.isFixed()) {
+      mirrorBits |= (format.format.codes() - 1) << 8 * term;
+      middle -= ratio * FixedPoint(format.format).unit / 2;
+    }
     for (const Candidate &sum : std::exchange(all, {}))
-      for (Word code = 0; code < format.format.tables[0].exponents.size();
-           ++code)
-        for (Word byte : {code, code | signBit})
-          if (float value = ratio * one.decode(byte);
-              value != 0 || byte == one.encode(0))
-            all.push_back({{sum.value + value, sum.word | byte << 8 * term},
-                           sum.size + std::abs(value)});
+      for (auto [value, byte] : values)
+        all.push_back({{sum.value + ratio * value, sum.word | byte << 8 * term},
+                       sum.size + std::abs(ratio * value)});
   }
+  for (Candidate &sum : all)
+    sum.value -= middle;
   llvm::erase_if(all, [](const Candidate &sum) { return sum.value < 0; });
   std::ranges::sort(all, {}, [](const Candidate &sum) {
     return std::tuple(sum.value, sum.size, sum.word);
@@ -92,8 +110,9 @@ Codebook::sumsOf(const WeightFormat &format) {
 
 Codebook::Codebook(const WeightFormat &format)
     : format(format), codec(format.format) {
-  if (format.terms() > 1 && canSearch(format.format) &&
-      format.format.rounding == Rounding::Nearest)
+  if (format.hasTermScales() ||
+      (format.terms() > 1 && format.format.isPower() &&
+       canSearch(format.format) && format.format.rounding == Rounding::Nearest))
     sums = sumsOf({format.format, format.ratios});
 }
 
@@ -105,12 +124,14 @@ void Codebook::round(MutableArrayRef<float> values,
   }
   withSimd(bestSimd(), [=, nearest = sums->nearest.data(),
                         last = static_cast<float>(sums->nearest.size() - 1),
-                        perUnit = sums->stepsPerUnit, signs = sums->signs] {
+                        perUnit = sums->stepsPerUnit, middle = sums->middle,
+                        mirrorBits = sums->mirrorBits] {
     for (size_t n = 0; n < values.size(); ++n) {
-      float value = values.data()[n], step = std::abs(value) * perUnit + 0.5F;
+      float value = values.data()[n] - middle;
+      float step = std::abs(value) * perUnit + 0.5F;
       Sums::Sum sum = nearest[static_cast<int>(step < last ? step : last)];
-      words.data()[n] = value < 0 ? sum.word ^ signs : sum.word;
-      values.data()[n] = value < 0 ? -sum.value : sum.value;
+      words.data()[n] = value < 0 ? sum.word ^ mirrorBits : sum.word;
+      values.data()[n] = middle + (value < 0 ? -sum.value : sum.value);
     }
   });
 }
@@ -121,11 +142,9 @@ std::vector<float> Codebook::decode(ArrayRef<Word> words) const {
     codec.decode(words, values);
     return values;
   }
-  Codec one(format.format.term(0));
   std::array<float, 256> byByte = {};
-  for (Word code = 0; code < format.format.tables[0].exponents.size(); ++code)
-    for (Word byte : {code, code | signBit})
-      byByte[byte] = one.decode(byte);
+  for (auto [value, byte] : termValues(format.format))
+    byByte[byte] = value;
   for (auto [term, ratio] : llvm::enumerate(format.ratios))
     for (auto [value, word] : llvm::zip(values, words))
       value += ratio * byByte[word >> 8 * term & 0xff];

@@ -26,6 +26,10 @@ struct WeightFormat {
   bool operator==(const WeightFormat &) const = default;
 };
 
+/// Each value that the first term of a packed format can have, and its byte.
+/// Zero comes first, if it is one.
+std::vector<std::pair<float, Word>> termValues(const Format &format);
+
 /// A conversion (N4) takes the nearest power and then rounds what is left. For
 /// terms with one table, it is better to search among all their sums.
 class Codebook {

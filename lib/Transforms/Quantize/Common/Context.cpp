@@ -23,6 +23,21 @@ std::vector<ProductOpInterface> QuantizeContext::products() const {
   return found;
 }
 
+/// Filters have the cell's width, and as many terms as they need. Weights that
+/// are computed have no terms (N11), so they are as wide as those would be.
+static Requirement multiplierWeights(const FormatChoice &choice,
+                                     bool areFilters, const Target &target) {
+  Requirement weights{choice.weights.value_or(FormatName{
+                          FormatKind::Fixed, target.cellWeightBits()}),
+                      /*anyWidth=*/!choice.weights && !choice.terms};
+  unsigned terms = std::min(choice.terms.value_or(1), weights.mostTerms());
+  if (!areFilters)
+    weights.name.bits = weights.name.bits * terms > 8 ? 16 : 8;
+  else if (!weights.anyWidth)
+    weights.terms = terms;
+  return weights;
+}
+
 Requirements QuantizeContext::requirementsOf(ProductOpInterface op) const {
   FormatChoice choice = options.formats;
   auto prefer = [](auto &general, const auto &particular) {
@@ -36,8 +51,12 @@ Requirements QuantizeContext::requirementsOf(ProductOpInterface op) const {
       prefer(choice.terms, formats.terms);
     }
   Requirement weights{choice.weights.value_or(FormatName())};
+  if (target.hasMultipliers())
+    weights = multiplierWeights(choice, hasFilters(op), target);
+  else if (!weights.isPower() && hasFilters(op))
+    weights.terms = 1;
   Requirement input{choice.activations.value_or(FormatName())};
-  if (!choice.activations && weights.isPower())
+  if (!choice.activations && (weights.isPower() || target.hasMultipliers()))
     input = {{FormatKind::Fixed, 8}, /*anyWidth=*/true};
   for (Requirement *operand : {&input, &weights})
     if (operand->isPower())

@@ -15,11 +15,14 @@ using Inputs = std::vector<Tensor>;
 /// choose.
 struct Requirement {
   FormatName name;
-  /// Whether a fixed-point operand may have either width.
+  /// Whether a fixed-point operand may be wider.
   bool anyWidth = false;
   std::optional<unsigned> terms = {};
 
   bool isPower() const { return name.kind == FormatKind::Power; }
+  unsigned mostTerms() const {
+    return isPower() ? maxTerms : maxFixedBits / name.bits;
+  }
   bool operator==(const Requirement &) const = default;
 };
 

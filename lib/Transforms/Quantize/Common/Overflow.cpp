@@ -26,19 +26,22 @@ double quantizer::heaviestFilter(const Tensor &weights, int64_t depth,
     return heaviest;
   }
   std::array<std::array<double, 256>, maxTerms> magnitudes = {};
-  for (auto [table, byByte] : llvm::zip(format.tables, magnitudes))
-    for (auto [byte, magnitude] : llvm::enumerate(byByte)) {
-      int8_t exponent = table.exponents[byte % table.exponents.size()];
-      if (exponent != CodingTable::zero)
+  for (unsigned term = 0; term < format.terms() && format.isPacked(); ++term)
+    for (auto [byte, magnitude] : llvm::enumerate(magnitudes[term]))
+      if (format.isFixed())
+        magnitude = std::abs(format.integerOf(byte, 0));
+      else if (int8_t exponent =
+                   format.tables[term].exponents[byte % format.codes()];
+               exponent != CodingTable::zero)
         magnitude =
             std::ldexp(1.0, exponent - format.point - format.unitExponent());
-    }
+  unsigned packedTerms = format.isPacked() ? format.terms() : 0;
   for (size_t first = 0; first < weights.words.size(); first += depth) {
     double sum = 0;
     for (Word word : ArrayRef(weights.words).slice(first, depth)) {
-      if (format.isFixed())
+      if (packedTerms == 0)
         sum += std::abs(static_cast<int32_t>(word));
-      for (size_t term = 0; term < format.tables.size(); ++term)
+      for (size_t term = 0; term < packedTerms; ++term)
         sum += magnitudes[term][static_cast<uint8_t>(word >> (8 * term))];
     }
     heaviest = std::max(heaviest, sum);

@@ -1,4 +1,4 @@
-// Builds, measures and narrows power formats.
+// Builds, measures and narrows formats.
 #include "Common/PowerFormats.h"
 
 #include "npu/Support/Error.h"
@@ -37,7 +37,7 @@ Format quantizer::unitFormat(const QuantizeContext &context,
                              const FormatName &name, unsigned terms,
                              const Shifts &shifts) {
   if (name.kind == FormatKind::Fixed)
-    return Format::fixed(name.bits, true, 0);
+    return Format::fixed(name.bits, true, 0).withTerms(terms);
   CodingTable first = llvm::cantFail(firstTable(context.options.table, name));
   // The compiler's own tables stay within one span (N9).
   if (name == FormatName() && context.options.table == TableChoice())
@@ -59,10 +59,21 @@ Format quantizer::unitFormat(const QuantizeContext &context,
 
 WeightFormat quantizer::repeatTerm(const Format &one, unsigned terms,
                                    ArrayRef<float> ratios) {
-  WeightFormat repeated{
-      one, llvm::to_vector<maxTerms>(ratios.take_front(terms > 1 ? terms : 0))};
-  repeated.format.tables.assign(terms, one.tables[0]);
-  return repeated;
+  return {one.withTerms(terms),
+          llvm::to_vector<maxTerms>(ratios.take_front(terms > 1 ? terms : 0))};
+}
+
+ArrayRef<float> quantizer::evenRatios(const Format &one) {
+  // A search over bell-shaped weights found these. With two to four terms,
+  // powers give 38, 61 and 83 dB, where one scale gives 29, 44 and 58.
+  static constexpr std::array ofPowers = {1.0F, 0.616F, 0.8384F, 0.5072F};
+  // These give 42, 66 and 89 dB, where a number of as many bits has 2 less.
+  static constexpr std::array ofNibbles = {1.0F, 9 / 16.0F, 7 / 256.0F,
+                                           83 / 4096.0F};
+  static constexpr std::array ofBytes = {1.0F, 1 / 256.0F};
+  if (one.isPower())
+    return ofPowers;
+  return one.bits == 4 ? ArrayRef<float>(ofNibbles) : ofBytes;
 }
 
 bool quantizer::allowsTermScales(const QuantizeContext &context,
@@ -76,7 +87,7 @@ bool quantizer::allowsTermScales(const QuantizeContext &context,
 float quantizer::topOf(const Format &format) {
   if (format.isPower())
     return std::ldexp(1.0F, highest(format.tables[0]) - format.point);
-  FixedPoint fixed(format);
+  FixedPoint fixed(format.term(0));
   return fixed.greatest * fixed.unit;
 }
 

@@ -1,4 +1,4 @@
-// The power formats that the quantizer chooses among.
+// The formats that the quantizer chooses among.
 #pragma once
 
 #include "Common/Codebook.h"
@@ -32,16 +32,16 @@ WeightFormat repeatTerm(const Format &one, unsigned terms,
 /// Whether terms of this format may have their own scales.
 bool allowsTermScales(const QuantizeContext &context, const Format &one);
 
-/// A search over bell-shaped weights found that these spread the sums most
-/// evenly: they give 38, 61 and 83 dB, where one scale gives 29, 44 and 58.
-inline constexpr std::array evenRatios = {1.0F, 0.616F, 0.8384F, 0.5072F};
+/// The scales of such terms, over the first one's, that spread their sums most
+/// evenly.
+llvm::ArrayRef<float> evenRatios(const Format &one);
 /// With these, three terms of seven exponents make every integer up to 140.
 inline constexpr std::array integerRatios = {1.0F, 5.0F, 7.0F};
 
 /// Stands for the peak of a filter of zeros, which any scale suits.
 inline constexpr float leastPeak = 1e-30F;
 
-/// The largest first term, or the largest fixed-point number.
+/// The largest first term.
 float topOf(const Format &format);
 /// The most that one element can add up to, in units of unitExponent().
 double largestInteger(const Format &format);

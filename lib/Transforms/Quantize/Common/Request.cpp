@@ -13,11 +13,10 @@ static llvm::Error checkFormats(const QuantizeContext &context,
                                 ProductOpInterface op) {
   StringRef name = layerName(op);
   auto [input, weights] = context.requirementsOf(op);
-  if (!input.isPower() && !weights.isPower())
-    return makeError("layer '{0}' would multiply fixed point by fixed point, "
-                     "which the machine cannot (N6); name a power format for "
-                     "its weights or its activations",
-                     name);
+  if (llvm::Error error = context.target.checkProduct(
+          input.name.kind, weights.name.kind, weights.name.bits, 1))
+    return makeError("layer '{0}' cannot have the formats that were named: {1}",
+                     name, toString(std::move(error)));
   for (const Requirement &operand : {input, weights})
     if (operand.isPower())
       if (llvm::Error error =
@@ -35,6 +34,10 @@ bool quantizer::limitsFormats(const QuantizeOptions &options) {
 llvm::Error quantizer::checkOptions(const QuantizeContext &context) {
   if (context.options.maxPasses && context.options.maxCycles)
     return makeError("give --max-passes or --max-cycles, not both");
+  if (context.target.hasMultipliers() && context.options.table != TableChoice())
+    return makeError("--table is for power data, which an {0} cell does not "
+                     "take (N10)",
+                     nameOf(context.target.cell));
   std::vector<ProductOpInterface> products = context.products();
   for (const LayerChoice &choice : context.options.layers) {
     auto distance = [&](ProductOpInterface op) {

@@ -92,3 +92,20 @@ ShortWeights::cheapestFormat(const QuantizeContext &context,
         return format;
   return std::nullopt;
 }
+
+std::optional<Format> ShortWeights::narrowestFixed(unsigned bits) const {
+  for (; bits <= maxFixedBits; bits *= 2)
+    if (Format format = Format::fixed(bits, true, 0); convert({format}))
+      return format;
+  return std::nullopt;
+}
+
+bool ShortWeights::areWorthKeeping(const QuantizeContext &context,
+                                   const FormatName &name) const {
+  bool isFixed = name.kind == FormatKind::Fixed;
+  if (isFixed && convert({Format::fixed(name.bits, true, 0)}))
+    return true;
+  std::optional<Format> powers =
+      cheapestFormat(context, isFixed ? FormatName() : name, 1);
+  return powers && powers->terms() <= 2;
+}

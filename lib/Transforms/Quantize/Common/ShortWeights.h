@@ -20,10 +20,16 @@ public:
 
   /// The same weights in a unitFormat(), if it holds them all.
   std::optional<RoundedWeights> convert(const WeightFormat &format) const;
-  /// The format of the fewest terms from `terms` on that holds them.
+  /// The power format of the fewest terms from `terms` on that holds them.
   std::optional<Format> cheapestFormat(const QuantizeContext &context,
                                        const FormatName &name,
                                        unsigned terms) const;
+  /// The narrowest plain fixed point from `bits` on that holds them.
+  std::optional<Format> narrowestFixed(unsigned bits) const;
+  /// Whether to keep them exactly, even where cheaper formats would do. That
+  /// goes for sums of two powers, and for what takes one pass.
+  bool areWorthKeeping(const QuantizeContext &context,
+                       const FormatName &name) const;
 
 private:
   Shape shape;
@@ -31,8 +37,5 @@ private:
   std::vector<float> numbers;
   std::vector<double> scales;
 };
-
-/// Sums of this many terms are kept exactly, even where fewer would do.
-inline constexpr unsigned shortSumTerms = 2;
 
 } // namespace npu::quantizer

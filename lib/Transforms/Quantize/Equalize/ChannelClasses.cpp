@@ -102,11 +102,9 @@ void ChannelClasses::linkProduct(ProductOpInterface op) {
   bool canChange = hasFilters(op) && holdsFloats(weights) &&
                    weights.hasOneUse() && op.getPaddingValue() == 0;
   if (canChange)
-    if (auto exact = ShortWeights::find(tensorOf(weights), op.getDepth())) {
-      std::optional<Format> format = exact->cheapestFormat(
-          context, context.requirementsOf(op).weights.name, 1);
-      canChange = !format || format->terms() > shortSumTerms;
-    }
+    if (auto exact = ShortWeights::find(tensorOf(weights), op.getDepth()))
+      canChange = !exact->areWorthKeeping(
+          context, context.requirementsOf(op).weights.name);
   if (!canChange)
     pin({op.getInput(), weights});
 }

@@ -71,10 +71,11 @@ void quantizer::apply(const FittedModel &fitted, func::FuncOp model,
   }
   SmallVector<std::pair<Operation *, Rescaling>> readers;
   for (auto op : model.front().getOps<ProductOpInterface>())
-    if (auto found = assignment.rescalings.find(op.getInput());
-        found != assignment.rescalings.end())
-      readers.emplace_back(copies.lookupOrDefault(op.getOperation()),
-                           found->second);
+    for (Value operand : {op.getInput(), op.getWeights()})
+      if (auto found = assignment.rescalings.find(operand);
+          found != assignment.rescalings.end())
+        readers.emplace_back(copies.lookupOrDefault(op.getOperation()),
+                             found->second);
 
   DenseMap<const Tensor *, Value> made;
   for (const FittedModel::Constants &own : fitted.constants) {

@@ -44,7 +44,7 @@ void FormatAssignment::record(const QuantizeContext &context) const {
 /// Float32 for anything but a fixed or power type.
 static Format formatIn(Attribute attribute) {
   auto type = dyn_cast_if_present<TypeAttr>(attribute);
-  return type && isa<FixedType, PowerType>(type.getValue())
+  return type && isa<FixedType, FixedTermsType, PowerType>(type.getValue())
              ? formatOf(type.getValue())
              : Format::float32();
 }
@@ -122,7 +122,9 @@ FormatAssignment::read(const QuantizeContext &context, const Profile &profile) {
     if (Attribute format = getValueAttr(value, formatAttrName);
         format && holdsFloats(value))
       assignment.formats[value] = formatIn(format);
-  if (!readRescalings(context, assignment))
+  if (llvm::any_of(llvm::make_second_range(assignment.formats),
+                   std::mem_fn(&Format::isWeightsOnly)) ||
+      !readRescalings(context, assignment))
     return reportMissing(context, "npu-assign-formats");
   for (ProductOpInterface op : context.products()) {
     std::optional<WeightFormats> own = readWeights(op, context.target);

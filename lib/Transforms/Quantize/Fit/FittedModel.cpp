@@ -132,8 +132,7 @@ void ModelFitter::runLayer(ProductOpInterface op) {
     ProductEstimate work = estimate(own.format);
     result.passes = work.passes;
     countPasses(*own.weights, ProductShape(op), context.target,
-                own.format.sharers,
-                result.weights.isPower() && !work.isSideBySide, result);
+                own.format.sharers, !work.isSideBySide, result);
     constants = own.asFloats();
   }
   reference.run(op);

@@ -111,7 +111,7 @@ void Rounder::Columns::roundSharedRow(MutableArrayRef<float> values,
   for (size_t at = 0; at < values.size(); at += part)
     for (size_t n = 0; n < part; ++n) {
       values[at + n] += chosen[n];
-      row[at + n] |= chosenWords[n] << 8;
+      row[at + n] = (row[at + n] & 0xff) | chosenWords[n] << 8;
     }
 }
 
@@ -125,8 +125,11 @@ void Rounder::Columns::roundRow(int64_t place, MutableArrayRef<float> values) {
 }
 
 Word Rounder::Columns::word(int64_t place, int64_t column) const {
+  Word word = words[place * width + column];
+  if (rounder.codebooks.size() == 1)
+    return word;
   auto unused = static_cast<Word>(~uint64_t{0} << (8 * terms[place]));
-  return words[place * width + column] | (rounder.zero & unused);
+  return (word & ~unused) | (rounder.zero & unused);
 }
 
 std::vector<double> Rounder::Columns::roundAlone(ArrayRef<float> diagonal) {
@@ -219,8 +222,16 @@ Rounder::Columns::measure(MatrixView<const float> factor) {
 }
 
 PeakRange PeakRange::of(const WeightFormat &format) {
-  if (format.format.isFixed())
-    return {0.85F, 1.05F};
+  if (format.format.isFixed()) {
+    // Few steps are better spent on the many small weights, and the peak cut.
+    if (format.format.bits == 4 && (format.terms() == 1 || format.sharers > 1))
+      return {0.95F, 2.3F};
+    if (format.format.bits == 4 && format.hasTermScales())
+      return {1.25F, 1.65F};
+    auto reach =
+        static_cast<float>(format.hasTermScales() ? 1 : format.terms());
+    return {0.85F * reach, (format.format.bits == 4 ? 1.4F : 1.05F) * reach};
+  }
   // Three or more terms of one table and one scale run out of small values
   // before they run out of large ones.
   if (format.terms() > 2 && !format.hasTermScales() &&
@@ -231,19 +242,22 @@ PeakRange PeakRange::of(const WeightFormat &format) {
   return format.hasTermScales() ? PeakRange{0.8F, 1.7F} : PeakRange{0.7F, 2};
 }
 
+float quantizer::scaledPeak(ArrayRef<float> filter, const Format &format) {
+  float peak = std::max(peakOf(filter), leastPeak);
+  return format.isFixed() && llvm::is_contained(filter, peak) ? -peak : peak;
+}
+
 Rounder::Rounder(const WeightFormat &format, int64_t trials)
-    : zero(Codec(format.format).encode(0)), top(topOf(format.format)),
-      peaks(PeakRange::of(format)), sharers(format.sharers), trials(trials) {
+    : format(format.format), zero(Codec(format.format).encode(0)),
+      top(topOf(format.format)), peaks(PeakRange::of(format)),
+      sharers(format.sharers), trials(trials) {
   for (unsigned terms = 1; terms <= format.terms(); ++terms)
     codebooks.emplace_back(format.firstTerms(terms));
   if (sharers == 1)
     return;
-  Codec one(format.format.term(1));
-  sharedValues.emplace_back(0, one.encode(0));
-  for (Word code = 0; code < format.format.tables[1].exponents.size(); ++code)
-    for (float value : {one.decode(code), -one.decode(code)})
-      if (value != 0)
-        sharedValues.emplace_back(value * format.ratios[1], one.encode(value));
+  sharedValues = termValues(format.format);
+  for (float &value : llvm::make_first_range(sharedValues))
+    value *= format.ratios[1];
 }
 
 /// The `count` scales of each filter at which plain rounding does best.
@@ -256,9 +270,9 @@ std::vector<float> Rounder::promisingScales(const FilterRun &run,
   auto [least, most] = peaks;
   std::vector<float> scales;
   for (int64_t filter = 0; filter < run.weights.rows; ++filter) {
-    float peak = leastPeak;
-    for (int64_t place = 0; place < run.weights.columns; ++place)
-      peak = std::max(peak, std::abs(run.weights(filter, place)));
+    float peak = scaledPeak(
+        {&run.weights(filter, 0), static_cast<size_t>(run.weights.columns)},
+        format);
     for (int64_t n = 0; n < candidates; ++n)
       scales.push_back(peak / top / least /
                        std::pow(most / least, float(n) / float(candidates)));

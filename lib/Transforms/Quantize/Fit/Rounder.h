@@ -27,6 +27,11 @@ struct PeakRange {
   static PeakRange of(const WeightFormat &format);
 };
 
+/// The weight that a filter's scale brings to the top of a format. Integers go
+/// one further below zero than above, so there it has the sign that takes the
+/// peak below.
+float scaledPeak(llvm::ArrayRef<float> filter, const Format &format);
+
 class Rounder {
 public:
   /// `format` is a unitFormat(). Each filter tries `trials` scales in full.
@@ -42,6 +47,7 @@ private:
                                      const ErrorMetric &metric,
                                      int64_t count) const;
 
+  Format format;
   /// For the first term, the first two, and so on.
   std::vector<Codebook> codebooks;
   Word zero;
