@@ -81,8 +81,9 @@ def widened(data: common.Arrays) -> common.Arrays:
     }
 
 
-def int8_outputs(case: Path, data: common.Arrays, scratch: Path) -> common.Arrays:
-    model = onnx.load(case / "model.onnx")
+def int8_model(case: Path, scratch: Path) -> Path:
+    """ONNX Runtime's static quantization."""
+    model, data = onnx.load(case / "model.onnx"), common.load(case / "calib.npz")
     widen(model)
     # Scales for each channel came with opset 13, and old files list their weights as inputs.
     if max(entry.version for entry in model.opset_import) < 13:
@@ -94,9 +95,13 @@ def int8_outputs(case: Path, data: common.Arrays, scratch: Path) -> common.Array
     source, result = scratch / "float.onnx", scratch / "int8.onnx"
     onnx.save(model, source)
     quantization.quant_pre_process(source, source, skip_optimization=True, skip_symbolic_shape=True)
-    reader = Reader(widened(common.load(case / "calib.npz")))
+    reader = Reader(widened(data))
     quantization.quantize_static(source, result, reader, per_channel=True)
-    return common.float_outputs(result, widened(data))
+    return result
+
+
+def int8_outputs(case: Path, data: common.Arrays, scratch: Path) -> common.Arrays:
+    return common.float_outputs(int8_model(case, scratch), widened(data))
 
 
 def measure(tools: common.Tools, case: Path, settings: list[str]) -> Iterator[Score]:

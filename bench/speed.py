@@ -6,13 +6,12 @@ A case is known by its folder's name, and rows whose case is not given are left 
 """
 
 import math
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import common
+import emulator
 import scaling
 
 Rows = Iterator[list[object]]
@@ -31,7 +30,7 @@ CYCLE_ROWS = (
 )
 RESNETS = ("resnet18", "resnet50")
 TABLES = ("cycles", "compiler", "scaling", "zigzag", "vela", "emulator")
-OUR_CYCLES = ("ours, 8-bit weights", "ratio", "ours, 4-bit weights")
+OUR_CYCLES = ("ours, `cell: int8`", "ratio", "ours, shifters")
 
 
 def least_bytes(stats: common.Stats) -> int:
@@ -83,9 +82,17 @@ class Bench:
         return self.tools.usage("npu-compile", quantized, "-o", self.program)
 
     def compiler(self) -> None:
-        usages = {name: self.back_end(name) for name in self.given(*RESNETS)}
-        rows = ([n, f"{u.seconds:.2f}", f"{u.peak_bytes / 2**20:.0f}"] for n, u in usages.items())
-        common.print_table(("quantized IR to binary", "processor seconds", "peak MiB"), rows)
+        def row(name: str) -> list[str]:
+            model, calib = (self.cases[name] / file for file in ("model.onnx", "calib.npz"))
+            usages = [
+                self.tools.usage("npu-compile", model, *flags, "-o", self.program)
+                for flags in (["--calib", calib], ["--calib=random", *common.ONE_PASS])
+            ]
+            usages.append(self.back_end(name))
+            return [name, *(f"{u.seconds:.1f} s, {u.peak_bytes / 2**20:.0f} MiB" for u in usages)]
+
+        header = ("model", "default flags", "`--calib random`, one pass", "its back end alone")
+        common.print_table(header, map(row, self.given(*RESNETS, "yolox-nano", "whisper")))
 
     def scaling(self) -> None:
         common.print_table(scaling.HEADER, scaling.rows(self.tools, self.folder))
@@ -93,7 +100,7 @@ class Bench:
     def beside(self, name: str, theirs: int, keys: tuple[str, ...]) -> list[object]:
         """A peer's cycles and ours, on a target with these keys."""
         case, flags = self.cases[name], [f"--set={key}" for key in keys]
-        wide = self.tools.timing(case, self.program, *flags, "--weights=power8")["cycles"]
+        wide = self.tools.timing(case, self.program, *flags, "--set=cell=int8")["cycles"]
         narrow = self.tools.timing(case, self.program, *flags)["cycles"]
         return [name, f"{theirs:,}", f"{wide:,}", f"{wide / theirs:.2f}", f"{narrow:,}"]
 
@@ -119,9 +126,7 @@ class Bench:
         common.print_table(("model", "Vela's cycles", *OUR_CYCLES), rows)
 
     def emulator(self) -> None:
-        if cases := [self.cases[name] for name in self.given(*RESNETS)]:
-            script = Path(__file__).with_name("emulator.py")
-            subprocess.run([sys.executable, script, "--bin", self.tools.folder, *cases], check=True)
+        emulator.print_tables(self.tools, list(self.cases.values()))
 
 
 def main() -> None:

@@ -5,6 +5,8 @@
 
 #include "llvm/Support/Threading.h"
 
+#include <malloc.h>
+
 using namespace llvm;
 using namespace npu;
 
@@ -107,6 +109,10 @@ Error run(const Flags &flags) {
 } // namespace
 
 int main(int argc, char **argv) {
+  // Each sample frees what the next allocates. Given back to the system, those
+  // pages would fault in again.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
   // LLVM has a flag of this name for its own counters.
   cl::getRegisteredOptions().lookup("stats")->removeArgument();
   Flags flags;

@@ -5,6 +5,7 @@
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
 
+#include <libdeflate.h>
 #include <mutex>
 #include <unistd.h>
 #include <zip.h>
@@ -40,6 +41,7 @@ struct OpenFile {
 };
 
 using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+using File = std::unique_ptr<zip_file_t, decltype(&zip_fclose)>;
 
 Expected<Archive> openArchive(const std::string &path) {
   Archive archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
@@ -51,30 +53,47 @@ Expected<Archive> openArchive(const std::string &path) {
 /// A compressed entry has no random access, so it is inflated once, into a
 /// nameless temporary file.
 struct Entry {
-  /// Reads it from start to end, which is the only way in which the library
-  /// compares the checksum. Samples are read in any order, and maybe not all.
-  Error verifyAndInflate() {
+  /// The library compares the checksum once it has read to the end.
+  Error inflate() {
     std::vector<uint8_t> chunk(1 << 18);
     uint64_t position = 0;
     while (int64_t count = zip_fread(file.get(), chunk.data(), chunk.size())) {
       if (count < 0 || position + count > size)
         return damaged();
-      if (inflated.descriptor >= 0)
-        if (Error error = writeAt(inflated.descriptor, position,
-                                  ArrayRef(chunk).take_front(count)))
-          return within("cannot unpack it in the temporary folder",
-                        std::move(error));
+      if (Error error = writeAt(inflated.descriptor, position,
+                                ArrayRef(chunk).take_front(count)))
+        return within("cannot unpack it in the temporary folder",
+                      std::move(error));
       position += count;
     }
     return position == size ? Error::success() : damaged();
+  }
+
+  /// Samples are read in any order, and maybe not all, so an entry that is not
+  /// compressed is checked as a whole first.
+  Error verify(uint32_t expected) {
+    std::vector<uint8_t> chunk(1 << 18);
+    uint32_t checksum = 0;
+    for (uint64_t position = 0; position < size; position += chunk.size()) {
+      auto part = MutableArrayRef(chunk).take_front(size - position);
+      if (Error error = read(position, part))
+        return error;
+      checksum = libdeflate_crc32(checksum, part.data(), part.size());
+    }
+    return checksum == expected ? Error::success() : damaged();
   }
 
   Error read(uint64_t offset, MutableArrayRef<uint8_t> into) {
     if (inflated.descriptor >= 0)
       return inflated.read(offset, into);
     std::scoped_lock lock(mutex);
-    if (zip_fseek(file.get(), static_cast<int64_t>(offset), SEEK_SET) < 0 ||
-        zip_fread(file.get(), into.data(), into.size()) != std::ssize(into))
+    // A handle that has read the first byte goes on to sum all that follows, at
+    // a tenth of libdeflate's speed. So that byte gets a handle of its own.
+    File first(offset == 0 ? zip_fopen_index(archive.get(), index, 0) : nullptr,
+               zip_fclose);
+    zip_file_t *from = first ? first.get() : file.get();
+    if (zip_fseek(from, static_cast<int64_t>(offset), SEEK_SET) < 0 ||
+        zip_fread(from, into.data(), into.size()) != std::ssize(into))
       return damaged();
     return Error::success();
   }
@@ -82,8 +101,8 @@ struct Entry {
   static Error damaged() { return makeError("the archive is damaged"); }
 
   Archive archive{nullptr, zip_discard};
-  std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file{nullptr, zip_fclose};
-  uint64_t size = 0;
+  File file{nullptr, zip_fclose};
+  uint64_t index = 0, size = 0;
   OpenFile inflated;
   std::mutex mutex;
 };
@@ -142,6 +161,7 @@ Expected<ByteSource> openArchiveEntry(const std::string &path,
   entry->file.reset(zip_fopen(archive, name.c_str(), 0));
   if (!entry->file || zip_stat(archive, name.c_str(), 0, &status) < 0)
     return makeError("{0}", zip_strerror(archive));
+  entry->index = status.index;
   entry->size = status.size;
   if (status.comp_method != ZIP_CM_STORE) {
     SmallString<64> scratch;
@@ -151,12 +171,10 @@ Expected<ByteSource> openArchiveEntry(const std::string &path,
                        code.message());
     unlink(scratch.c_str());
   }
-  if (Error error = entry->verifyAndInflate())
+  if (Error error = status.comp_method == ZIP_CM_STORE
+                        ? entry->verify(status.crc)
+                        : entry->inflate())
     return error;
-  // A file that was read to its end may not be read again.
-  entry->file.reset(zip_fopen(archive, name.c_str(), 0));
-  if (!entry->file)
-    return makeError("{0}", zip_strerror(archive));
   return ByteSource{entry->size, std::bind_front(&Entry::read, entry)};
 }
 

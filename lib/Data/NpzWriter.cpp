@@ -80,7 +80,10 @@ NpzWriter::create(StringRef path, ArrayRef<Port> ports, size_t samples) {
 
 Error NpzWriter::write(size_t sample, ArrayRef<HostArray> arrays) {
   for (auto [member, given] : zip_equal(state->members, arrays)) {
-    HostArray array = cantFail(convert(given, member.type));
+    std::optional<HostArray> converted;
+    if (given.type != member.type)
+      converted = cantFail(convert(given, member.type));
+    const HostArray &array = converted ? *converted : given;
     if (Error error =
             writeAt(state->scratch->file.FD,
                     member.data + sample * array.bytes.size(), array.bytes))

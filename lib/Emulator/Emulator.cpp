@@ -1,7 +1,8 @@
 // Runs samples, one at a time or on several threads.
 #include "npu/Emulator/Emulator.h"
 
-#include "Fast/Fast.h"
+#include "Fast/Plan.h"
+#include "Fast/Weights.h"
 #include "Host.h"
 #include "InputExcess.h"
 #include "Order.h"
@@ -20,11 +21,28 @@ using llvm::Expected;
 
 namespace {
 /// What is worked out once for a program, and shared by threads.
-struct Plan {
+struct Prepared {
+  Prepared(const Program &program, EmulatorOptions options,
+           std::vector<uint32_t> order)
+      : program(program), options(std::move(options)), order(std::move(order)),
+        map(program) {}
+
+  /// Made for the first sample that no observer watches.
+  const fast::Plan &plan() const {
+    std::scoped_lock lock(mutex);
+    if (!made)
+      made.emplace(program, order, map, options.simd, *options.weights);
+    return *made;
+  }
+
   const Program &program;
   EmulatorOptions options;
   std::vector<uint32_t> order;
   MemoryMap map;
+
+private:
+  mutable std::mutex mutex;
+  mutable std::optional<fast::Plan> made;
 };
 
 /// What each thread has for itself.
@@ -32,15 +50,18 @@ class Runner {
 public:
   using Lasting = llvm::MutableArrayRef<std::vector<uint8_t>>;
 
-  explicit Runner(const Plan &plan, Lasting lasting = {})
-      : plan(plan), lasting(lasting) {}
+  explicit Runner(const Prepared &prepared, Lasting lasting = {})
+      : prepared(prepared), lasting(lasting) {}
   Expected<Inference> run(llvm::ArrayRef<HostArray> inputs,
                           const Observer &observer);
 
 private:
-  void execute(const Instruction &instruction, Inference &inference);
+  /// Calls `work(device)`, and notes what that saturates.
+  void runOn(int64_t device, int64_t layer, Inference &inference, auto work);
+  void runPlan(const fast::Plan &plan, Inference &inference);
+  void runOneByOne(const Observer &observer, Inference &inference);
 
-  const Plan &plan;
+  const Prepared &prepared;
   Lasting lasting;
   /// Allocated at the first sample.
   std::optional<Memories> memories;
@@ -68,69 +89,88 @@ private:
 };
 } // namespace
 
-/// A large program is out of the caches by the time that it comes round again.
-static void prefetch(const Instruction &instruction) {
-  for (size_t byte = 0; byte < sizeof(instruction); byte += 64)
-    __builtin_prefetch(reinterpret_cast<const char *>(&instruction) + byte);
-}
-
-void Runner::execute(const Instruction &instruction, Inference &inference) {
+void Runner::runOn(int64_t device, int64_t layer, Inference &inference,
+                   auto work) {
   Excess excess;
-  Device device{plan.program.target, *memories, instruction.device,
-                plan.options.simd, &excess};
-  if (plan.options.engine == Engine::Fast)
-    fast::execute(device, instruction.body, scratch);
-  else
-    step::execute(device, instruction.body);
+  work(Device{prepared.program.target, *memories, device, prepared.options.simd,
+              &excess});
   if (excess.squares > 0) {
-    Excess &total = inference.layers[{instruction.layer, excess.high}];
+    Excess &total = inference.layers[{layer, excess.high}];
     total = {excess.high, total.squares + excess.squares,
              total.count + excess.count};
   }
 }
 
+void Runner::runPlan(const fast::Plan &plan, Inference &inference) {
+  for (const fast::Plan::Step &step : plan.steps) {
+    // A large plan is out of the caches by the time that it comes round again.
+    if (&step != &plan.steps.back())
+      for (size_t byte = 0; byte < 384; byte += 64)
+        __builtin_prefetch(reinterpret_cast<char *>((&step)[1].task.get()) +
+                           byte);
+    runOn(step.device, step.layer, inference,
+          [&](const Device &device) { step.task->run(device, scratch); });
+  }
+}
+
+void Runner::runOneByOne(const Observer &observer, Inference &inference) {
+  if (observer.started)
+    observer.started(*memories);
+  for (uint32_t index : prepared.order) {
+    const Instruction &instruction = prepared.program.instructions[index];
+    runOn(instruction.device, instruction.layer, inference,
+          [&](const Device &device) {
+            if (prepared.options.engine == Engine::Fast)
+              fast::execute(device, instruction.body, scratch);
+            else
+              step::execute(device, instruction.body);
+          });
+    if (observer.executed)
+      observer.executed(index, *memories);
+  }
+}
+
 Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs,
                                 const Observer &observer) {
-  const Program &program = plan.program;
+  const Program &program = prepared.program;
   if (inputs.size() != program.inputs.size())
     return makeError("the program has {0} inputs, but was given {1}",
                      program.inputs.size(), inputs.size());
   if (!memories) {
-    Expected<Memories> allocated = Memories::allocate(plan.map, lasting);
+    Expected<Memories> allocated = Memories::allocate(prepared.map, lasting);
     if (!allocated)
       return allocated.takeError();
     memories = std::move(*allocated);
   }
   Memories &state = *memories;
-  state.reset();
   // A host may flush subnormals or round its own way, and the device does not.
   std::fenv_t hostMode;
   std::fegetenv(&hostMode);
   std::fesetenv(FE_DFL_ENV);
   llvm::scope_exit restoreMode([&] { std::fesetenv(&hostMode); });
 
+  bool isPlanned = prepared.options.engine == Engine::Fast &&
+                   !observer.started && !observer.executed;
+  const fast::Plan *plan = isPlanned ? &prepared.plan() : nullptr;
+  state.reset(plan ? &plan->clearing : nullptr);
   Inference inference;
   for (auto [binding, array] : llvm::zip(program.inputs, inputs)) {
     if (llvm::Error error =
-            writeInput(binding, array, state, plan.options.simd))
+            writeInput(binding, array, state, prepared.options.simd))
       return error;
     inference.inputs.push_back(measureExcess(
-        binding, program.toleranceOf(binding), array, plan.options.simd));
+        binding, program.toleranceOf(binding), array, prepared.options.simd));
   }
-  if (observer.started)
-    observer.started(state);
-  for (auto [place, index] : llvm::enumerate(plan.order)) {
-    if (place + 1 < plan.order.size())
-      prefetch(program.instructions[plan.order[place + 1]]);
-    execute(program.instructions[index], inference);
-    if (observer.executed)
-      observer.executed(index, state);
-  }
+  if (plan)
+    runPlan(*plan, inference);
+  else
+    runOneByOne(observer, inference);
   for (const Check &check : program.checks)
     if (llvm::Error error = readCheck(check, state))
       return error;
   for (const Binding &binding : program.outputs)
-    inference.outputs.push_back(readOutput(binding, state, plan.options.simd));
+    inference.outputs.push_back(
+        readOutput(binding, state, prepared.options.simd));
   return inference;
 }
 
@@ -164,10 +204,12 @@ LastingBytes npu::makeLastingBytes(const Program &program) {
 }
 
 struct Emulator::Impl {
-  Impl(Plan own, Runner::Lasting lasting)
-      : plan(std::move(own)), runner(plan, lasting) {}
+  Impl(const Program &program, EmulatorOptions options,
+       std::vector<uint32_t> order, Runner::Lasting lasting)
+      : prepared(program, std::move(options), std::move(order)),
+        runner(prepared, lasting) {}
 
-  Plan plan;
+  Prepared prepared;
   Runner runner;
 };
 
@@ -185,8 +227,10 @@ Expected<Emulator> Emulator::create(const Program &program,
   Expected<std::vector<uint32_t>> order = findOrder(program, options.shuffle);
   if (!order)
     return order.takeError();
-  return Emulator(std::make_unique<Impl>(
-      Plan{program, options, std::move(*order), MemoryMap(program)}, lasting));
+  if (!options.weights)
+    options.weights = std::make_shared<fast::WeightCache>(options.weightBudget);
+  return Emulator(std::make_unique<Impl>(program, std::move(options),
+                                         std::move(*order), lasting));
 }
 
 Expected<Inference> Emulator::run(llvm::ArrayRef<HostArray> inputs,
@@ -213,7 +257,7 @@ llvm::Error Emulator::runAll(size_t count, unsigned threads, Source source,
     }
   };
   auto work = [&] {
-    Runner runner(impl->plan);
+    Runner runner(impl->prepared);
     while (std::optional<size_t> index = batch.take())
       batch.finish(*index, runSample(runner, *index));
   };

@@ -93,10 +93,31 @@ MemoryMap::MemoryMap(const Program &program)
           {send->remote.address, send->remote.address + send->bytes});
   }
 
-  size_t index = 0;
   for (std::vector<Interval> &space : intervals)
-    for (Region &region : spaces.emplace_back(joinIntervals(std::move(space))))
-      region.index = index++;
+    for (Region &region :
+         spaces.emplace_back(joinIntervals(std::move(space)))) {
+      region.index = constants.size();
+      constants.push_back(region.isConstant ? region.segments[0]->bytes().data()
+                                            : nullptr);
+    }
+  constants.push_back(nullptr);
+}
+
+Place MemoryMap::placeOf(int64_t device, Memory memory, int64_t address) const {
+  llvm::ArrayRef<Region> regions = regionsOf(device, memory);
+  const Region *region = llvm::partition_point(
+      regions, [&](const Region &region) { return region.end <= address; });
+  if (region == regions.end() || address < region->begin)
+    return {constants.size() - 1, 0};
+  return {region->index, (address - region->begin) * bytesPerAddress(memory)};
+}
+
+void Clearing::add(Place place, int64_t bytes) {
+  byRegion.resize(std::max(byRegion.size(), place.region + 1));
+  auto &own = byRegion[place.region];
+  if (own.empty() || own.back().second != place.offset)
+    own.emplace_back(place.offset, place.offset);
+  own.back().second += bytes;
 }
 
 llvm::Expected<Memories>
@@ -108,7 +129,7 @@ Memories::allocate(const MemoryMap &map,
     for (const Region &region : regions) {
       if (region.isConstant) {
         memories.bases.push_back(
-            const_cast<uint8_t *>(region.segments[0]->bytes().data()));
+            const_cast<uint8_t *>(map.constants[region.index]));
         continue;
       }
       auto memory = static_cast<Memory>(space % memoryKinds);
@@ -129,28 +150,22 @@ Memories::allocate(const MemoryMap &map,
       memories.bases.push_back(
           static_cast<uint8_t *>(std::align(cacheLine, bytes, block, room)));
     }
+  memories.bases.push_back(nullptr);
   return memories;
 }
 
-void Memories::reset() {
+void Memories::reset(const Clearing *clearing) {
   for (const auto &[block, region, bytes] : writable) {
     uint8_t *base = bases[region->index];
-    if (!isFresh)
+    if (!isFresh && !clearing)
       std::memset(base, 0, bytes);
+    else if (!isFresh && region->index < clearing->byRegion.size())
+      for (auto [begin, end] : clearing->byRegion[region->index])
+        std::memset(base + begin, 0, end - begin);
     for (const Segment *segment : region->segments)
       llvm::copy(segment->bytes(), base + (segment->address - region->begin));
   }
   isFresh = false;
-}
-
-uint8_t *Memories::at(int64_t device, Memory memory, int64_t address) const {
-  llvm::ArrayRef<Region> regions = map->regionsOf(device, memory);
-  const Region *region = llvm::partition_point(
-      regions, [&](const Region &region) { return region.end <= address; });
-  if (region == regions.end() || address < region->begin)
-    return nullptr;
-  return bases[region->index] +
-         (address - region->begin) * map->bytesPerAddress(memory);
 }
 
 std::vector<uint8_t> Memories::read(int64_t device, Memory memory,

@@ -7,6 +7,20 @@
 
 namespace npu {
 
+/// So many bytes into a region of a MemoryMap.
+struct Place {
+  size_t region;
+  int64_t offset;
+};
+
+/// The bytes that must be zeros when a sample starts.
+struct Clearing {
+  void add(Place place, int64_t bytes);
+
+  /// For each region, the offsets where stretches begin and end.
+  std::vector<std::vector<std::pair<int64_t, int64_t>>> byRegion;
+};
+
 /// Where a program's addresses lie on the host. Threads share one.
 class MemoryMap {
 public:
@@ -26,6 +40,15 @@ public:
   llvm::ArrayRef<Region> regionsOf(int64_t device, Memory memory) const {
     return spaces[spaceOf(device, memory)];
   }
+  /// An address that the program does not touch is in a region of no bytes.
+  Place placeOf(int64_t device, Memory memory, int64_t address) const;
+  /// The program's own bytes there, if it never writes them; or else null.
+  const uint8_t *constantAt(Place place) const {
+    const uint8_t *bytes = constants[place.region];
+    return bytes ? bytes + place.offset : nullptr;
+  }
+  /// Devices that share their DRAM have one space for it.
+  size_t spaceOf(int64_t device, Memory memory) const;
   int64_t bytesPerAddress(Memory memory) const {
     return memory == Memory::Accumulator ? rowPitch * 8 : 1;
   }
@@ -37,9 +60,10 @@ public:
 
 private:
   friend class Memories;
-  size_t spaceOf(int64_t device, Memory memory) const;
 
   std::vector<std::vector<Region>> spaces;
+  /// By Region::index, and last for the region of no bytes.
+  std::vector<const uint8_t *> constants;
 };
 
 /// The contents of the memories, for one sample at a time.
@@ -53,10 +77,17 @@ public:
   allocate(const MemoryMap &map,
            llvm::MutableArrayRef<std::vector<uint8_t>> lasting = {});
 
-  /// Leaves those and the program's constants, and zeros elsewhere.
-  void reset();
+  /// Leaves those and the program's constants, and zeros elsewhere, or only
+  /// where `clearing` says.
+  void reset(const Clearing *clearing = nullptr);
   /// Null for an address that the program does not touch.
-  uint8_t *at(int64_t device, Memory memory, int64_t address) const;
+  uint8_t *at(int64_t device, Memory memory, int64_t address) const {
+    return at(map->placeOf(device, memory, address));
+  }
+  uint8_t *at(Place place) const {
+    uint8_t *base = bases[place.region];
+    return base ? base + place.offset : nullptr;
+  }
   std::vector<uint8_t> read(int64_t device, Memory memory, int64_t begin,
                             int64_t end) const override;
 
@@ -81,6 +112,23 @@ private:
   bool isFresh = true;
 };
 
+/// Terms that lie side by side share a table (U10).
+inline Format withSharedTable(Format weights, const Matrix &matrix) {
+  if (matrix.sideBySide && weights.isPower())
+    llvm::fill(weights.tables, CodingTable(weights.tables[0]));
+  return weights;
+}
+
+/// Applies the function that has these bytes, unless they are null.
+inline void applyFunction(Simd simd, const uint8_t *bytes,
+                          llvm::MutableArrayRef<float> values) {
+  if (!bytes)
+    return;
+  PiecewiseLinear function;
+  std::memcpy(&function, bytes, sizeof(function));
+  function.apply(values, simd);
+}
+
 /// One device, as its instructions see it.
 struct Device {
   const Target &target;
@@ -103,23 +151,16 @@ struct Device {
     return operand.format.resolve({memories.at(index, Memory::Table, 0),
                                    tableRegisters * tableRegisterBytes});
   }
-  /// The weights' format. Terms that lie side by side share a table (U10).
   Format weightFormatOf(const Matrix &matrix) const {
-    Format format = formatOf(matrix.weights);
-    if (matrix.sideBySide && format.isPower())
-      llvm::fill(format.tables, CodingTable(format.tables[0]));
-    return format;
+    return withSharedTable(formatOf(matrix.weights), matrix);
   }
   /// Applies what a function register now holds, unless that is register 0.
   void applyFunction(int64_t function,
                      llvm::MutableArrayRef<float> values) const {
-    if (function == 0)
-      return;
-    PiecewiseLinear held;
-    std::memcpy(&held,
-                memories.at(index, Memory::Table, functionAddress(function)),
-                sizeof(held));
-    held.apply(values, simd);
+    if (function != 0)
+      npu::applyFunction(
+          simd, memories.at(index, Memory::Table, functionAddress(function)),
+          values);
   }
   Codec codecOf(const Operand &operand) const {
     return Codec(formatOf(operand), simd, excess);

@@ -1,14 +1,18 @@
 #include "npu/Emulator/Session.h"
 
+#include "Fast/Weights.h"
 #include "npu/Support/Error.h"
 
 using namespace npu;
 using llvm::Expected;
 
-Session::Session(llvm::ArrayRef<Program> binary, EmulatorOptions options)
+Session::Session(llvm::ArrayRef<Program> binary, const EmulatorOptions &options)
     : binary(binary), dispatcher(binary), options(options),
       lasting(makeLastingBytes(binary[0])), counts(binary.size()),
-      emulators(binary.size()) {}
+      emulators(binary.size()) {
+  this->options.weights =
+      std::make_shared<fast::WeightCache>(options.weightBudget);
+}
 
 void Session::reset() {
   for (std::vector<uint8_t> &bytes : lasting)

@@ -8,22 +8,54 @@
 #include "llvm/Support/xxhash.h"
 
 #include <cmath>
+#include <cstring>
 
 using namespace npu;
 
-static llvm::Expected<std::vector<Word>>
-encodeAll(const Port &port, const Codec &codec, const HostArray &array) {
-  std::vector<Word> words(elementCount(array.shape));
-  if (codec.getFormat().kind != FormatKind::Int32) {
-    codec.encode(array.values<float>(), words);
-    return words;
+/// Copies elements of four bytes between the model's order and the device's.
+static void reorder(const Port &port, bool isToDevice, const void *source,
+                    void *destination) {
+  if (llvm::is_sorted(port.permutation)) {
+    std::memcpy(destination, source, elementCount(port.shape) * sizeof(Word));
+    return;
   }
-  for (auto [word, value] : llvm::zip(words, array.values<double>())) {
+  Shape shape = permuted(port.shape, port.permutation);
+  Shape from = permuted(stridesOf(port.shape), port.permutation),
+        to = stridesOf(shape);
+  if (!isToDevice)
+    std::swap(from, to);
+  // The inner loop takes the longer of the last two axes, since a picture's
+  // last has only its few colours.
+  size_t last = shape.size() - 1,
+         inner = last - (shape[last - 1] > shape[last]);
+  int64_t count = std::exchange(shape[inner], 1);
+  std::vector<int64_t> starts(elementCount(shape));
+  forEachOffset(shape, to,
+                [&](int64_t index, int64_t offset) { starts[index] = offset; });
+  forEachOffset(shape, from,
+                [&, readStep = from[inner],
+                 writeStep = to[inner]](int64_t index, int64_t offset) {
+                  const auto *read = static_cast<const uint8_t *>(source) +
+                                     offset * sizeof(Word);
+                  auto *write = static_cast<uint8_t *>(destination) +
+                                starts[index] * sizeof(Word);
+#pragma unroll 4
+                  for (int64_t n = 0; n < count; ++n)
+                    std::memcpy(write + n * writeStep * sizeof(Word),
+                                read + n * readStep * sizeof(Word),
+                                sizeof(Word));
+                });
+}
+
+static llvm::Expected<std::vector<Word>> toIntegers(const Port &port,
+                                                    const HostArray &array) {
+  std::vector<Word> words;
+  for (double value : array.values<double>()) {
     if (value < INT32_MIN || value > INT32_MAX || value != std::trunc(value))
       return makeError("input '{0}' holds {1}, but the device keeps it as "
                        "32-bit integers",
                        port.name, value);
-    word = static_cast<int32_t>(value);
+    words.push_back(static_cast<int32_t>(value));
   }
   return words;
 }
@@ -33,33 +65,51 @@ npu::toDevice(const Port &port, const Codec &codec, const HostArray &array) {
   if (elementCount(array.shape) != elementCount(port.shape))
     return makeError("input '{0}' must have {1} elements, not {2}", port.name,
                      elementCount(port.shape), elementCount(array.shape));
-  llvm::Expected<std::vector<Word>> words = encodeAll(port, codec, array);
-  if (!words || llvm::is_sorted(port.permutation))
+  std::vector<Word> words(elementCount(port.shape));
+  if (codec.getFormat().kind == FormatKind::Int32) {
+    llvm::Expected<std::vector<Word>> integers = toIntegers(port, array);
+    if (!integers)
+      return integers;
+    reorder(port, true, integers->data(), words.data());
     return words;
-  std::vector<Word> ordered(words->size());
-  forEachElement(port, [to = ordered.data(),
-                        from = words->data()](int64_t device, int64_t model) {
-    to[device] = from[model];
-  });
-  return ordered;
+  }
+  if (array.type == HostType::Float32)
+    reorder(port, true, array.bytes.data(), words.data());
+  else
+    reorder(port, true, array.values<float>().data(), words.data());
+  // The words hold floats so far.
+  std::array<float, 1024> block;
+  for (size_t first = 0; first < words.size(); first += block.size()) {
+    auto part =
+        llvm::MutableArrayRef(words).drop_front(first).take_front(block.size());
+    std::memcpy(block.data(), part.data(), part.size() * sizeof(Word));
+    codec.encode({block.data(), part.size()}, part);
+  }
+  return words;
 }
 
 HostArray npu::fromDevice(const Port &port, const Codec &codec,
                           llvm::ArrayRef<Word> words) {
-  std::vector<Word> ordered = words;
-  if (!llvm::is_sorted(port.permutation))
-    forEachElement(port, [&](int64_t device, int64_t model) {
-      ordered[model] = words[device];
-    });
   if (codec.getFormat().kind == FormatKind::Int32) {
-    std::vector<int64_t> values(ordered.size());
-    llvm::transform(ordered, values.begin(),
-                    [](Word word) { return static_cast<int32_t>(word); });
-    return HostArray::from<int64_t>(port.type, port.shape, values);
+    std::vector<int32_t> ordered(words.size());
+    reorder(port, false, words.data(), ordered.data());
+    return HostArray::from<int64_t>(
+        port.type, port.shape,
+        std::vector<int64_t>(ordered.begin(), ordered.end()));
   }
-  std::vector<float> values(ordered.size());
-  codec.decode(ordered, values);
-  return HostArray::from<float>(port.type, port.shape, values);
+  std::vector<float> decoded;
+  const void *floats = words.data();
+  if (codec.getFormat().kind != FormatKind::Float32) {
+    decoded.resize(words.size());
+    codec.decode(words, decoded);
+    floats = decoded.data();
+  }
+  HostArray array = HostArray::zeros(HostType::Float32, port.shape);
+  reorder(port, false, floats, array.bytes.data());
+  return port.type == HostType::Float32
+             ? std::move(array)
+             : HostArray::from<float>(port.type, port.shape,
+                                      array.values<float>());
 }
 
 static std::vector<uint8_t> digestOf(llvm::ArrayRef<uint8_t> bytes) {

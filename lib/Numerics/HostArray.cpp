@@ -1,6 +1,7 @@
 // Conversion between the host's element types.
 #include "npu/Numerics/HostArray.h"
 
+#include "npu/Numerics/Simd.h"
 #include "npu/Support/Error.h"
 
 #include "llvm/Support/Format.h"
@@ -100,11 +101,11 @@ template <typename T>
 std::vector<T> HostArray::values() const {
   return withType(type, [&]<typename Element>(Element) {
     std::vector<T> result(bytes.size() / sizeof(Element));
-    const uint8_t *next = bytes.data();
-    for (T &value : result) {
-      value = narrowed<T>(load<Element>(next));
-      next += sizeof(Element);
-    }
+    withSimd(bestSimd(), [from = bytes.data(),
+                          to = llvm::MutableArrayRef(result)] {
+      for (size_t n = 0; n < to.size(); ++n)
+        to.data()[n] = narrowed<T>(load<Element>(from + n * sizeof(Element)));
+    });
     return result;
   });
 }
@@ -114,12 +115,12 @@ HostArray HostArray::from(HostType type, Shape shape,
                           llvm::ArrayRef<T> values) {
   std::vector<uint8_t> bytes(values.size() * byteWidth(type));
   withType(type, [&]<typename Element>(Element) {
-    uint8_t *next = bytes.data();
-    for (T value : values) {
-      auto element = narrowed<Element>(value);
-      std::memcpy(next, &element, sizeof(Element));
-      next += sizeof(Element);
-    }
+    withSimd(bestSimd(), [values, to = bytes.data()] {
+      for (size_t n = 0; n < values.size(); ++n) {
+        auto element = narrowed<Element>(values.data()[n]);
+        std::memcpy(to + n * sizeof(Element), &element, sizeof(Element));
+      }
+    });
   });
   return {type, std::move(shape), std::move(bytes)};
 }

@@ -14,11 +14,20 @@ namespace npu {
 enum class Engine : uint8_t { Fast, Step };
 constexpr auto enumNames(Engine) { return std::array{"fast", "step"}; }
 
+namespace fast {
+class WeightCache;
+} // namespace fast
+
 struct EmulatorOptions {
   Engine engine = Engine::Fast;
   /// The seed of a random order of instructions that I3 allows.
   std::optional<uint64_t> shuffle = {};
   Simd simd = bestSimd();
+  /// `fast` keeps constant weights decoded in up to so many bytes, and decodes
+  /// the others for each sample.
+  int64_t weightBudget = int64_t{1} << 30;
+  /// Emulators of one binary may share those bytes. If null, each has its own.
+  std::shared_ptr<fast::WeightCache> weights = {};
 };
 
 /// How one sample of an input lies to the range that the program holds.

@@ -11,7 +11,7 @@ class Session {
 public:
   /// The binary must be verified, and outlive it.
   explicit Session(llvm::ArrayRef<Program> binary,
-                   EmulatorOptions options = {});
+                   const EmulatorOptions &options = {});
 
   const llvm::ArrayRef<Program> binary;
   const Dispatcher dispatcher;

@@ -31,10 +31,6 @@ int64_t DataBlock::Axis::inputAt(int64_t index) const {
   return index + firstTap * window.dilation - window.pad;
 }
 
-bool DataBlock::Axis::hasPadding() const {
-  return !holdsInput(0) || !holdsInput(count - 1);
-}
-
 static int64_t firstTapOf(const Matrix &matrix) {
   return matrix.first / matrix.channels;
 }
@@ -43,113 +39,175 @@ static int64_t lastTapOf(const Matrix &matrix) {
   return (matrix.first + matrix.depth - 1) / matrix.channels;
 }
 
-DataBlock::Axis DataBlock::columnsOf(const Matrix &matrix) {
-  int64_t width = matrix.window.x.kernel;
-  if (firstTapOf(matrix) / width != lastTapOf(matrix) / width)
-    return {matrix.window.x, 0, width - 1};
-  return {matrix.window.x, firstTapOf(matrix) % width,
-          lastTapOf(matrix) % width};
-}
-
-DataBlock::DataBlock(const Device &device, const Matrix &matrix)
-    : format(device.formatOf(matrix.input)), device(device), matrix(matrix),
-      rows(matrix.window.y, firstTapOf(matrix) / matrix.window.x.kernel,
+DataBlock::Shape::Shape(const Matrix &matrix)
+    : rows(matrix.window.y, firstTapOf(matrix) / matrix.window.x.kernel,
            lastTapOf(matrix) / matrix.window.x.kernel),
-      columns(columnsOf(matrix)),
-      channels(matrix.depthwise ? matrix.lanes : matrix.channels),
-      isInPlace(format.isFixed() && format.bits == 8 && !format.isSigned &&
-                !rows.hasPadding() && !columns.hasPadding()) {
+      columns(matrix.window.x, 0, matrix.window.x.kernel - 1),
+      channels(matrix.depthwise ? matrix.lanes : matrix.channels) {
+  if (int64_t width = matrix.window.x.kernel; rows.taps == 1)
+    columns = {matrix.window.x, firstTapOf(matrix) % width,
+               lastTapOf(matrix) % width};
   // So many elements fill whole bytes.
-  int64_t whole = 8 / std::gcd(format.elementBits(), 8);
+  const OperandFormat &format = matrix.input.format;
+  int64_t whole = 8 / std::gcd(format.bits * format.terms, 8);
   if (!matrix.depthwise && firstTapOf(matrix) == lastTapOf(matrix)) {
     firstChannel = matrix.first % matrix.channels / whole * whole;
     channels = matrix.first % matrix.channels + matrix.depth - firstChannel;
   }
   pixelPitch = roundUp(channels, whole);
-  rowPitch = columns.count * pixelPitch;
-  if (isInPlace) {
-    rows.makeDense();
-    columns.makeDense();
-    rowPitch = matrix.input.strides[0];
-    pixelPitch = matrix.input.strides[1];
-  }
 }
 
-bool DataBlock::isSmall() const {
-  return isInPlace || rowPitch <= scratchLimit / maxTerms / rows.count;
+bool DataBlock::isSmall(const Matrix &matrix) {
+  Shape shape(matrix);
+  return shape.columns.count * shape.pixelPitch <=
+         scratchLimit / maxTerms / shape.rows.count;
 }
 
-void DataBlock::listPositions(std::vector<int64_t> &offsets) const {
-  offsets.resize(matrix.window.positions());
-  int64_t *next = offsets.data();
-  int64_t down = rows.positionStep * rowPitch;
-  int64_t across = columns.positionStep * pixelPitch;
-  for (int64_t y = 0; y < rows.window.output; ++y)
-    for (int64_t x = 0, width = columns.window.output; x < width; ++x)
-      *next++ = y * down + x * across;
+int64_t DataBlock::runOf(const Matrix &matrix) {
+  const Operand &input = matrix.input;
+  bool areTapsAdjacent =
+      !matrix.depthwise && matrix.window.x.dilation == 1 &&
+      8 * input.strides[1] ==
+          matrix.channels * input.format.bits * input.format.terms;
+  return matrix.channels * (areTapsAdjacent ? matrix.window.x.kernel : 1);
 }
 
-int64_t DataBlock::offsetOf(int64_t element) const {
-  int64_t tap = element / matrix.channels;
-  int64_t row = tap / columns.window.kernel - rows.firstTap;
-  int64_t column = tap % columns.window.kernel - columns.firstTap;
-  return row * rows.tapStep * rowPitch + column * columns.tapStep * pixelPitch +
-         element % matrix.channels - firstChannel;
-}
-
-void DataBlock::copyRow(const uint8_t *from, uint8_t *to) const {
-  const OperandFormat &packed = matrix.input.format;
-  int64_t bytes = packed.bytesFor(channels),
-          pitch = packed.bytesFor(pixelPitch);
+DataBlock::DataBlock(const Site &site, const Matrix &matrix,
+                     const Weights &weights)
+    : weights(weights), shape(matrix), input(site.placeOf(matrix.input)),
+      inputRowBytes(matrix.input.strides[0]),
+      elementBytes(weights.takesWords ? 2 : 1), padding(matrix.padding),
+      pixelBytes(shape.pixelPitch * elementBytes),
+      rowBytes(shape.columns.count * pixelBytes),
+      isOwnPlane(weights.neurons.isFixed() &&
+                 weights.neurons.bits == 8 * elementBytes &&
+                 weights.neurons.isSigned == weights.takesWords),
+      isInPlace(isOwnPlane && !shape.rows.hasPadding() &&
+                !shape.columns.hasPadding()) {
   int64_t stride = matrix.input.strides[1];
-  for (int64_t column = 0; column < columns.count;) {
-    int64_t x = columns.inputAt(column), pixels = 1;
-    if (x >= 0 && x < columns.window.input) {
-      if (columns.isDense && stride == pitch)
-        pixels = std::min(columns.count - column, columns.window.input - x);
-      std::memcpy(to + column * pitch, from + x * stride,
-                  (pixels - 1) * pitch + bytes);
+  input.offset += matrix.input.format.bytesFor(shape.firstChannel);
+  if (!isInPlace) {
+    listStretches(stride);
+    return;
+  }
+  shape.rows.makeDense();
+  shape.columns.makeDense();
+  std::tie(rowBytes, pixelBytes) = std::pair(inputRowBytes, stride);
+  input.offset +=
+      shape.rows.inputAt(0) * rowBytes + shape.columns.inputAt(0) * pixelBytes;
+}
+
+void DataBlock::listStretches(int64_t stride) {
+  const Axis &columns = shape.columns;
+  auto pitch = static_cast<int64_t>(weights.neurons.bytesFor(shape.pixelPitch));
+  for (int32_t column = 0; column < columns.count; ++column) {
+    int64_t source =
+        columns.holdsInput(column) ? columns.inputAt(column) * stride : -1;
+    Stretch *last = stretches.empty() ? nullptr : &stretches.back();
+    if (last &&
+        source == (last->source < 0 ? -1 : last->source + last->count * pitch))
+      ++last->count;
+    else
+      stretches.push_back({column, 1, source});
+  }
+}
+
+llvm::ArrayRef<int32_t> DataBlock::listPositions(Simd simd,
+                                                 Scratch &scratch) const {
+  int64_t height = shape.rows.window.output,
+          width = shape.columns.window.output;
+  int32_t *offsets = scratch.positions.reserve(height * width);
+  withSimd(simd, [=, down = shape.rows.positionStep * rowBytes,
+                  across = shape.columns.positionStep * pixelBytes] {
+    using Offsets = VectorOf<uint32_t, vectorSize>;
+    constexpr Offsets ramp = {0, 1, 2,  3,  4,  5,  6,  7,
+                              8, 9, 10, 11, 12, 13, 14, 15};
+    // The next row overwrites what a row's last vector has too many.
+    for (int64_t y = 0; y < height; ++y)
+      for (int64_t x = 0; x < width; x += vectorSize) {
+        Offsets own = static_cast<uint32_t>(y * down + x * across) +
+                      ramp * static_cast<uint32_t>(across);
+        std::memcpy(offsets + y * width + x, &own, sizeof(own));
+      }
+  });
+  return {offsets, static_cast<size_t>(height * width)};
+}
+
+void DataBlock::appendOffsets(const Matrix &matrix,
+                              llvm::ArrayRef<int32_t> indices,
+                              std::vector<int32_t> &offsets) const {
+  const auto &[rows, columns, firstChannel, channels, pitch] = shape;
+  // Of the tap that the last index had.
+  int64_t tapEnd = 0, tapOffset = 0;
+  offsets.reserve(offsets.size() + indices.size());
+  for (int32_t index : indices) {
+    int64_t element = matrix.first + index;
+    if (element >= tapEnd) {
+      int64_t tap = element / matrix.channels;
+      int64_t row = tap / columns.window.kernel - rows.firstTap;
+      int64_t column = tap % columns.window.kernel - columns.firstTap;
+      tapEnd = (tap + 1) * matrix.channels;
+      tapOffset = row * rows.tapStep * rowBytes +
+                  column * columns.tapStep * pixelBytes -
+                  (tap * matrix.channels + firstChannel) * elementBytes;
     }
-    column += pixels;
+    offsets.push_back(static_cast<int32_t>(tapOffset + element * elementBytes));
   }
 }
 
-void DataBlock::fillPadding(uint8_t *bytes, uint8_t value) const {
-  for (int64_t row = 0; row < rows.count; ++row)
-    if (!rows.holdsInput(row))
-      std::memset(bytes + row * rowPitch, value, rowPitch);
-  for (int64_t column = 0; column < columns.count; ++column)
-    if (!columns.holdsInput(column))
-      for (int64_t row = 0; row < rows.count; ++row)
-        std::memset(bytes + row * rowPitch + column * pixelPitch, value,
-                    pixelPitch);
+void DataBlock::copyInput(const uint8_t *from, uint8_t *packed) const {
+  size_t last = weights.neurons.bytesFor(shape.channels),
+         pitch = weights.neurons.bytesFor(shape.pixelPitch);
+  for (int64_t row = 0; row < shape.rows.count;
+       ++row, packed += shape.columns.count * pitch) {
+    int64_t y = shape.rows.inputAt(row);
+    if (y < 0 || y >= shape.rows.window.input)
+      continue;
+    for (auto [column, count, source] : stretches)
+      if (source >= 0)
+        std::memcpy(packed + column * pitch, from + y * inputRowBytes + source,
+                    (count - 1) * pitch + last);
+  }
 }
 
-const uint8_t *DataBlock::prepare(llvm::ArrayRef<Digit> digits,
-                                  Scratch &scratch) const {
-  const OperandFormat &packing = matrix.input.format;
-  auto rowAt = [&, base = device.at(matrix.input)](int64_t row) {
-    return base + rows.inputAt(row) * matrix.input.strides[0] +
-           packing.bytesFor(firstChannel);
-  };
+template <typename T>
+void DataBlock::fillPadding(T *plane, T value) const {
+  int64_t pitch = shape.pixelPitch, width = shape.columns.count * pitch;
+  bool hasSides = shape.columns.hasPadding();
+  for (int64_t row = 0; row < shape.rows.count; ++row, plane += width)
+    if (!shape.rows.holdsInput(row))
+      std::fill_n(plane, width, value);
+    else if (hasSides)
+      for (auto [column, count, source] : stretches)
+        if (source < 0)
+          std::fill_n(plane + column * pitch, count * pitch, value);
+}
+
+const uint8_t *DataBlock::gather(const Device &device, Scratch &scratch) const {
+  const uint8_t *from = device.memories.at(input);
   if (isInPlace)
-    return rowAt(0) + columns.inputAt(0) * pixelPitch;
-
-  bool isOwnDigit = format.isFixed() && format.bits == 8 && !format.isSigned;
-  uint8_t *bytes = scratch.neurons.reserve(digits.size() * size());
+    return from;
+  const Format &format = weights.neurons;
+  int64_t size = shape.size();
+  uint8_t *all = scratch.planes.reserve(planes().size() * planeBytes());
   uint8_t *packed =
-      isOwnDigit ? bytes
-                 : scratch.packedNeurons.reserve(packing.bytesFor(size()));
-  for (int64_t row = 0; row < rows.count && columns.window.input > 0; ++row)
-    if (rows.holdsInput(row))
-      copyRow(rowAt(row), packed + row * packing.bytesFor(rowPitch));
-  for (auto [n, digit] : llvm::enumerate(digits)) {
-    if (!isOwnDigit)
-      extractDigit(device.simd, format, digit, packed, size(),
-                   bytes + n * size());
+      isOwnPlane ? all : scratch.packed.reserve(format.bytesFor(size));
+  copyInput(from, packed);
+  for (auto [n, limb] : llvm::enumerate(planes())) {
+    uint8_t *plane = all + n * planeBytes();
+    if (!isOwnPlane)
+      extractLimb(device.simd, format, limb, weights.takesWords, packed, size,
+                  plane, scratch.digits.reserve(size));
     // The padding of power data is 0.
-    fillPadding(bytes + n * size(),
-                (matrix.padding >> 8 * digit.field & 0xff) ^ digit.bias);
+    int value = limb.bias;
+    for (const Digit &digit : limb.digits)
+      value += (((padding >> 8 * digit.field & 0xff) ^ digit.bias) - digit.bias)
+               << (digit.shift - limb.shift);
+    if (weights.takesWords)
+      fillPadding(reinterpret_cast<int16_t *>(plane),
+                  static_cast<int16_t>(value));
+    else
+      fillPadding(plane, static_cast<uint8_t>(value));
   }
-  return bytes;
+  return all;
 }

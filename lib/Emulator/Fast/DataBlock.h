@@ -2,26 +2,30 @@
 // test for padding.
 #pragma once
 
-#include "Digits.h"
-#include "Fast.h"
+#include "Weights.h"
 
 namespace npu::fast {
 
+/// It has a plane for each of the neurons' limbs, of bytes or of words.
 class DataBlock {
 public:
-  DataBlock(const Device &device, const Matrix &matrix);
+  DataBlock(const Site &site, const Matrix &matrix, const Weights &weights);
 
   /// Whether a copy of it fits the scratch.
-  bool isSmall() const;
-  /// The bytes of each digit, one after another and `size()` apart.
-  const uint8_t *prepare(llvm::ArrayRef<Digit> digits, Scratch &scratch) const;
-  int64_t size() const { return rows.count * rowPitch; }
+  static bool isSmall(const Matrix &matrix);
+  /// So many consecutive elements of a filter meet neurons that lie together.
+  static int64_t runOf(const Matrix &matrix);
 
-  /// A neuron lies at its position's offset plus that of its filter element.
-  void listPositions(std::vector<int64_t> &offsets) const;
-  int64_t offsetOf(int64_t element) const;
+  llvm::ArrayRef<Limb> planes() const { return weights.planes; }
+  int64_t planeBytes() const { return shape.size() * elementBytes; }
+  /// Gives the first plane, which the others follow.
+  const uint8_t *gather(const Device &device, Scratch &scratch) const;
 
-  const Format format;
+  /// A neuron lies at its position's offset plus that of its weight.
+  llvm::ArrayRef<int32_t> listPositions(Simd simd, Scratch &scratch) const;
+  /// Of the weights that have these indices in the instruction, which ascend.
+  void appendOffsets(const Matrix &matrix, llvm::ArrayRef<int32_t> indices,
+                     std::vector<int32_t> &offsets) const;
 
 private:
   /// The inputs along one axis that some consecutive taps read. Where windows
@@ -33,7 +37,7 @@ private:
     bool holdsInput(int64_t index) const {
       return inputAt(index) >= 0 && inputAt(index) < window.input;
     }
-    bool hasPadding() const;
+    bool hasPadding() const { return !holdsInput(0) || !holdsInput(count - 1); }
     void makeDense();
 
     WindowAxis window;
@@ -41,18 +45,36 @@ private:
     bool isDense = false;
   };
 
-  static Axis columnsOf(const Matrix &matrix);
-  void copyRow(const uint8_t *from, uint8_t *to) const;
-  void fillPadding(uint8_t *bytes, uint8_t value) const;
+  /// Of a copy of the neurons, in elements.
+  struct Shape {
+    explicit Shape(const Matrix &matrix);
+    int64_t size() const { return rows.count * columns.count * pixelPitch; }
 
-  const Device &device;
-  const Matrix &matrix;
-  Axis rows, columns;
-  int64_t firstChannel = 0, channels;
-  /// In elements.
-  int64_t pixelPitch, rowPitch;
-  /// Unsigned bytes with no padding are their own digit.
-  bool isInPlace;
+    Axis rows, columns;
+    int64_t firstChannel = 0, channels, pixelPitch;
+  };
+
+  /// Consecutive columns of the copy, and their first byte in a row of input.
+  struct Stretch {
+    int32_t column, count;
+    /// Negative for padding.
+    int64_t source;
+  };
+
+  void listStretches(int64_t stride);
+  void copyInput(const uint8_t *input, uint8_t *packed) const;
+  template <typename T>
+  void fillPadding(T *plane, T value) const;
+
+  const Weights &weights;
+  Shape shape;
+  Place input;
+  int64_t inputRowBytes, elementBytes, padding;
+  /// Between the pixels that the kernel reads.
+  int64_t pixelBytes, rowBytes;
+  /// With no padding too, such neurons are read where they are.
+  bool isOwnPlane, isInPlace;
+  llvm::SmallVector<Stretch, 3> stretches;
 };
 
 } // namespace npu::fast

@@ -3,6 +3,7 @@
 
 #include "Sets.h"
 
+#include <cmath>
 #include <cstring>
 
 using namespace npu;
@@ -34,6 +35,8 @@ powerDigits(const Format &format, int64_t accumulatorBits, uint8_t bias) {
         int magnitude = exponent >= least && exponent <= covered
                             ? 1 << (exponent - least)
                             : 0;
+        if (magnitude > digit.range.most)
+          digit.range = {-magnitude, magnitude};
         digit.bytes[code] = bias + magnitude;
         digit.bytes[code | signBit] = bias - magnitude;
       }
@@ -48,9 +51,12 @@ llvm::SmallVector<Digit, 4> fast::neuronDigits(const Format &format,
     return powerDigits(format, accumulatorBits, 128);
   llvm::SmallVector<Digit, 4> digits;
   for (unsigned field = 0; field < format.bits / 8; ++field)
-    digits.push_back({.field = field, .shift = 8 * field});
-  if (format.isSigned)
+    digits.push_back(
+        {.field = field, .shift = 8 * field, .range = {0, UINT8_MAX}});
+  if (format.isSigned) {
     digits.back().bias = 128;
+    digits.back().range = {INT8_MIN, INT8_MAX};
+  }
   return digits;
 }
 
@@ -64,10 +70,49 @@ llvm::SmallVector<Digit, 4> fast::weightDigits(const Format &format,
     bool hasSign = format.isSigned && (field + 1) % perTerm == 0;
     Digit &digit = digits.emplace_back(
         Digit{field / perTerm, field, 4, 4 * (field % perTerm)});
+    digit.range = hasSign ? Range{-8, 7} : Range{0, 15};
     for (int value = 0; value < 16; ++value)
       digit.bytes[value] = hasSign && value >= 8 ? value - 16 : value;
   }
   return digits;
+}
+
+double fast::magnitudeOf(llvm::ArrayRef<Digit> digits) {
+  double least = 0, most = 0;
+  for (const Digit &digit : digits) {
+    least += std::ldexp(digit.range.least, static_cast<int>(digit.shift));
+    most += std::ldexp(digit.range.most, static_cast<int>(digit.shift));
+  }
+  return std::max(-least, most);
+}
+
+std::vector<Limb> fast::asLimbs(llvm::ArrayRef<Digit> digits) {
+  std::vector<Limb> limbs;
+  for (const Digit &digit : digits)
+    limbs.push_back({digit.shift, {digit}, digit.range, digit.bias});
+  return limbs;
+}
+
+std::vector<Limb> fast::joinDigits(llvm::ArrayRef<Digit> digits, Range range) {
+  auto sorted = llvm::to_vector(llvm::make_pointer_range(digits));
+  llvm::sort(sorted, [](const Digit *a, const Digit *b) {
+    return std::pair(a->shift, a) < std::pair(b->shift, b);
+  });
+  auto with = [](const Limb &limb, const Digit &digit) {
+    // Past this, no digit stays within a range.
+    int64_t factor = int64_t{1} << std::min(digit.shift - limb.shift, 32U);
+    return Range{limb.range.least + digit.range.least * factor,
+                 limb.range.most + digit.range.most * factor};
+  };
+  std::vector<Limb> limbs;
+  for (const Digit *digit : sorted) {
+    if (limbs.empty() || with(limbs.back(), *digit).least < range.least ||
+        with(limbs.back(), *digit).most > range.most)
+      limbs.push_back({digit->shift, {}, {}});
+    limbs.back().range = with(limbs.back(), *digit);
+    limbs.back().digits.push_back(*digit);
+  }
+  return limbs;
 }
 
 /// `(element >> shift) ^ flip`, for elements of whole bytes.
@@ -149,4 +194,29 @@ void fast::extractDigit(Simd simd, const Format &format, const Digit &digit,
                  isNibble ? 0 : digit.bias, bytes);
   if (isNibble)
     lookUp(simd, digit, bytes, count);
+}
+
+void fast::addDigit(Simd simd, const Digit &digit, const Limb &limb,
+                    const uint8_t *bytes, int64_t count, int16_t *values) {
+  // A signed byte is an unsigned one with its highest bit flipped, less 128.
+  uint8_t flip = digit.bias == 0 && digit.range.least < 0 ? 128 : 0;
+  withSimd(
+      simd, [=, bias = digit.bias + flip, rise = digit.shift - limb.shift] {
+        for (int64_t n = 0; n < count; ++n)
+          values[n] +=
+              static_cast<int16_t>(((bytes[n] ^ flip) - bias) << (rise & 15));
+      });
+}
+
+void fast::extractLimb(Simd simd, const Format &format, const Limb &limb,
+                       bool asWords, const uint8_t *run, int64_t count,
+                       uint8_t *plane, uint8_t *room) {
+  if (!asWords)
+    return extractDigit(simd, format, limb.digits[0], run, count, plane);
+  std::memset(plane, 0, count * sizeof(int16_t));
+  for (const Digit &digit : limb.digits) {
+    extractDigit(simd, format, digit, run, count, room);
+    addDigit(simd, digit, limb, room, count,
+             reinterpret_cast<int16_t *>(plane));
+  }
 }

@@ -1,15 +1,15 @@
-// The `fast` engine. After each instruction its memories hold what those of
-// `step` would, so it can leave rare cases to `step`.
+// The `fast` engine. It prepares each instruction into a task, which then does
+// only the work that depends on the data. Rare cases are left to `step`.
 #pragma once
 
-#include "Kernel.h"
+#include "../Memories.h"
 
 namespace npu::fast {
 
 template <typename T, int Size>
 using VectorOf __attribute__((ext_vector_type(Size))) = T;
 
-/// Elements in the widest vector, which divides Device::rowPitch.
+/// Elements in the widest vector, which divides MemoryMap::rowPitch.
 inline constexpr int64_t vectorSize = 16;
 using Floats = VectorOf<float, vectorSize>;
 
@@ -17,13 +17,15 @@ using Floats = VectorOf<float, vectorSize>;
 template <typename T>
 class Buffer {
 public:
-  /// Loses the contents. Memories::slack bytes after them can be read.
+  /// Loses the contents. Memories::slack bytes after them can be used too.
   T *reserve(size_t count) {
     size_t lines = (count * sizeof(T) + Memories::slack) / sizeof(Line) + 1;
     if (storage.size() < lines)
-      storage = std::vector<Line>(lines + lines / 2);
+      storage = std::vector<Line>(std::max(lines, 3 * storage.size() / 2));
     return reinterpret_cast<T *>(storage.data());
   }
+  int64_t bytes() const { return std::ssize(storage) * sizeof(Line); }
+  const T *data() const { return reinterpret_cast<const T *>(storage.data()); }
 
 private:
   struct alignas(64) Line {
@@ -34,20 +36,79 @@ private:
 
 /// What a thread keeps between instructions, so as not to allocate in them.
 struct Scratch {
-  Buffer<uint8_t> packedNeurons, neurons, packedWeights, weightRows, pieceRows,
-      weights;
+  Buffer<uint8_t> packed, digits, planes;
   Buffer<float> values, results;
   Buffer<Word> words;
-  std::vector<int64_t> positions, groups;
-  std::vector<Stage> stages;
+  Buffer<int32_t> positions;
 };
 
 /// An instruction that would need more bytes of scratch is left to `step`.
 inline constexpr int64_t scratchLimit = int64_t{64} << 20;
 
+/// A prepared instruction. Threads share it.
+class Task {
+public:
+  virtual ~Task() = default;
+  virtual void run(const Device &device, Scratch &scratch) const = 0;
+};
+
+/// The sums that some matrix instructions build up in the same rows.
+struct SumBlock {
+  int64_t address, rows, lanes;
+  /// No sum is larger than this.
+  double bound = 0;
+  /// Whether they lie in those rows as int32, `pitch()` apart. The sets of one
+  /// `output` all do, or none does.
+  bool isNarrow = false;
+
+  int64_t pitch() const {
+    return (lanes + vectorSize - 1) / vectorSize * vectorSize;
+  }
+};
+
+class WeightCache;
+
+/// What is known where an instruction is prepared.
+struct Site {
+  const MemoryMap &map;
+  int64_t device;
+  Simd simd;
+  Scratch &scratch;
+  /// What the instruction will find at an address of its *parameters*: its
+  /// tables, function, weights or scales.
+  llvm::function_ref<const uint8_t *(Memory, int64_t)> parameterAt;
+  /// The block that it adds to, or that of each set that it reads. Where there
+  /// is none, the rows are as `step` has them.
+  llvm::ArrayRef<SumBlock *> sums = {};
+  /// Null if the task runs once, and its parameters are no constants.
+  WeightCache *cache = nullptr;
+
+  Place placeOf(const Operand &operand) const {
+    return map.placeOf(device, operand.memory, operand.address);
+  }
+  Format formatOf(const Operand &operand) const;
+  /// Null for register 0.
+  const uint8_t *functionIn(int64_t function) const {
+    return function ? parameterAt(Memory::Table, functionAddress(function))
+                    : nullptr;
+  }
+};
+
+/// Each gives null for what it leaves to `step`.
+std::unique_ptr<Task> prepare(const Site &site, const InstructionBody &body);
+std::unique_ptr<Task> prepare(const Site &site, const Matrix &matrix);
+std::unique_ptr<Task> prepare(const Site &site, const Output &output);
+std::unique_ptr<Task> prepare(const Site &site, const Vector &vector);
+std::unique_ptr<Task> prepare(const Site &site, const Transfer &transfer);
+std::unique_ptr<Task> prepare(const Site &site, const Pool &pool);
+
+/// What a matrix instruction can add to a SumBlock's bound, by its formats
+/// alone. It is infinite for one that is left to `step`.
+double boundForAnyWeights(const Site &site, const Matrix &matrix);
+
+/// Prepares an instruction from what the memories now hold, and runs it. With
+/// no `sums`, they then hold what those of `step` would.
 void execute(const Device &device, const InstructionBody &body,
-             Scratch &scratch);
-void run(const Device &device, const Matrix &matrix, Scratch &scratch);
-void run(const Device &device, const Pool &pool, Scratch &scratch);
+             Scratch &scratch, llvm::ArrayRef<SumBlock *> sums = {});
 
 } // namespace npu::fast

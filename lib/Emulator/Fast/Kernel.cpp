@@ -9,105 +9,115 @@ using namespace npu;
 using namespace npu::fast;
 
 namespace {
-/// A pass over `Vectors` vectors of slaves, from slave `lane` on.
-template <typename Set, int Vectors, bool Depthwise>
+/// A pass over `Vectors` vectors of lanes, from `lane` on.
+template <typename Set, int Vectors, typename Neuron, bool Depthwise>
 struct Columns {
   using Sums = typename Set::Sums;
   using Row = std::array<Sums, Vectors>;
 
   const Pass pass;
   const int64_t lane;
-  /// What the neurons' bias adds to each sum.
-  Row excess = {};
+  /// Makes up for the neurons' bias.
+  Row start = {};
 
   NPU_INLINE void loadWeights(size_t group, Row &weights) const {
-    std::memcpy(&weights,
-                pass.weights + (group * pass.lanes + lane) * groupSize,
+    std::memcpy(&weights, pass.weights + group * pass.lanes + lane,
                 sizeof(Row));
   }
 
-  NPU_INLINE void loadNeurons(const uint8_t *bytes, int vector,
-                              Sums &neurons) const {
+  NPU_INLINE void multiply(Sums &sums, const uint8_t *bytes, int vector,
+                           const Sums &weights) const {
+    Sums neurons;
     if constexpr (Depthwise) {
-      VectorOf<uint8_t, Set::lanes> own;
-      std::memcpy(&own, bytes + lane + vector * Set::lanes, sizeof(own));
+      VectorOf<std::make_unsigned_t<Neuron>, Set::lanes> own;
+      std::memcpy(&own, bytes + (lane + vector * Set::lanes) * sizeof(Neuron),
+                  sizeof(own));
       neurons = __builtin_convertvector(own, Sums);
     } else {
       int32_t shared = 0;
       std::memcpy(&shared, bytes, sizeof(shared));
       neurons = shared;
     }
+    if constexpr (Depthwise || sizeof(Neuron) == 2)
+      Set::dotWords(sums, neurons, weights);
+    else
+      Set::dotBytes(sums, neurons, weights);
   }
 
-  /// Where the sums are all that the accumulators get, they only widen.
-  template <bool IsWhole>
-  NPU_INLINE void store(const Sums &sums, int64_t *accumulators) const {
-    using Wide = VectorOf<uint64_t, Set::lanes>;
-    Wide total = __builtin_convertvector(sums, Wide);
-    if constexpr (!IsWhole) {
+  /// Sums are exact modulo the width of T.
+  template <typename T, bool Accumulate>
+  NPU_INLINE void store(const Sums &sums, T *to) const {
+    using Wide = VectorOf<T, Set::lanes>;
+    Wide total = __builtin_convertvector(sums, Wide) << pass.shift;
+    if constexpr (Accumulate) {
       Wide earlier;
-      std::memcpy(&earlier, accumulators, sizeof(Wide));
-      total = (total << pass.shift) + (earlier & -uint64_t{pass.accumulate});
-      uint64_t sign = uint64_t{1} << (pass.accumulatorBits - 1);
+      std::memcpy(&earlier, to, sizeof(Wide));
+      total += earlier;
+    }
+    if constexpr (sizeof(T) == sizeof(int64_t)) {
+      T sign = T{1} << (pass.accumulatorBits - 1);
       total = ((total & (2 * sign - 1)) ^ sign) - sign;
     }
-    std::memcpy(accumulators, &total, sizeof(Wide));
+    std::memcpy(to, &total, sizeof(Wide));
   }
 
-  template <bool IsWhole, size_t Rows>
+  template <typename T, bool Accumulate, size_t Rows>
   NPU_INLINE void store(const std::array<Row, Rows> &sums,
                         size_t position) const {
-    int64_t *first = pass.accumulators + position * pass.rowPitch + lane;
+    T *first = static_cast<T *>(pass.sums) + position * pass.rowPitch + lane;
 #pragma unroll
     for (size_t n = 0; n < Rows * Vectors; ++n)
-      store<IsWhole>(sums[n / Vectors][n % Vectors] - excess[n % Vectors],
-                     first + n / Vectors * pass.rowPitch +
-                         n % Vectors * Set::lanes);
+      store<T, Accumulate>(sums[n / Vectors][n % Vectors],
+                           first + n / Vectors * pass.rowPitch +
+                               n % Vectors * Set::lanes);
   }
 
-  /// Runs all stages on `Rows` rows of sums, which stay in registers.
+  /// The sums of `Rows` positions stay in registers.
   template <size_t Rows>
-  NPU_INLINE void multiply(std::array<Row, Rows> &sums, auto neuronsOf) const {
-    size_t group = 0;
-    for (Stage stage : pass.stages) {
-#pragma nounroll
-      for (; group < stage.end; ++group) {
-        Row weights;
-        loadWeights(group, weights);
-#pragma unroll
-        for (size_t n = 0; n < Rows * Vectors; ++n) {
-          Sums neurons;
-          neuronsOf(group, n / Vectors, n % Vectors, neurons);
-          Set::dot(sums[n / Vectors][n % Vectors], neurons,
-                   weights[n % Vectors]);
-        }
-      }
-      if (stage.rise == 0)
-        continue;
-#pragma unroll
-      for (size_t n = 0; n < Rows * Vectors; ++n)
-        sums[n / Vectors][n % Vectors] <<= stage.rise;
-    }
-  }
-
-  template <int Rows>
   NPU_INLINE void runTile(size_t position) const {
     std::array<const uint8_t *, Rows> windows;
+    std::array<Row, Rows> sums;
 #pragma unroll
-    for (int row = 0; row < Rows; ++row)
+    for (size_t row = 0; row < Rows; ++row) {
       windows[row] = pass.neurons + pass.positions.data()[position + row];
-    std::array<Row, Rows> sums = {};
-    multiply(sums, [&](size_t group, int row, int vector,
-                       Sums &neurons) NPU_INLINE {
-      loadNeurons(windows[row] + pass.groups.data()[group], vector, neurons);
-    });
-    if (!pass.accumulate && pass.shift == 0 && pass.accumulatorBits >= 32)
-      store<true>(sums, position);
+      sums[row] = start;
+    }
+    auto addGroup = [&](std::array<Row, Rows> &to, size_t group) NPU_INLINE {
+      Row weights;
+      loadWeights(group, weights);
+      int64_t offset = pass.groups.data()[group];
+#pragma unroll
+      for (size_t n = 0; n < Rows * Vectors; ++n)
+        multiply(to[n / Vectors][n % Vectors], windows[n / Vectors] + offset,
+                 n % Vectors, weights[n % Vectors]);
+    };
+    size_t group = 0;
+    // Few sums would each wait for their own last product, so groups take turns
+    // on several copies of them.
+    if constexpr (constexpr size_t copies = 4 / Rows; copies > 1) {
+      std::array<std::array<Row, Rows>, copies> parts = {};
+#pragma nounroll
+      for (; group + copies <= pass.groups.size(); group += copies)
+#pragma unroll
+        for (size_t n = 0; n < copies; ++n)
+          addGroup(parts[n], group + n);
+#pragma unroll
+      for (size_t n = 0; n < copies * Rows * Vectors; ++n)
+        sums[n / Vectors % Rows][n % Vectors] +=
+            parts[n / Vectors / Rows][n / Vectors % Rows][n % Vectors];
+    }
+#pragma nounroll
+    for (; group < pass.groups.size(); ++group)
+      addGroup(sums, group);
+    if (pass.isNarrow)
+      pass.accumulate ? store<uint32_t, true>(sums, position)
+                      : store<uint32_t, false>(sums, position);
     else
-      store<false>(sums, position);
+      pass.accumulate ? store<uint64_t, true>(sums, position)
+                      : store<uint64_t, false>(sums, position);
   }
 
-  template <int Rows>
+  template <size_t Rows>
   NPU_INLINE void runTiles(size_t position) const {
     for (; position + Rows <= pass.positions.size(); position += Rows)
       runTile<Rows>(position);
@@ -117,32 +127,32 @@ struct Columns {
 
   NPU_INLINE void run() {
     if (pass.bias != 0) {
-      std::array<Row, 1> sums = {};
-      multiply(sums, [&](size_t, int, int, Sums &neurons) NPU_INLINE {
-        neurons = static_cast<int32_t>(pass.bias * 0x01010101U);
-      });
-      excess = sums[0];
+      loadWeights(pass.groups.size(), start);
+      for (Sums &total : start)
+        total *= -pass.bias;
     }
     runTiles<Set::rows>(0);
   }
 };
 } // namespace
 
-template <typename Set, bool Depthwise>
-NPU_INLINE static inline void runColumns(const Pass &pass) {
-  int64_t lane = 0;
-  for (; lane + 2 * Set::lanes <= pass.lanes; lane += 2 * Set::lanes)
-    Columns<Set, 2, Depthwise>{pass, lane}.run();
-  if constexpr (Set::lanes == panelLanes)
-    if (lane < pass.lanes)
-      Columns<Set, 1, Depthwise>{pass, lane}.run();
+template <typename Neuron, bool Depthwise>
+static void runColumns(Simd simd, const Pass &pass) {
+  withSet(simd, [&]<typename Set>(Set) NPU_INLINE {
+    int64_t lane = 0;
+    for (; lane + 2 * Set::lanes <= pass.lanes; lane += 2 * Set::lanes)
+      Columns<Set, 2, Neuron, Depthwise>{pass, lane}.run();
+    if constexpr (Set::lanes == vectorSize)
+      if (lane < pass.lanes)
+        Columns<Set, 1, Neuron, Depthwise>{pass, lane}.run();
+  });
 }
 
 void fast::runPass(Simd simd, const Pass &pass) {
-  withSet(simd, [&]<typename Set>(Set) NPU_INLINE {
-    if (pass.depthwise)
-      runColumns<Set, true>(pass);
-    else
-      runColumns<Set, false>(pass);
-  });
+  if (pass.depthwise)
+    (pass.hasWords ? runColumns<int16_t, true>
+                   : runColumns<uint8_t, true>)(simd, pass);
+  else
+    (pass.hasWords ? runColumns<int16_t, false>
+                   : runColumns<uint8_t, false>)(simd, pass);
 }

@@ -1,240 +1,136 @@
-// A matrix instruction as passes of the byte kernel. Weights are decoded anew
-// for each instruction: that costs about as much as a few positions, needs no
-// memory, and serves computed weights as well as constant ones.
-#include "../Step/Step.h"
+// A matrix instruction as passes of the kernel: each plane of its neurons by
+// each limb of its weights.
 #include "DataBlock.h"
 #include "Kernel.h"
+#include "Weights.h"
 
 #include "npu/Support/Arithmetic.h"
 
-#include "llvm/Support/MathExtras.h"
-
-#include <cstring>
+#include <cmath>
 
 using namespace npu;
 using namespace npu::fast;
 
 namespace {
-/// Consecutive weights whose neurons are consecutive too. Zero weights fill its
-/// last group.
-struct Piece {
-  int64_t first, count, offset;
+class MatrixTask final : public Task {
+public:
+  MatrixTask(const Site &site, const Matrix &matrix, DataBlock data,
+             std::shared_ptr<const Weights> weights);
+  void run(const Device &device, Scratch &scratch) const override;
+
+private:
+  DataBlock data;
+  std::shared_ptr<const Weights> weights;
+  /// Where the neurons of each group lie, limb after limb.
+  std::vector<int32_t> groups;
+  Place accumulators;
+  const SumBlock *block;
+  int64_t lanes;
+  bool depthwise, accumulate;
 };
-using Pieces = llvm::SmallVector<Piece, 16>;
 } // namespace
 
-/// Leaves out the blocks in which `term` is masked.
-static Pieces cutPieces(const Matrix &matrix, const DataBlock &data,
-                        int64_t units, unsigned term) {
-  Pieces pieces;
-  for (int64_t first = 0, end = 0; first < matrix.depth; first = end) {
-    int64_t element = matrix.first + first;
-    end = std::min(matrix.depth,
-                   first + matrix.channels - element % matrix.channels);
-    if (matrix.skip != 0) {
-      end = std::min(end, roundUp(first + 1, units));
-      if (step::isSkipped(matrix, first / units, term))
-        continue;
-    }
-    Piece piece{first, end - first, data.offsetOf(element)};
-    Piece *last = pieces.empty() || matrix.depthwise ? nullptr : &pieces.back();
-    if (last && last->first + last->count == piece.first &&
-        last->offset + last->count == piece.offset)
-      last->count += piece.count;
-    else
-      pieces.push_back(piece);
-  }
-  return pieces;
+MatrixTask::MatrixTask(const Site &site, const Matrix &matrix, DataBlock given,
+                       std::shared_ptr<const Weights> decoded)
+    : data(std::move(given)), weights(std::move(decoded)),
+      accumulators(site.placeOf(matrix.accumulators)),
+      block(site.sums.empty() ? nullptr : site.sums[0]),
+      lanes(roundUp(matrix.lanes, vectorSize)), depthwise(matrix.depthwise),
+      accumulate(matrix.accumulate) {
+  for (const Weights::Layout &limb : weights->limbs)
+    data.appendOffsets(matrix, limb.firsts, groups);
 }
 
-static int64_t groupsOf(const Pieces &pieces) {
-  int64_t count = 0;
-  for (const Piece &piece : pieces)
-    count += llvm::divideCeilSigned(piece.count, groupSize);
-  return count;
-}
-
-static void appendGroups(const Pieces &pieces, std::vector<int64_t> &groups) {
-  size_t known = groups.size();
-  groups.resize(known + groupsOf(pieces));
-  int64_t *next = groups.data() + known;
-  for (Piece piece : pieces)
-    for (int64_t n = 0; n < piece.count; n += groupSize)
-      *next++ = piece.offset + n;
-}
-
-/// The weights of pieces that need no zeros to fill their groups, with
-/// neighbours joined; or else nothing.
-static Pieces wholeGroupsOf(const Pieces &pieces) {
-  Pieces joined;
-  for (const Piece &piece : pieces) {
-    if (piece.first % groupSize != 0 || piece.count % groupSize != 0)
-      return {};
-    if (!joined.empty() &&
-        joined.back().first + joined.back().count == piece.first)
-      joined.back().count += piece.count;
-    else
-      joined.push_back(piece);
-  }
-  return joined;
-}
-
-/// One digit of a panel's weights: a byte for each, in the order of the groups.
-static Panel extractPanel(const Device &device, const Matrix &matrix,
-                          const Format &format, const Digit &digit,
-                          const Pieces &pieces, int64_t lane,
-                          Scratch &scratch) {
-  int64_t count = std::min(panelLanes, matrix.lanes - lane);
-  int64_t pitch = roundUp(matrix.depth, 8), stride = matrix.weights.strides[0];
-  int64_t packedPitch = matrix.weights.format.bytesFor(pitch);
-  const uint8_t *packed = device.at(matrix.weights) + lane * stride;
-  if (stride != packedPitch) {
-    uint8_t *copy = scratch.packedWeights.reserve(count * packedPitch);
-    for (int64_t n = 0; n < count; ++n)
-      std::memcpy(copy + n * packedPitch, packed + n * stride,
-                  format.bytesFor(matrix.depth));
-    packed = copy;
-  }
-  uint8_t *row = scratch.weightRows.reserve(count * pitch);
-  extractDigit(device.simd, format, digit, packed, count * pitch, row);
-
-  int64_t groups = groupsOf(pieces);
-  uint8_t *next = scratch.pieceRows.reserve(panelLanes * groups * groupSize);
-  Panel panel{next, groups * groupSize, groups};
-  std::memset(next, 0, panelLanes * panel.pitch);
-  for (int64_t n = 0; n < count; ++n, row += pitch)
-    for (const Piece &piece : pieces) {
-      if (piece.count == 1)
-        *next = row[piece.first];
-      else
-        std::memcpy(next, row + piece.first, piece.count);
-      next += roundUp(piece.count, groupSize);
-    }
-  return panel;
-}
-
-/// Writes one digit of the weights, as Pass::weights has them.
-static void layOutWeights(const Device &device, const Matrix &matrix,
-                          const Format &format, const Digit &digit,
-                          const Pieces &pieces, uint8_t *weights,
-                          Scratch &scratch) {
-  int64_t lanes = roundUp(matrix.lanes, panelLanes);
-  // The common formats are decoded on their way from the weight buffer.
-  Pieces direct;
-  if (digit.bits == 4 && format.elementBits() <= 8)
-    direct = wholeGroupsOf(pieces);
-  Packing packing =
-      format.elementBits() == 4 ? Packing::Nibbles : Packing::Bytes;
-  int64_t stride = matrix.weights.strides[0];
-  for (int64_t lane = 0; lane < lanes; lane += panelLanes) {
-    uint8_t *next = weights + lane * groupSize;
-    if (direct.empty() || lane + panelLanes > matrix.lanes) {
-      interleavePanel(
-          device.simd,
-          extractPanel(device, matrix, format, digit, pieces, lane, scratch),
-          next, lanes);
-      continue;
-    }
-    const uint8_t *rows = device.at(matrix.weights) + lane * stride;
-    for (const Piece &piece : direct) {
-      interleavePanel(device.simd,
-                      {rows + format.bytesFor(piece.first), stride,
-                       piece.count / groupSize, packing, digit.bytes.data(),
-                       4 * digit.field},
-                      next, lanes);
-      next += piece.count * lanes;
-    }
-  }
-}
-
-/// The most bytes that one digit of the weights takes, laid out.
-static int64_t digitBytes(const Matrix &matrix) {
-  // Each tap may start a piece, and so may each block that a mask covers.
-  int64_t pieces = matrix.depth / matrix.channels + 2 + (matrix.skip ? 64 : 0);
-  return (matrix.depth + groupSize * (pieces + spareGroups)) *
-         roundUp(matrix.lanes, panelLanes);
-}
-
-/// The first digits, which are the highest, whose sums fit 32 bits together.
-static llvm::ArrayRef<Digit> takeStages(llvm::ArrayRef<Digit> digits,
-                                        const Matrix &matrix) {
-  int64_t count = 1, reach = matrix.depth;
-  for (; count < std::ssize(digits); ++count) {
-    unsigned rise = digits[count - 1].shift - digits[count].shift;
-    reach = (reach << std::min(rise, 32U)) + matrix.depth;
-    if (reach > maxDepth || (count + 1) * digitBytes(matrix) > scratchLimit)
-      break;
-  }
-  return digits.take_front(count);
-}
-
-/// Gives a pass the weights, groups and stages of some digits.
-static void loadStages(const Device &device, const Matrix &matrix,
-                       const DataBlock &data, const Format &format,
-                       llvm::ArrayRef<Digit> digits, Pass &pass,
-                       Scratch &scratch) {
-  uint8_t *weights =
-      scratch.weights.reserve(digits.size() * digitBytes(matrix));
-  scratch.groups.clear();
-  scratch.stages.clear();
-  for (auto [n, digit] : llvm::enumerate(digits)) {
-    Pieces pieces = cutPieces(matrix, data, device.target.units, digit.term);
-    if (!pieces.empty())
-      layOutWeights(device, matrix, format, digit, pieces,
-                    weights + scratch.groups.size() * pass.lanes * groupSize,
-                    scratch);
-    appendGroups(pieces, scratch.groups);
-    unsigned next = digits[std::min(n + 1, digits.size() - 1)].shift;
-    scratch.stages.push_back({scratch.groups.size(), digit.shift - next});
-  }
-  pass.weights = weights;
-  pass.groups = scratch.groups;
-  pass.stages = scratch.stages;
-}
-
-void fast::run(const Device &device, const Matrix &matrix, Scratch &scratch) {
-  const Target &target = device.target;
-  DataBlock data(device, matrix);
-  if (!data.isSmall() || matrix.depth > maxDepth ||
-      digitBytes(matrix) > scratchLimit)
-    return step::run(device, matrix);
-
-  auto digits = neuronDigits(data.format, target.accumulatorBits);
-  const uint8_t *neurons = data.prepare(digits, scratch);
-  data.listPositions(scratch.positions);
+void MatrixTask::run(const Device &device, Scratch &scratch) const {
   Pass pass = {};
-  pass.positions = scratch.positions;
-  pass.depthwise = matrix.depthwise;
-  pass.lanes = roundUp(matrix.lanes, panelLanes);
-  pass.accumulators = device.accumulators(matrix.accumulators);
-  pass.rowPitch = device.rowPitch();
-  pass.accumulatorBits = target.accumulatorBits;
-  pass.accumulate = matrix.accumulate;
+  const uint8_t *neurons = data.gather(device, scratch);
+  pass.positions = data.listPositions(device.simd, scratch);
+  pass.hasWords = weights->takesWords;
+  pass.depthwise = depthwise;
+  pass.lanes = lanes;
+  pass.sums = device.memories.at(accumulators);
+  pass.isNarrow = block && block->isNarrow;
+  pass.rowPitch = pass.isNarrow ? block->pitch() : device.rowPitch();
+  pass.accumulatorBits = pass.isNarrow ? 32 : device.target.accumulatorBits;
+  pass.accumulate = accumulate;
 
   auto clearOnce = [&] {
     if (!std::exchange(pass.accumulate, true))
-      std::fill_n(pass.accumulators, pass.positions.size() * pass.rowPitch, 0);
+      std::memset(pass.sums, 0,
+                  pass.positions.size() * pass.rowPitch *
+                      (pass.isNarrow ? sizeof(int32_t) : sizeof(int64_t)));
   };
   // Otherwise the first pass overwrites every lane.
   if (pass.lanes < pass.rowPitch)
     clearOnce();
-
-  Format format = device.weightFormatOf(matrix);
-  auto weights = weightDigits(format, target.accumulatorBits);
-  std::ranges::sort(weights, std::greater(), &Digit::shift);
-  for (llvm::ArrayRef<Digit> rest = weights; !rest.empty();) {
-    llvm::ArrayRef stages = takeStages(rest, matrix);
-    rest = rest.drop_front(stages.size());
-    loadStages(device, matrix, data, format, stages, pass, scratch);
-    for (auto [n, neuron] : llvm::enumerate(digits)) {
-      pass.neurons = neurons + n * data.size();
-      pass.bias = neuron.bias;
-      pass.shift = stages.back().shift + neuron.shift;
-      if (pass.groups.empty() || pass.shift >= pass.accumulatorBits)
+  llvm::ArrayRef<int32_t> rest = groups;
+  for (const Weights::Layout &limb : weights->limbs) {
+    pass.groups = rest.take_front(limb.firsts.size());
+    rest = rest.drop_front(limb.firsts.size());
+    pass.weights = limb.groups.data();
+    for (auto [n, plane] : llvm::enumerate(data.planes())) {
+      pass.neurons = neurons + n * data.planeBytes();
+      pass.bias = plane.bias;
+      pass.shift = limb.shift + plane.shift;
+      if (pass.shift >= pass.accumulatorBits)
         continue;
       runPass(device.simd, pass);
       pass.accumulate = true;
     }
   }
   clearOnce();
+}
+
+static bool isTooLarge(const Matrix &matrix) {
+  constexpr int64_t bytesPerWeight = 8;
+  return !DataBlock::isSmall(matrix) || matrix.depth > maxDepth ||
+         matrix.depth * matrix.lanes > scratchLimit / bytesPerWeight;
+}
+
+static Format weightFormatOf(const Site &site, const Matrix &matrix) {
+  return withSharedTable(site.formatOf(matrix.weights), matrix);
+}
+
+double fast::boundForAnyWeights(const Site &site, const Matrix &matrix) {
+  if (isTooLarge(matrix))
+    return INFINITY;
+  int64_t bits = site.map.target.accumulatorBits;
+  return magnitudeOf(neuronDigits(site.formatOf(matrix.input), bits)) *
+         magnitudeOf(weightDigits(weightFormatOf(site, matrix), bits)) *
+         static_cast<double>(matrix.depth);
+}
+
+std::unique_ptr<Task> fast::prepare(const Site &site, const Matrix &matrix) {
+  if (isTooLarge(matrix))
+    return nullptr;
+  // In shorter filters, splitting the neurons costs what bytes would gain.
+  constexpr int64_t fewPositions = 2, longFilter = 256;
+  const Target &target = site.map.target;
+  Format neurons = site.formatOf(matrix.input);
+  int64_t run = DataBlock::runOf(matrix);
+  WeightSource source{site.parameterAt(Memory::Weight, matrix.weights.address),
+                      weightFormatOf(site, matrix),
+                      matrix.weights.strides[0],
+                      matrix.lanes,
+                      matrix.depth,
+                      matrix.skip,
+                      run,
+                      matrix.first % run,
+                      matrix.depthwise,
+                      matrix.window.positions() <= fewPositions &&
+                          matrix.depth >= longFilter,
+                      neurons,
+                      target.units,
+                      target.accumulatorBits,
+                      site.simd};
+  std::shared_ptr<const Weights> weights =
+      site.cache
+          ? site.cache->find(source, site.scratch)
+          : std::make_shared<Weights>(Weights::decode(source, site.scratch));
+  if (!weights)
+    return nullptr;
+  if (site.cache && site.sums[0])
+    site.sums[0]->bound += weights->bound;
+  return std::make_unique<MatrixTask>(
+      site, matrix, DataBlock(site, matrix, *weights), weights);
 }

@@ -47,33 +47,60 @@ static constexpr std::array rowPoolers = {poolRow<ReduceKind::Sum, false>,
                                           poolRow<ReduceKind::Max, IsFixed>,
                                           poolRow<ReduceKind::Min, IsFixed>};
 
-void fast::run(const Device &device, const Pool &pool, Scratch &scratch) {
-  const auto &[down, across] = pool.window;
-  if (down.input * across.input > scratchLimit / 4 / pool.channels ||
-      across.output * across.kernel > scratchLimit / 8)
-    return step::execute(device, pool);
-  int64_t total = down.input * across.input * pool.channels;
-  float *input = scratch.values.reserve(total + pool.channels);
-  ElementStream source(device, withFourStrides(pool.input),
-                       {1, down.input, across.input, pool.channels});
-  for (int64_t first = 0; first < total; first += blockSize)
-    source.read(
-        MutableArrayRef(input + first, std::min(blockSize, total - first)));
+namespace {
+class PoolTask final : public Task {
+public:
+  PoolTask(const Site &site, const Pool &pool);
+  void run(const Device &device, Scratch &scratch) const override;
 
-  ElementStream result(device, withFourStrides(pool.result),
-                       {1, down.output, across.output, pool.channels});
+private:
+  Pool pool;
+  Elements input, result;
+  /// What each position along an axis reads.
+  std::vector<Inputs> rows, columns;
+};
+} // namespace
+
+PoolTask::PoolTask(const Site &site, const Pool &pool)
+    : pool(pool),
+      input(site, withFourStrides(pool.input),
+            {1, pool.window.y.input, pool.window.x.input, pool.channels}),
+      result(site, withFourStrides(pool.result),
+             {1, pool.window.y.output, pool.window.x.output, pool.channels}) {
+  for (int64_t y = 0; y < pool.window.y.output; ++y)
+    rows.push_back(step::inputsOf(pool.window.y, y));
+  for (int64_t x = 0; x < pool.window.x.output; ++x)
+    columns.push_back(step::inputsOf(pool.window.x, x));
+}
+
+void PoolTask::run(const Device &device, Scratch &scratch) const {
+  const auto &[down, across] = pool.window;
+  int64_t total = down.input * across.input * pool.channels;
+  float *values = scratch.values.reserve(total + pool.channels);
+  ElementStream from(device, input), to(device, result);
+  for (int64_t first = 0; first < total; first += blockSize)
+    from.read(
+        MutableArrayRef(values + first, std::min(blockSize, total - first)));
+
   size_t rowSize = across.output * pool.channels;
   float *row = scratch.results.reserve(rowSize + vectorSize);
-  auto pooler = (source.codec.getFormat().isFixed()
+  auto pooler = (input.kind == FormatKind::Fixed
                      ? rowPoolers<true>
                      : rowPoolers<false>)[static_cast<size_t>(pool.kind)];
-  llvm::SmallVector<Inputs, 32> columns;
-  for (int64_t x = 0; x < across.output; ++x)
-    columns.push_back(step::inputsOf(across, x));
-  for (int64_t y = 0; y < down.output; ++y) {
-    pooler(device.simd, pool, input, step::inputsOf(down, y), columns, row);
-    applyInPlace(device.simd, VectorOp::Copy, {row, rowSize}, nullptr, nullptr,
-                 pool.clamp);
-    result.write(ArrayRef(row, rowSize));
+  for (const Inputs &own : rows) {
+    pooler(device.simd, pool, values, own, columns, row);
+    if (pool.clamp != Clamp{})
+      applyInPlace(device.simd, VectorOp::Copy, {row, rowSize}, nullptr,
+                   nullptr, pool.clamp);
+    to.write(ArrayRef(row, rowSize));
   }
+}
+
+std::unique_ptr<Task> fast::prepare(const Site &site, const Pool &pool) {
+  const auto &[down, across] = pool.window;
+  if (down.input * across.input > scratchLimit / 4 / pool.channels ||
+      across.output * across.kernel + down.output * down.kernel >
+          scratchLimit / 8)
+    return nullptr;
+  return std::make_unique<PoolTask>(site, pool);
 }

@@ -1,26 +1,26 @@
 // Walks strided boxes in the longest runs that they have.
 #include "Streams.h"
 
+#include "Encoder.h"
+
 #include <cstring>
 
 using namespace npu;
 using namespace npu::fast;
 
-ByteStream::ByteStream(const Device &device, const Operand &operand,
-                       const Extents &extents)
-    : base(device.at(operand)) {
+Bytes::Bytes(const Site &site, const Operand &operand, const Extents &extents)
+    : place(site.placeOf(operand)) {
   bool isPacked = operand.format.isPower();
-  runBytes = totalBytes = span =
-      operand.format.bytesFor(isPacked ? extents[3] : 1);
+  run = total = span = operand.format.bytesFor(isPacked ? extents[3] : 1);
   size_t count = 0;
   for (int axis = isPacked ? 2 : 3; axis >= 0; --axis) {
     int64_t extent = extents[axis], stride = operand.strides[axis];
-    totalBytes *= extent;
+    total *= extent;
     span += (extent - 1) * stride;
     if (extent == 1)
       continue;
-    if (count == 0 && stride == runBytes)
-      runBytes *= extent;
+    if (count == 0 && stride == run)
+      run *= extent;
     else if (count > 0 &&
              stride == axes[count - 1].extent * axes[count - 1].stride)
       axes[count - 1].extent *= extent;
@@ -29,19 +29,20 @@ ByteStream::ByteStream(const Device &device, const Operand &operand,
   }
 }
 
-bool ByteStream::overlaps(const ByteStream &other) const {
-  return base && other.base && std::less()(base, other.base + other.span) &&
-         std::less()(other.base, base + span);
+bool Bytes::overlaps(const Bytes &other) const {
+  return place.region == other.place.region &&
+         place.offset < other.place.offset + other.span &&
+         other.place.offset < place.offset + span;
 }
 
 void ByteStream::advance(int64_t runs) {
   done = 0;
-  for (Axis &axis : axes) {
+  for (auto [axis, index] : llvm::zip(box.axes, indices)) {
     offset += runs * axis.stride;
-    axis.index += runs;
-    if (axis.index < axis.extent)
+    index += runs;
+    if (index < axis.extent)
       return;
-    offset -= axis.stride * std::exchange(axis.index, 0);
+    offset -= axis.stride * std::exchange(index, 0);
     runs = 1;
   }
 }
@@ -60,20 +61,20 @@ static void withSize(int64_t size, auto function) {
 
 void ByteStream::visit(int64_t bytes, auto take) {
   for (int64_t place = 0; place < bytes;) {
-    if (done > 0 || bytes - place < runBytes) {
-      int64_t size = std::min(bytes - place, runBytes - done);
+    if (done > 0 || bytes - place < box.run) {
+      int64_t size = std::min(bytes - place, box.run - done);
       take(Runs{base + offset + done, 1, 0, size, place});
       place += size;
       done += size;
-      if (done == runBytes)
+      if (done == box.run)
         advance(1);
       continue;
     }
-    int64_t count = axes[0].extent - axes[0].index;
-    if (count * runBytes > bytes - place)
-      count = (bytes - place) / runBytes;
-    take(Runs{base + offset, count, axes[0].stride, runBytes, place});
-    place += count * runBytes;
+    int64_t count = box.axes[0].extent - indices[0];
+    if (count * box.run > bytes - place)
+      count = (bytes - place) / box.run;
+    take(Runs{base + offset, count, box.axes[0].stride, box.run, place});
+    place += count * box.run;
     advance(count);
   }
 }
@@ -106,22 +107,25 @@ void ByteStream::write(const uint8_t *from, int64_t bytes) {
 }
 
 uint8_t *ByteStream::takeContiguous(int64_t bytes) {
-  if (done + bytes > runBytes)
+  if (done + bytes > box.run)
     return nullptr;
   uint8_t *address = base + offset + done;
   done += bytes;
-  if (done == runBytes)
+  if (done == box.run)
     advance(1);
   return address;
 }
 
-ElementStream::ElementStream(const Device &device, const Operand &operand,
-                             const Extents &extents)
-    : codec(device.codecOf(operand)), bytes(device, operand, extents),
-      fixed(codec.getFormat()), hasSlack(operand.memory != Memory::Dram),
-      runLength(operand.format.isPower() ? extents[3] : 0), run(runLength) {
+Elements::Elements(const Site &site, const Operand &operand,
+                   const Extents &extents, bool needsCodec)
+    : bytes(site, operand, extents), kind(operand.format.kind),
+      bits(operand.format.bits), isSigned(operand.format.isSigned),
+      hasSlack(operand.memory != Memory::Dram), fixed(site.formatOf(operand)),
+      runLength(operand.format.isPower() ? extents[3] : 0) {
   if (operand.memory == Memory::Immediate)
     immediate = static_cast<Word>(operand.address);
+  if (needsCodec || !isPlain())
+    codec = std::make_unique<Codec>(site.formatOf(operand), site.simd);
 }
 
 uint8_t *ElementStream::stage(int64_t count) {
@@ -131,56 +135,48 @@ uint8_t *ElementStream::stage(int64_t count) {
 
 void ElementStream::read(llvm::MutableArrayRef<Word> words) {
   auto readWhole = [&](llvm::MutableArrayRef<Word> whole) {
-    auto size = static_cast<int64_t>(codec.getFormat().bytesFor(whole.size()));
+    auto size =
+        static_cast<int64_t>(box.codec->getFormat().bytesFor(whole.size()));
     uint8_t *packed = bytes.takeContiguous(size);
     if (!packed) {
       packed = stage(size);
       bytes.read(packed, size);
     }
-    unpack(codec.getFormat(), packed, 0, whole);
+    unpack(box.codec->getFormat(), packed, 0, whole);
   };
-  if (immediate)
-    return llvm::fill(words, *immediate);
-  if (runLength == 0)
+  if (box.immediate)
+    return llvm::fill(words, *box.immediate);
+  if (box.runLength == 0)
     return readWhole(words);
   while (!words.empty()) {
     if (used == 0)
       readWhole(run);
-    size_t count = std::min(words.size(), runLength - used);
+    size_t count = std::min(words.size(), box.runLength - used);
     std::copy_n(&run[used], count, words.begin());
     words = words.drop_front(count);
-    used = (used + count) % runLength;
+    used = (used + count) % box.runLength;
   }
 }
 
 void ElementStream::write(llvm::ArrayRef<Word> words) {
   auto writeWhole = [&](llvm::ArrayRef<Word> whole) {
-    auto size = static_cast<int64_t>(codec.getFormat().bytesFor(whole.size()));
+    auto size =
+        static_cast<int64_t>(box.codec->getFormat().bytesFor(whole.size()));
     if (uint8_t *packed = bytes.takeContiguous(size))
-      return pack(codec.getFormat(), whole, packed);
-    pack(codec.getFormat(), whole, stage(size));
+      return pack(box.codec->getFormat(), whole, packed);
+    pack(box.codec->getFormat(), whole, stage(size));
     bytes.write(staged.data(), size);
   };
-  if (runLength == 0)
+  if (box.runLength == 0)
     return writeWhole(words);
   while (!words.empty()) {
-    size_t count = std::min(words.size(), runLength - used);
+    size_t count = std::min(words.size(), box.runLength - used);
     std::copy_n(words.begin(), count, &run[used]);
     words = words.drop_front(count);
-    used = (used + count) % runLength;
+    used = (used + count) % box.runLength;
     if (used == 0)
       writeWhole(run);
   }
-}
-
-/// Calls `function` with a value of the type that memory holds of a format.
-static void withElement(const Format &format, auto function) {
-  if (format.kind == FormatKind::Float32)
-    function(float{});
-  else if (format.bits == 8)
-    format.isSigned ? function(int8_t{}) : function(uint8_t{});
-  else
-    format.isSigned ? function(int16_t{}) : function(uint16_t{});
 }
 
 template <typename T>
@@ -201,72 +197,49 @@ static void decodeRuns(Simd simd, Runs runs, float unit, float *values) {
   });
 }
 
-/// As FixedPoint::encode and encodeFloat do.
 template <typename T>
-NPU_INLINE static inline void encodeVector(const float *values,
-                                           const FixedPoint &fixed, uint8_t *to,
-                                           size_t bytes) {
-  Floats scaled;
-  std::memcpy(&scaled, values, sizeof(scaled));
-  VectorOf<T, vectorSize> elements;
-  if constexpr (std::is_integral_v<T>) {
-    scaled = scaled == scaled ? scaled * fixed.scale : 0;
-    scaled = scaled > fixed.least ? scaled : fixed.least;
-    scaled = scaled < fixed.greatest ? scaled : fixed.greatest;
-    elements = __builtin_convertvector(
-        __builtin_bit_cast(VectorOf<Word, vectorSize>, scaled + 0x1.8p23F),
-        VectorOf<T, vectorSize>);
-  } else {
-    elements = scaled == scaled ? scaled : __builtin_nanf("");
-  }
-  std::memcpy(to, &elements, bytes);
-}
-
-template <typename T>
-static void encodeRuns(Simd simd, Runs runs, FixedPoint fixed,
+static void encodeRuns(const Device &device, Runs runs, FixedPoint fixed,
                        const float *values) {
-  withSimd(simd, [=] {
+  withSimd(device.simd, [=, excess = device.excess] {
     int64_t first = runs.place / sizeof(T), length = runs.size / sizeof(T);
     int64_t whole = length & -vectorSize;
     const float *from = values + first;
+    Encoder<T> encoder{fixed};
+    Floats vector;
     for (int64_t run = 0; run < runs.count; ++run, from += length) {
       uint8_t *to = runs.first + run * runs.stride;
-      for (int64_t n = 0; n < whole; n += vectorSize)
-        encodeVector<T>(from + n, fixed, to + n * sizeof(T),
-                        vectorSize * sizeof(T));
-      if (whole < length)
-        encodeVector<T>(from + whole, fixed, to + whole * sizeof(T),
-                        (length - whole) * sizeof(T));
+      for (int64_t n = 0; n < whole; n += vectorSize) {
+        std::memcpy(&vector, from + n, sizeof(vector));
+        encoder.write(vector, to + n * sizeof(T));
+      }
+      if (whole == length)
+        continue;
+      std::memcpy(&vector, from + whole, sizeof(vector));
+      encoder.writeFirst(length - whole, vector, to + whole * sizeof(T));
     }
+    encoder.addTo(*excess, runs.count * length);
   });
 }
 
-/// Whether decodeRuns and encodeRuns take a format.
-static bool isPlainReal(const Format &format) {
-  return format.isFixed() || format.kind == FormatKind::Float32;
-}
-
-bool ElementStream::hasLongRuns() const {
-  return bytes.runSize() * 8 >= vectorSize * codec.getFormat().bits;
-}
-
 void ElementStream::read(llvm::MutableArrayRef<float> values) {
-  const Format &format = codec.getFormat();
-  if (immediate)
-    return withSimd(codec.getSimd(), [=, value = codec.decode(*immediate)] {
-      llvm::fill(values, value);
-    });
-  if (!isPlainReal(format)) {
+  if (box.immediate)
+    return withSimd(device.simd,
+                    [=, value = box.codec
+                                    ? box.codec->decode(*box.immediate)
+                                    : llvm::bit_cast<float>(*box.immediate)] {
+                      llvm::fill(values, value);
+                    });
+  if (!box.isPlain()) {
     converted.resize(values.size());
     read(converted);
-    return codec.decode(converted, values);
+    return box.codec->decode(converted, values);
   }
-  withElement(format, [&]<typename T>(T) {
+  box.withType([&]<typename T>(T) {
     auto decode = [&](Runs runs) {
-      decodeRuns<T>(codec.getSimd(), runs, fixed.unit, values.data());
+      decodeRuns<T>(device.simd, runs, box.fixed.unit, values.data());
     };
     int64_t size = values.size() * sizeof(T);
-    if (hasLongRuns() && hasSlack)
+    if (hasLongRuns() && box.hasSlack)
       return bytes.visit(size, decode);
     bytes.read(stage(size), size);
     decode({staged.data(), 1, 0, size, 0});
@@ -274,16 +247,20 @@ void ElementStream::read(llvm::MutableArrayRef<float> values) {
 }
 
 void ElementStream::write(llvm::ArrayRef<float> values) {
-  const Format &format = codec.getFormat();
-  if (!isPlainReal(format)) {
+  Excess &excess = *device.excess;
+  if (!box.isPlain()) {
+    const Codec &codec = *box.codec;
+    excess.count += static_cast<double>(values.size());
+    excess.high = codec.highest();
+    excess.squares +=
+        squaresBeyond(device.simd, values, codec.lowest(), codec.highest());
     converted.resize(values.size());
     codec.encode(values, converted);
     return write(converted);
   }
-  codec.noteExcess(values);
-  withElement(format, [&]<typename T>(T) {
+  box.withType([&]<typename T>(T) {
     auto encode = [&](Runs runs) {
-      encodeRuns<T>(codec.getSimd(), runs, fixed, values.data());
+      encodeRuns<T>(device, runs, box.fixed, values.data());
     };
     int64_t size = values.size() * sizeof(T);
     if (hasLongRuns())

@@ -8,6 +8,54 @@ namespace npu::fast {
 /// Elements in a block, which stays in the first cache.
 inline constexpr int64_t blockSize = 1024;
 
+/// Where the bytes of a box lie, in the longest runs that they have.
+struct Bytes {
+  Bytes(const Site &site, const Operand &operand, const Extents &extents);
+  bool overlaps(const Bytes &other) const;
+
+  struct Axis {
+    int64_t extent = 1, stride = 0;
+  };
+  Place place;
+  int64_t run, total, span;
+  /// Innermost first.
+  std::array<Axis, 4> axes;
+};
+
+/// A box, and how to convert its elements.
+struct Elements {
+  /// Fixed point and float32 need no codec, unless they are read as words.
+  Elements(const Site &site, const Operand &operand, const Extents &extents,
+           bool needsCodec = false);
+
+  /// Whether it is fixed point or float32.
+  bool isPlain() const {
+    return kind == FormatKind::Fixed || kind == FormatKind::Float32;
+  }
+  /// Calls `function` with a value of the type that memory holds of those.
+  void withType(auto function) const {
+    if (kind == FormatKind::Float32)
+      function(float{});
+    else if (bits == 8)
+      isSigned ? function(int8_t{}) : function(uint8_t{});
+    else
+      isSigned ? function(int16_t{}) : function(uint16_t{});
+  }
+
+  Bytes bytes;
+  FormatKind kind;
+  uint8_t bits;
+  bool isSigned;
+  /// Whether a vector may read past the last element. Constants in DRAM are the
+  /// program's own bytes, and nothing follows them.
+  bool hasSlack;
+  FixedPoint fixed;
+  std::optional<Word> immediate;
+  /// Of power data, which moves a packed run at a time.
+  size_t runLength;
+  std::unique_ptr<Codec> codec;
+};
+
 /// Runs of `size` bytes that lie `stride` apart, from `place` in a stream on.
 struct Runs {
   uint8_t *first;
@@ -17,8 +65,8 @@ struct Runs {
 /// The bytes of a box, in the order of its elements.
 class ByteStream {
 public:
-  ByteStream(const Device &device, const Operand &operand,
-             const Extents &extents);
+  ByteStream(const Device &device, const Bytes &box)
+      : box(box), base(device.memories.at(box.place)) {}
 
   /// Passes over the next bytes, and shows where they lie.
   void visit(int64_t bytes, auto take);
@@ -27,20 +75,12 @@ public:
   /// Passes over the next bytes and gives their address, if they lie together.
   uint8_t *takeContiguous(int64_t bytes);
 
-  int64_t size() const { return totalBytes; }
-  int64_t runSize() const { return runBytes; }
-  bool overlaps(const ByteStream &other) const;
-
 private:
-  struct Axis {
-    int64_t extent = 1, stride = 0, index = 0;
-  };
   void advance(int64_t runs);
 
+  const Bytes &box;
   uint8_t *base;
-  int64_t runBytes, totalBytes, span;
-  /// Innermost first.
-  std::array<Axis, 4> axes;
+  std::array<int64_t, 4> indices = {};
   /// Where the current run starts, and how much of it is done.
   int64_t offset = 0, done = 0;
 };
@@ -48,8 +88,9 @@ private:
 /// The elements of a box, in order.
 class ElementStream {
 public:
-  ElementStream(const Device &device, const Operand &operand,
-                const Extents &extents);
+  ElementStream(const Device &device, const Elements &box)
+      : device(device), box(box), bytes(device, box.bytes), run(box.runLength) {
+  }
 
   void read(llvm::MutableArrayRef<Word> words);
   void write(llvm::ArrayRef<Word> words);
@@ -57,22 +98,18 @@ public:
   void read(llvm::MutableArrayRef<float> values);
   void write(llvm::ArrayRef<float> values);
 
-  const Codec codec;
-  ByteStream bytes;
-
 private:
   uint8_t *stage(int64_t count);
   /// Whether converting run by run is quicker than collecting the bytes first.
-  bool hasLongRuns() const;
+  bool hasLongRuns() const {
+    return box.bytes.run * 8 >= vectorSize * box.bits;
+  }
 
-  FixedPoint fixed;
-  /// Whether a vector may read past the last element. Constants in DRAM are the
-  /// program's own bytes, and nothing follows them.
-  bool hasSlack;
-  std::optional<Word> immediate;
+  const Device &device;
+  const Elements &box;
+  ByteStream bytes;
   llvm::SmallVector<uint8_t, 8192> staged;
-  /// Power data moves a packed run at a time, through `run`.
-  size_t runLength, used = 0;
+  size_t used = 0;
   std::vector<Word> run, converted;
 };
 

@@ -13,9 +13,14 @@ class Generator {
 public:
   explicit Generator(uint64_t seed) : random(seed) {}
   Program generate();
+  /// Products get fresh constants and feed the output stage, as in a compiled
+  /// program, among other instructions. The outputs are all of both buffers.
+  Program generateWithOutputs();
 
 private:
   static constexpr int64_t bufferBytes = 24 << 10;
+  /// Of constants that no instruction writes.
+  static constexpr int64_t constantsAddress = 1 << 20;
 
   int64_t size(int64_t usual, int64_t most) {
     return random.between(1, random.oneIn(4) ? most : usual);
@@ -48,6 +53,7 @@ private:
   Reduce reduce();
   IndexedRows rows(Memory from, Memory to);
   InstructionBody instruction();
+  void addProduct(std::vector<InstructionBody> &bodies);
 
   test::Random random;
   Target target;
@@ -262,6 +268,14 @@ Segment Generator::noise() {
   return {0, 0, bytes};
 }
 
+static Transfer copyOf(int64_t bytes, Memory from, int64_t source, Memory to,
+                       int64_t destination) {
+  OperandFormat byte = OperandFormat::byte();
+  return {{1, 1, 1, bytes},
+          {from, source, byte, {0, 0, 0, 1}},
+          {to, destination, byte, {0, 0, 0, 1}}};
+}
+
 Program Generator::generate() {
   target.cell = random.pick({Cell::Shift, Cell::Shift, Cell::Int4, Cell::Int8});
   target.units = size(12, 40);
@@ -279,15 +293,78 @@ Program Generator::generate() {
   for (auto [memory, bytes] : {std::pair(Memory::Neuron, bufferBytes),
                                {Memory::Weight, bufferBytes},
                                {Memory::Table, tableMemoryBytes}}) {
-    OperandFormat byte = OperandFormat::byte();
     program.instructions.push_back(
-        {Load{{{1, 1, 1, bytes},
-               {Memory::Dram, address, byte, {0, 0, 0, 1}},
-               {memory, 0, byte, {0, 0, 0, 1}}}}});
+        {Load{copyOf(bytes, Memory::Dram, address, memory, 0)}});
     address += bytes;
   }
   while (program.instructions.size() < 24)
     if (Instruction next{instruction()}; !errorToBool(verify(next, target)))
+      program.instructions.push_back(next);
+  return program;
+}
+
+void Generator::addProduct(std::vector<InstructionBody> &bodies) {
+  auto fetch = [&](const InstructionBody &body) {
+    for (const Access &access : accessesOf(body))
+      if (access.memory == Memory::Weight && !random.oneIn(6))
+        bodies.emplace_back(
+            Load{copyOf(access.end - access.begin, Memory::Dram,
+                        constantsAddress + random.between(0, bufferBytes),
+                        Memory::Weight, access.begin)});
+    if (random.oneIn(6))
+      bodies.push_back(instruction());
+    bodies.push_back(body);
+  };
+  Matrix first = matrix();
+  Output last = output();
+  last.height = first.window.y.output;
+  last.width = first.window.x.output;
+  last.lanes = first.lanes;
+  last.accumulators = first.accumulators;
+  last.setPitch = first.window.positions() - random.oneIn(8);
+  last.result =
+      runs(Memory::Neuron, format(), {last.height, last.width}, last.lanes);
+  for (int64_t set = 0; set < last.sets(); ++set)
+    for (int64_t part = 0, parts = size(2, 3); part < parts; ++part) {
+      Matrix next = first;
+      next.accumulate = part > 0 || random.oneIn(12);
+      next.accumulators.address += set * last.setPitch;
+      next.weights.address = random.between(0, bufferBytes / 8);
+      fetch(next);
+    }
+  fetch(last);
+}
+
+Program Generator::generateWithOutputs() {
+  Program program = generate();
+  program.constants.emplace_back(0, constantsAddress, noise().bytes());
+  // The weights, the neurons or the tables may stay zeros.
+  program.instructions.resize(3);
+  if (random.oneIn(2))
+    program.instructions.erase(program.instructions.begin() + size(2, 3) - 1);
+  int64_t tables = 2 * bufferBytes;
+  std::vector<InstructionBody> bodies;
+  if (random.oneIn(2))
+    bodies.emplace_back(
+        Load{copyOf(tableMemoryBytes, Memory::Dram, constantsAddress + tables,
+                    Memory::Table, 0)});
+  while (bodies.size() < 40)
+    random.oneIn(2) ? addProduct(bodies) : bodies.push_back(instruction());
+  int64_t address = 2 * constantsAddress;
+  for (Memory memory : {Memory::Neuron, Memory::Weight}) {
+    // The weights' loads are left out only if nothing reads them at the end.
+    if (memory == Memory::Weight && !random.oneIn(4))
+      continue;
+    bodies.emplace_back(
+        Store{copyOf(bufferBytes, memory, 0, Memory::Dram, address)});
+    program.outputs.push_back(
+        {.port = {nameOf(memory).str(), HostType::UInt8, {bufferBytes}, {}},
+         .format = Format::fixed(8, false, 0),
+         .address = address});
+    address += bufferBytes;
+  }
+  for (const InstructionBody &body : bodies)
+    if (Instruction next{body}; !errorToBool(verify(next, target)))
       program.instructions.push_back(next);
   return program;
 }
@@ -318,6 +395,27 @@ TEST(RandomInstructions, FastEqualsStepOnEveryInstructionSet) {
         ASSERT_TRUE(actual[index] == expected[index])
             << "seed " << seed << ", " << nameOf(simd).str() << ", instruction "
             << index << ", " << std::string(mnemonicOf(instruction.body));
+    }
+  }
+}
+
+TEST(RandomInstructions, APlanGivesTheOutputsOfStepForEachSample) {
+  for (uint64_t seed = 0; seed < 400; ++seed) {
+    Program program = Generator(seed).generateWithOutputs();
+    ASSERT_EQ(toString(verify(program)), "");
+    std::vector<HostArray> expected =
+        cantFail(cantFail(Emulator::create(program, {.engine = Engine::Step}))
+                     .run({}))
+            .outputs;
+    for (Simd simd : test::allSimd()) {
+      Emulator emulator = cantFail(Emulator::create(
+          program,
+          {.simd = simd, .weightBudget = seed % 4 == 0 ? 1000 : 1 << 30}));
+      // The second sample finds what the first left in memory.
+      for (int sample = 0; sample < 2; ++sample)
+        ASSERT_TRUE(cantFail(emulator.run({})).outputs == expected)
+            << "seed " << seed << ", " << nameOf(simd).str() << ", sample "
+            << sample;
     }
   }
 }

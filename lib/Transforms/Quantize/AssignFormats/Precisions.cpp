@@ -56,7 +56,7 @@ PrecisionChooser::PrecisionChooser(const QuantizeContext &context,
                                    const Histogram &histogram,
                                    std::optional<Lattice> lattice)
     : context(context), group(group), peak(histogram.peak()),
-      probes(histogram.probes(context.distinct.size())),
+      probes(histogram.probes(std::max<size_t>(context.distinct.size(), 1))),
       seen(histogram.range()), known(knownRange(context, group.values[0])),
       lattice(lattice) {
   for (Value value : group.values) {
@@ -347,14 +347,22 @@ llvm::Error quantizer::listPrecisions(const QuantizeContext &context,
   if (llvm::Error error = context.forEachSample(
           "Placing points", interpreter, context.distinct, measure, merge))
     return error;
+  if (!context.hasSamples())
+    for (auto [value, group] : sources) {
+      const TensorProfile &tensor = profile.tensors.at(value);
+      Histogram guess;
+      guess.add({tensor.peak(), tensor.hasNegatives ? -tensor.peak() : 0}, 1.0);
+      histograms[group].addSample(guess);
+    }
   llvm::parallelFor(0, groups.size(), [&](size_t n) {
     auto own = llvm::filter_to_vector(
         groups[n].values, [&](Value value) { return sources.contains(value); });
     auto input = own.size() == 1 ? dyn_cast<BlockArgument>(own[0]) : nullptr;
     groups[n].precisions =
         PrecisionChooser(context, profile, groups[n], histograms[n],
-                         input ? findLattice(held, input.getArgNumber())
-                               : std::nullopt)
+                         input && !held.empty()
+                             ? findLattice(held, input.getArgNumber())
+                             : std::nullopt)
             .precisions();
   });
   return addRowScales(context, interpreter, profile, groups);

@@ -70,7 +70,9 @@ NoisePredictor::NoisePredictor(const QuantizeContext &context,
     : context(context), op(op), requirement(context.requirementsOf(op).weights),
       limit(operandLimits(context, op).weights), shape(op),
       sensitivity(result.sumSensitivity), tensor(tensorOf(op.getWeights())),
-      weights(tensor.toFloats()), costs(shape.groups * shape.depth) {
+      weights(tensor.toFloats()), costs(shape.groups * shape.depth, 1) {
+  if (inputs.empty())
+    return;
   bool fitted = isFitted(context, op);
   bool hasChoice = !requirement.terms;
   LayerInputs windows(shape, inputs);
@@ -136,8 +138,9 @@ std::vector<double> NoisePredictor::blockNoise(const WeightFormat &format,
 /// With all of a format's terms in every block.
 WeightOption NoisePredictor::whole(const WeightFormat &format) const {
   BlockGrid grid(shape);
+  bool decidesNothing = !context.hasSamples() && requirement.terms;
   return {{grid, format, {static_cast<uint8_t>(format.terms())}},
-          blockNoise(format, grid)[0]};
+          decidesNothing ? 0 : blockNoise(format, grid)[0]};
 }
 
 /// The widest plain fixed point that takes no more passes than so many terms,

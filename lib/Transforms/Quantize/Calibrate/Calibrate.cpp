@@ -1,6 +1,7 @@
 // --npu-calibrate: measures the float model on the calibration samples.
 #include "Calibrate/Calibrate.h"
 
+#include "Calibrate/Guess.h"
 #include "Calibrate/Narrowing.h"
 #include "Calibrate/Record.h"
 #include "Calibrate/SampleUse.h"
@@ -35,6 +36,10 @@ llvm::Error quantizer::calibrate(QuantizeContext &context, bool mayShare) {
   // so each product needs a copy of its own.
   for (ProductOpInterface op : context.products())
     llvm::for_each(tensorOperands(op), unshareConstant);
+  if (shouldGuess(context)) {
+    recordCalibration(context, guessProfile(context));
+    return llvm::Error::success();
+  }
   if (mayShare && restoreCalibration(context))
     return llvm::Error::success();
   if (llvm::Error error = divideSamples(context))

@@ -138,7 +138,8 @@ void quantizer::recordCalibration(const QuantizeContext &context,
 
 static LogicalResult readSampleUse(QuantizeContext &context) {
   auto samples = context.model->getAttrOfType<SamplesAttr>(samplesAttrName);
-  if (!samples || samples.getMeasured().empty())
+  if (!samples ||
+      (samples.getMeasured().empty() && !context.options.timingOnly))
     return reportMissing(context, "npu-calibrate");
   auto list = [](ArrayRef<int64_t> indices) {
     return std::vector<size_t>(indices.begin(), indices.end());

@@ -94,8 +94,7 @@ static std::vector<Match> findMatches(const QuantizeContext &context,
   return matches;
 }
 
-/// Those of floats that the device is to carry.
-static std::vector<State> declaredStates(const QuantizeContext &context) {
+std::vector<State> quantizer::declaredStates(const QuantizeContext &context) {
   std::vector<State> states;
   std::vector<Port> inputs = getInputPorts(context.model);
   for (auto [use, output] :

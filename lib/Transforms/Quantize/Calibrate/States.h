@@ -28,4 +28,7 @@ std::vector<State> findStates(const QuantizeContext &context,
 /// as a cell does. Their rounding errors would add up from step to step.
 llvm::DenseSet<mlir::Value> carriedValues(llvm::ArrayRef<State> states);
 
+/// Only those of floats that the device is to carry.
+std::vector<State> declaredStates(const QuantizeContext &context);
+
 } // namespace npu::quantizer

@@ -63,6 +63,8 @@ struct QuantizeContext {
     llvm::append_range(all, measured);
     return all;
   }
+  /// False where ranges are guessed, for timing only.
+  bool hasSamples() const { return !measured.empty(); }
   bool compensates() const { return !fitted.empty(); }
   /// The samples from which formats are planned.
   llvm::ArrayRef<size_t> planned() const {

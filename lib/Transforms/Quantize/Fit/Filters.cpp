@@ -221,7 +221,8 @@ FittedFilters FilterFitter::fit(const WeightFormat &format) const {
   if (shortWeights)
     if (std::optional<RoundedWeights> exact = shortWeights->convert(format))
       return {format, std::move(*exact), zeros};
-  if (context.options.rounding)
+  if (context.options.rounding ||
+      (!context.hasSamples() && format.terms() == 1))
     return {format, convertPlainly(format.format), zeros};
   FittedFilters result{
       format,

@@ -133,8 +133,11 @@ void ModelFitter::runLayer(ProductOpInterface op) {
     result.passes = work.passes;
     countPasses(*own.weights, ProductShape(op), context.target,
                 own.format.sharers, !work.isSideBySide, result);
-    constants = own.asFloats();
+    if (context.hasSamples())
+      constants = own.asFloats();
   }
+  if (!context.hasSamples())
+    return fitted.result.layers.push_back(std::move(result));
   reference.run(op);
   result.aloneDb = aloneDb(op, constants);
   reference.release(op, kept);
@@ -152,7 +155,7 @@ void ModelFitter::run() {
     if (next < total && &op == products[next]) {
       context.report("Fitting layers", next, total);
       runLayer(products[next++]);
-    } else if (!isa<ConstantOp>(op)) {
+    } else if (!isa<ConstantOp>(op) && context.hasSamples()) {
       reference.run(&op);
       reference.release(&op, kept);
       // A near tie would otherwise swap rows, which no fit can follow.
@@ -164,7 +167,8 @@ void ModelFitter::run() {
     quantized.release(&op, kept);
   }
   context.report("Fitting layers", total, total);
-  checkGoal(evaluator, reference, quantized, fitted);
+  if (context.hasSamples())
+    checkGoal(evaluator, reference, quantized, fitted);
 }
 
 FittedModel FittedModel::fit(const Evaluator &evaluator,

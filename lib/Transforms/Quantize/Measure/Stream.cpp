@@ -50,7 +50,7 @@ Stream Stream::record(const Evaluator &evaluator) {
   auto steps = static_cast<size_t>(std::clamp(
       affordableWork / evaluator.context.work(), fewestSteps, mostSteps));
   Stream stream;
-  if (!evaluator.profile.states.empty())
+  if (!evaluator.profile.states.empty() && evaluator.context.hasSamples())
     runSteps(evaluator, nullptr, [&](TensorBatch batch) {
       bool goesOn = staysInRange(evaluator, batch);
       stream.steps.push_back(std::move(batch));

@@ -1,0 +1,64 @@
+// Converts vectors to fixed point or float32, for use under withSimd.
+#pragma once
+
+#include "Fast.h"
+
+#include <cfloat>
+#include <cstring>
+
+namespace npu::fast {
+
+/// As FixedPoint::encode and encodeFloat do. T is the type that memory holds.
+template <typename T>
+struct Encoder {
+  const FixedPoint fixed;
+  /// The squares of the steps that saturation has taken off.
+  Floats lost = 0;
+
+  NPU_INLINE void write(const Floats &values, uint8_t *to) {
+    VectorOf<T, vectorSize> elements;
+    if constexpr (std::is_integral_v<T>) {
+      Floats scaled = values == values ? values * fixed.scale : 0;
+      Floats held = scaled > fixed.least ? scaled : fixed.least;
+      held = held < fixed.greatest ? held : fixed.greatest;
+      lost = __builtin_elementwise_fma(scaled - held, scaled - held, lost);
+      elements = __builtin_convertvector(
+          __builtin_bit_cast(VectorOf<Word, vectorSize>, held + 0x1.8p23F),
+          VectorOf<T, vectorSize>);
+    } else {
+      elements = values == values ? values : __builtin_nanf("");
+    }
+    std::memcpy(to, &elements, sizeof(elements));
+  }
+
+  /// Fewer than a whole vector.
+  NPU_INLINE void writeFirst(int64_t count, const Floats &values, uint8_t *to) {
+    constexpr Floats ramp = {0, 1, 2,  3,  4,  5,  6,  7,
+                             8, 9, 10, 11, 12, 13, 14, 15};
+    std::array<uint8_t, vectorSize * sizeof(T)> bytes;
+    write(ramp < static_cast<float>(count) ? values : 0, bytes.data());
+    const uint8_t *from = bytes.data();
+#pragma unroll
+    for (size_t part = vectorSize / 2; part > 0; part /= 2)
+      if (count & part) {
+        std::memcpy(to, from, part * sizeof(T));
+        to += part * sizeof(T);
+        from += part * sizeof(T);
+      }
+  }
+
+  /// After it has written `count` values.
+  NPU_INLINE void addTo(Excess &excess, int64_t count) const {
+    excess.high = fixed.greatest * fixed.unit;
+    excess.count += static_cast<double>(count);
+    if (__builtin_reduce_or(
+            __builtin_bit_cast(VectorOf<Word, vectorSize>, lost)) == 0)
+      return;
+    // An infinity would make a NaN of a harm of 0.
+    for (int n = 0; n < vectorSize; ++n)
+      excess.squares +=
+          double{std::min<float>(lost[n], FLT_MAX)} * fixed.unit * fixed.unit;
+  }
+};
+
+} // namespace npu::fast
