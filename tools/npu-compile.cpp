@@ -97,6 +97,17 @@ auto progressBars() {
   };
 }
 
+auto stepBars() {
+  return [bar = std::make_shared<std::optional<Progress>>()](
+             StringRef step, size_t done, size_t total) {
+    bar->reset();
+    if (done == total)
+      return;
+    bar->emplace(step, total).advance(done);
+    (*bar)->show();
+  };
+}
+
 Error readOptions(const Flags &flags, CompileOptions &options) {
   for (const Flag &flag : flagsOf(options))
     if (Error error = flag.setAll(listOf(flags.pipeline.at(flag.name))))
@@ -117,6 +128,7 @@ Error readOptions(const Flags &flags, CompileOptions &options) {
   options.against = listOf(flags.against);
   options.keepsRounding = flags.keepRounding;
   options.quantize.progress = progressBars();
+  options.onStep = stepBars();
 
   Expected<ImageOptions> images = flags.images.get();
   if (!images)

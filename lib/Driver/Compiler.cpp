@@ -49,6 +49,37 @@ struct WeightReleaser : PassInstrumentation {
   SmallVector<ModuleOp, 2> live;
 };
 
+/// The steps that can take long, with the pass that each is.
+constexpr std::array<std::pair<StringLiteral, StringLiteral>, 8> longSteps = {
+    {{"Reading the model", ""},
+     {"Making entry points", "npu-make-entries"},
+     {"Dividing among devices", "npu-partition"},
+     {"Trying bands", "npu-fuse-bands"},
+     {"Planning tiles", "npu-plan"},
+     {"Writing instructions", "npu-tile"},
+     {"Allocating buffers", "npu-allocate"},
+     {"Scheduling", "npu-schedule"}}};
+
+struct StepReporter : PassInstrumentation {
+  explicit StepReporter(const CompileOptions &options) : options(options) {}
+
+  void report(size_t step) const {
+    if (options.onStep)
+      options.onStep(step < longSteps.size() ? longSteps[step].first : "", step,
+                     longSteps.size());
+  }
+  void end() const { report(longSteps.size()); }
+  void runBeforePass(Pass *pass, Operation *) override {
+    for (auto [index, step] : llvm::enumerate(longSteps))
+      if (index > 0 && step.second == pass->getArgument())
+        report(index);
+  }
+  void runAfterPass(Pass *, Operation *) override { end(); }
+  void runAfterPassFailed(Pass *, Operation *) override { end(); }
+
+  const CompileOptions &options;
+};
+
 class Compiler {
 public:
   Compiler(MLIRContext *context, const CompileOptions &options,
@@ -174,6 +205,7 @@ LogicalResult Compiler::runPipeline() {
   passes.addInstrumentation(std::make_unique<WeightReleaser>(
       source ? ArrayRef<ModuleOp>{*module, *source}
              : ArrayRef<ModuleOp>{*module}));
+  passes.addInstrumentation(std::make_unique<StepReporter>(options));
   return failure(failed(addPipeline(passes, *module, own)) ||
                  failed(passes.run(*module)));
 }
@@ -205,7 +237,9 @@ LogicalResult Compiler::compareWithFloat() {
 
 LogicalResult Compiler::run(llvm::MemoryBufferRef file,
                             const Signature *signature) {
+  StepReporter(options).report(0);
   module = signature ? importModel(file, *signature) : parseMlir(file);
+  StepReporter(options).end();
   if (!module)
     return failure();
   if (options.test.samples && stageOf(*module) != Stage::Float)

@@ -10,10 +10,10 @@
 #include "npu/Support/Error.h"
 
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/ThreadPool.h"
 
 #include <cfenv>
 #include <condition_variable>
+#include <list>
 #include <map>
 
 using namespace npu;
@@ -53,12 +53,12 @@ public:
   explicit Runner(const Prepared &prepared, Lasting lasting = {})
       : prepared(prepared), lasting(lasting) {}
   Expected<Inference> run(llvm::ArrayRef<HostArray> inputs,
-                          const Observer &observer);
+                          const Observer &observer, unsigned threads = 1);
 
 private:
   /// Calls `work(device)`, and notes what that saturates.
   void runOn(int64_t device, int64_t layer, Inference &inference, auto work);
-  void runPlan(const fast::Plan &plan, Inference &inference);
+  void runPlan(const fast::Plan &plan, unsigned threads, Inference &inference);
   void runOneByOne(const Observer &observer, Inference &inference);
 
   const Prepared &prepared;
@@ -101,7 +101,22 @@ void Runner::runOn(int64_t device, int64_t layer, Inference &inference,
   }
 }
 
-void Runner::runPlan(const fast::Plan &plan, Inference &inference) {
+void Runner::runPlan(const fast::Plan &plan, unsigned threads,
+                     Inference &inference) {
+  // Starting a thread takes as long as some million products. Smaller steps
+  // lose more to moving their data between caches than they gain.
+  constexpr int64_t leastProducts = 100'000'000, leastPerStep = 150'000;
+  constexpr unsigned mostThreads = 4;
+  std::optional<fast::Team> team;
+  if (unsigned size = std::min(threads, mostThreads);
+      size > 1 &&
+      plan.products >=
+          std::max(leastProducts, leastPerStep * std::ssize(plan.steps))) {
+    scratch.helpers.resize(size - 1);
+    team.emplace(size);
+  }
+  scratch.team = team ? &*team : nullptr;
+  llvm::scope_exit disband([&] { scratch.team = nullptr; });
   for (const fast::Plan::Step &step : plan.steps) {
     // A large plan is out of the caches by the time that it comes round again.
     if (&step != &plan.steps.back())
@@ -131,7 +146,7 @@ void Runner::runOneByOne(const Observer &observer, Inference &inference) {
 }
 
 Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs,
-                                const Observer &observer) {
+                                const Observer &observer, unsigned threads) {
   const Program &program = prepared.program;
   if (inputs.size() != program.inputs.size())
     return makeError("the program has {0} inputs, but was given {1}",
@@ -162,7 +177,7 @@ Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs,
         binding, program.toleranceOf(binding), array, prepared.options.simd));
   }
   if (plan)
-    runPlan(*plan, inference);
+    runPlan(*plan, threads, inference);
   else
     runOneByOne(observer, inference);
   for (const Check &check : program.checks)
@@ -211,6 +226,22 @@ struct Emulator::Impl {
 
   Prepared prepared;
   Runner runner;
+
+  /// Calls of runAll() hand their runners on, whose memory is slow to come by.
+  void withSpareRunner(llvm::function_ref<void(Runner &)> work) {
+    std::list<Runner> own;
+    if (std::scoped_lock lock(mutex); spare.empty())
+      own.emplace_back(prepared);
+    else
+      own.splice(own.end(), spare, spare.begin());
+    work(own.front());
+    std::scoped_lock lock(mutex);
+    spare.splice(spare.begin(), own);
+  }
+
+private:
+  std::mutex mutex;
+  std::list<Runner> spare;
 };
 
 Emulator::Emulator(std::unique_ptr<Impl> impl) : impl(std::move(impl)) {}
@@ -240,6 +271,7 @@ Expected<Inference> Emulator::run(llvm::ArrayRef<HostArray> inputs,
 
 llvm::Error Emulator::runAll(size_t count, unsigned threads, Source source,
                              Sink sink) const {
+  unsigned each = std::max<size_t>(threads / std::max<size_t>(count, 1), 1);
   threads = std::max<size_t>(std::min<size_t>(threads, count), 1);
   Batch batch(count, size_t{4} * threads, sink);
   auto runSample = [&](Runner &runner, size_t index) -> Expected<Inference> {
@@ -248,7 +280,7 @@ llvm::Error Emulator::runAll(size_t count, unsigned threads, Source source,
       Expected<std::vector<HostArray>> inputs = source(index);
       if (!inputs)
         return inputs.takeError();
-      Expected<Inference> result = runner.run(*inputs, {});
+      Expected<Inference> result = runner.run(*inputs, {}, each);
       if (!result)
         return within("sample " + llvm::Twine(index), result.takeError());
       return result;
@@ -257,14 +289,16 @@ llvm::Error Emulator::runAll(size_t count, unsigned threads, Source source,
     }
   };
   auto work = [&] {
-    Runner runner(impl->prepared);
-    while (std::optional<size_t> index = batch.take())
-      batch.finish(*index, runSample(runner, *index));
+    impl->withSpareRunner([&](Runner &runner) {
+      while (std::optional<size_t> index = batch.take())
+        batch.finish(*index, runSample(runner, *index));
+    });
   };
-  llvm::StdThreadPool pool(llvm::hardware_concurrency(threads));
-  for (unsigned thread = 1; thread < threads; ++thread)
-    pool.async(work);
-  work();
-  pool.wait();
+  {
+    std::vector<std::jthread> others;
+    for (unsigned thread = 1; thread < threads; ++thread)
+      others.emplace_back(work);
+    work();
+  }
   return batch.takeError();
 }

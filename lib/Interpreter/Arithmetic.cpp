@@ -1,6 +1,7 @@
 // The operators that compute.
 #include "Operators.h"
 
+#include "npu/Interpreter/FloatView.h"
 #include "npu/Interpreter/Windows.h"
 #include "npu/Numerics/Simd.h"
 
@@ -64,7 +65,7 @@ std::vector<Word> npu::compute(ProductOpInterface op, Operands operands,
       input.format.kind == FormatKind::Float32) {
     Codec own(input.format);
     values = shape.sums<float>(
-        input.toFloats(), weights.toFloats(),
+        FloatView(input), FloatView(weights),
         shape.padding == 0 ? 0 : own.decode(own.encode(shape.padding)));
     withSimd(bestSimd(), [=, all = MutableArrayRef(values),
                           scale = scales.data(), bias = biases.data()] {
@@ -100,22 +101,22 @@ std::vector<Word> npu::compute(LookupOp op, Operands operands,
 
 std::vector<Word> npu::compute(PoolOp op, Operands operands,
                                const Codec &codec) {
-  std::vector<float> input = operands[0]->toFloats();
+  FloatView input(*operands[0]);
   ReduceKind kind = op.getKind();
   std::vector<float> values(op.getType().getNumElements(),
                             identity<float>(kind));
   int64_t channels = op.getType().getShape().back();
   float scale = op.getScale().convertToFloat();
   Window window = op.getWindow();
-  withSimd(
-      bestSimd(), [=, pooled = MutableArrayRef(values), taps = input.data()] {
-        for (int64_t first = 0; first < std::ssize(pooled); first += channels)
-          forEachTap(window, first / channels, [&](int64_t, int64_t pixel) {
-            float *row = pooled.data() + first;
-            for (int64_t n = 0; n < channels; ++n)
-              row[n] = poolTap(kind, row[n], taps[pixel * channels + n], scale);
-          });
+  withSimd(bestSimd(), [=, pooled = MutableArrayRef(values),
+                        taps = ArrayRef<float>(input).data()] {
+    for (int64_t first = 0; first < std::ssize(pooled); first += channels)
+      forEachTap(window, first / channels, [&](int64_t, int64_t pixel) {
+        float *row = pooled.data() + first;
+        for (int64_t n = 0; n < channels; ++n)
+          row[n] = poolTap(kind, row[n], taps[pixel * channels + n], scale);
       });
+  });
   llvm::transform(values, values.begin(), op.getClamp());
   return encode(codec, values);
 }

@@ -48,6 +48,16 @@ template <typename T>
 static void addPositions(const ProductShape &shape, const T *input,
                          MatrixView<const T> weights, int64_t first,
                          MatrixView<T> sums) {
+  auto isPointwise = [](const WindowAxis &axis) {
+    return axis.kernel == 1 && axis.stride == 1 && axis.pad == 0 &&
+           axis.input == axis.output;
+  };
+  // Such windows are the input's own rows.
+  if (shape.groups == 1 && isPointwise(shape.window.y) &&
+      isPointwise(shape.window.x))
+    return multiplyAdd<T>(sums,
+                          {input + first * shape.depth, sums.rows, shape.depth},
+                          weights.transposed());
   std::vector<T> windows(sums.rows * shape.depth);
   int64_t filters = shape.filters();
   for (int64_t group = 0; group < shape.groups; ++group) {

@@ -21,6 +21,20 @@ Progress::~Progress() {
     errs() << eraseLine;
 }
 
+static std::string lineOf(StringRef label, size_t done, size_t total) {
+  std::string bar(barWidth * done / total, '#');
+  bar.resize(barWidth, '.');
+  return formatv("{0}{1} [{2}] {3}/{4}", eraseLine, label, bar, done, total);
+}
+
+void Progress::show() {
+  if (!onTerminal)
+    return;
+  std::scoped_lock lock(mutex);
+  drawn = std::max(Clock::now(), start + 1ns);
+  errs() << lineOf(label, done, total);
+}
+
 void Progress::advance(size_t steps) {
   if (!onTerminal)
     return;
@@ -30,10 +44,7 @@ void Progress::advance(size_t steps) {
   if (done == 0 || now - drawn < 200ms)
     return;
   drawn = now;
-  std::string bar(barWidth * done / total, '#');
-  bar.resize(barWidth, '.');
-  errs() << formatv("{0}{1} [{2}] {3}/{4}, {5} s left", eraseLine, label, bar,
-                    done, total,
+  errs() << formatv("{0}, {1} s left", lineOf(label, done, total),
                     (now - start) / 1ms * (total - done) / done / 1000)
                 .str();
 }

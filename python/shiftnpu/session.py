@@ -80,6 +80,8 @@ class InferenceSession:
             raise Error(f"the seed must be from 0 to 2**64 - 1, not {seed}")
         self._emulator = Emulator(*read_program(model), engine, allow_saturation, seed)
         self._threads = threads or len(os.sched_getaffinity(0))
+        self._first_input = next((port.name for port in self.get_inputs()), "")
+        self._output_types = {port.name: port.dtype for port in self.get_outputs()}
 
     def get_inputs(self) -> list[NodeArg]:
         return [node_arg(*port) for port in self._emulator.inputs()]
@@ -108,7 +110,7 @@ class InferenceSession:
         self, output_names: Sequence[str] | None, input_feed: Arrays, run_options: object = None
     ) -> list[NDArray[Any]]:
         """Run one sample, and return the named outputs, or all of them."""
-        known = [output.name for output in self.get_outputs()]
+        known = self._output_types
         names = output_names or known
         if unknown := [name for name in names if name not in known]:
             raise Error(f"no output {unknown[0]!r}; the model has {', '.join(map(repr, known))}")
@@ -123,12 +125,14 @@ class InferenceSession:
         return self._run(inputs, single=False)
 
     def _run(self, inputs: Arrays, single: bool) -> dict[str, NDArray[Any]]:
-        first = next((port.name for port in self.get_inputs()), "")
-        arrays = {name: native_array(array) for name, array in named_arrays(inputs, first).items()}
+        given = named_arrays(inputs, self._first_input)
+        arrays = {name: native_array(array) for name, array in given.items()}
         results, notes = self._emulator.run(arrays, single, self._threads)
         for note in notes:
             warnings.warn(note, stacklevel=3)
         return {
-            output.name: data.view(output.dtype).reshape(-1, *shape)
-            for output, (data, shape) in zip(self.get_outputs(), results, strict=True)
+            name: data.view(dtype).reshape(-1, *shape)
+            for (name, dtype), (data, shape) in zip(
+                self._output_types.items(), results, strict=True
+            )
         }

@@ -1,7 +1,10 @@
 # What npu-compile prints.
 # RUN: %python %s %t
 import json
+import os
+import pty
 import re
+import subprocess
 from pathlib import Path
 
 from commands import enter_scratch_folder, save_classifier, succeeds
@@ -20,3 +23,10 @@ assert re.search(r"^ +[\d,]+ +[\d.]+%.* dense$", done.stdout, re.MULTILINE)
 
 done = succeeds(*compile_model, "--calib=random")
 assert "dB" not in done.stdout and "random data" in done.stdout
+
+# On a terminal each long step says what it is, and leaves nothing behind.
+reader, terminal = pty.openpty()
+subprocess.run([*compile_model, "--calib=random"], stderr=terminal, check=True)
+shown = os.read(reader, 1 << 16).decode()
+assert "Reading the model [" in shown and "Scheduling [" in shown and "7/8" in shown, shown
+assert shown.endswith("\r\x1b[K")

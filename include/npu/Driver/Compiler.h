@@ -19,6 +19,9 @@ struct CompileOptions : PipelineOptions {
   bool emitMlir = false;
   /// Samples to compare the binary with the float model on, if any.
   TestData test;
+  /// Called as each of `total` steps outside the quantizer starts, and with
+  /// `done == total` when they pause or end.
+  std::function<void(llvm::StringRef step, size_t done, size_t total)> onStep;
   /// Other settings to compile it with too, each `KEY=VALUE,...`.
   std::vector<std::string> against;
 };

@@ -8,7 +8,8 @@ namespace npu {
 
 /// Calls `visit(tap, pixel)` for each tap of a window that is not padding, row
 /// by row. Positions and pixels count through batch, height and width.
-void forEachTap(const Window &window, int64_t position, auto visit) {
+NPU_INLINE inline void forEachTap(const Window &window, int64_t position,
+                                  auto visit) {
   const auto &[y, x] = window;
   int64_t image = position / (y.output * x.output);
   int64_t top = position / x.output % y.output * y.stride - y.pad;

@@ -16,6 +16,8 @@ public:
 
   /// Safe to call from several threads.
   void advance(size_t steps = 1);
+  /// For steps that are long and unequal: shows it now, with no time left.
+  void show();
 
 private:
   using Clock = std::chrono::steady_clock;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../Memories.h"
+#include "Team.h"
 
 namespace npu::fast {
 
@@ -12,6 +13,9 @@ using VectorOf __attribute__((ext_vector_type(Size))) = T;
 /// Elements in the widest vector, which divides MemoryMap::rowPitch.
 inline constexpr int64_t vectorSize = 16;
 using Floats = VectorOf<float, vectorSize>;
+
+/// The kernel's tiles have up to so many positions.
+inline constexpr int64_t tilePositions = 8;
 
 /// Room that is aligned for vectors, and neither cleared nor given back.
 template <typename T>
@@ -40,7 +44,37 @@ struct Scratch {
   Buffer<float> values, results;
   Buffer<Word> words;
   Buffer<int32_t> positions;
+  /// If several threads share the sample: they, and each helper's own scratch.
+  Team *team = nullptr;
+  std::vector<Scratch> helpers;
 };
+
+/// Calls `work(device, scratch, first, end)` for parts of `count` items, one on
+/// each thread, if the items are worth that. Each takes about `cycles` of the
+/// host's. Parts start at multiples of `step`.
+void share(const Device &device, Scratch &scratch, int64_t count,
+           int64_t cycles, int64_t step, auto work) {
+  // Handing a part over takes about a fifth of this.
+  constexpr int64_t leastCycles = 4000;
+  if (!scratch.team || count <= step || count * cycles < 2 * leastCycles)
+    return work(device, scratch, int64_t{0}, count);
+  int64_t parts =
+      std::min<int64_t>(scratch.team->size(), count * cycles / leastCycles);
+  int64_t size = (count + parts * step - 1) / (parts * step) * step;
+  struct alignas(64) Tally : Excess {};
+  llvm::SmallVector<Tally, 8> tallies(scratch.team->size());
+  scratch.team->run([&](unsigned part) {
+    Device own = device;
+    own.excess = &tallies[part];
+    if (int64_t first = part * size; first < count)
+      work(own, part == 0 ? scratch : scratch.helpers[part - 1], first,
+           std::min(first + size, count));
+  });
+  for (const Excess &tally : tallies)
+    if (tally.count > 0)
+      *device.excess = {tally.high, device.excess->squares + tally.squares,
+                        device.excess->count + tally.count};
+}
 
 /// An instruction that would need more bytes of scratch is left to `step`.
 inline constexpr int64_t scratchLimit = int64_t{64} << 20;

@@ -19,6 +19,9 @@ public:
   void run(const Device &device, Scratch &scratch) const override;
 
 private:
+  void runPositions(const Device &device, const uint8_t *neurons,
+                    llvm::ArrayRef<int32_t> positions, int64_t first) const;
+
   DataBlock data;
   std::shared_ptr<const Weights> weights;
   /// Where the neurons of each group lie, limb after limb.
@@ -42,23 +45,36 @@ MatrixTask::MatrixTask(const Site &site, const Matrix &matrix, DataBlock given,
 }
 
 void MatrixTask::run(const Device &device, Scratch &scratch) const {
-  Pass pass = {};
   const uint8_t *neurons = data.gather(device, scratch);
-  pass.positions = data.listPositions(device.simd, scratch);
+  llvm::ArrayRef<int32_t> positions = data.listPositions(device.simd, scratch);
+  share(device, scratch, std::ssize(positions),
+        std::ssize(groups) * std::ssize(data.planes()) * lanes / vectorSize,
+        tilePositions,
+        [&](const Device &own, Scratch &, int64_t first, int64_t end) {
+          runPositions(own, neurons, positions.slice(first, end - first),
+                       first);
+        });
+}
+
+void MatrixTask::runPositions(const Device &device, const uint8_t *neurons,
+                              llvm::ArrayRef<int32_t> positions,
+                              int64_t first) const {
+  Pass pass = {};
+  pass.positions = positions;
   pass.hasWords = weights->takesWords;
   pass.depthwise = depthwise;
   pass.lanes = lanes;
-  pass.sums = device.memories.at(accumulators);
   pass.isNarrow = block && block->isNarrow;
   pass.rowPitch = pass.isNarrow ? block->pitch() : device.rowPitch();
   pass.accumulatorBits = pass.isNarrow ? 32 : device.target.accumulatorBits;
   pass.accumulate = accumulate;
+  size_t rowBytes =
+      pass.rowPitch * (pass.isNarrow ? sizeof(int32_t) : sizeof(int64_t));
+  pass.sums = device.memories.at(accumulators) + first * rowBytes;
 
   auto clearOnce = [&] {
     if (!std::exchange(pass.accumulate, true))
-      std::memset(pass.sums, 0,
-                  pass.positions.size() * pass.rowPitch *
-                      (pass.isNarrow ? sizeof(int32_t) : sizeof(int64_t)));
+      std::memset(pass.sums, 0, positions.size() * rowBytes);
   };
   // Otherwise the first pass overwrites every lane.
   if (pass.lanes < pass.rowPitch)

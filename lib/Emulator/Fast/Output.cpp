@@ -27,11 +27,13 @@ private:
   void forEachRow(const Device &device, int64_t first, int64_t count,
                   int64_t lane, auto take) const;
   template <size_t Sets, typename Sum, typename T>
-  void writeDirectly(const Device &device) const;
+  void writeDirectly(const Device &device, int64_t first, int64_t end) const;
   template <size_t Sets, typename Sum>
-  void writeInBlocks(const Device &device, Scratch &scratch) const;
+  void writeInBlocks(const Device &device, Scratch &scratch, int64_t first,
+                     int64_t end) const;
   template <size_t Sets>
-  void runWith(const Device &device, Scratch &scratch) const;
+  void runWith(const Device &device, Scratch &scratch, int64_t first,
+               int64_t end) const;
 
   int64_t height, width, lanes, pitch, rowStride, columnStride;
   Clamp clamp;
@@ -107,39 +109,43 @@ NPU_INLINE inline void OutputTask::forEachRow(const Device &device,
 }
 
 template <size_t Sets, typename Sum, typename T>
-void OutputTask::writeDirectly(const Device &device) const {
-  withSimd(device.simd, [this, &device] {
+void OutputTask::writeDirectly(const Device &device, int64_t first,
+                               int64_t end) const {
+  withSimd(device.simd, [=, this, &device] {
     // So many rows stay in the first cache from one vector of lanes to the
     // next.
     constexpr int64_t block = 64;
     Encoder<T> encoder{result.fixed};
     uint8_t *base = device.memories.at(result.bytes.place);
     int64_t stride = columnStride;
-    for (int64_t y = 0; y < height; ++y)
-      for (int64_t x = 0; x < width; x += block)
-        for (int64_t lane = 0; lane < lanes; lane += vectorSize) {
-          uint8_t *to = base + y * rowStride + x * stride + lane * sizeof(T);
-          forEachRow<Sets, Sum>(
-              device, y * width + x, std::min(block, width - x), lane,
-              [&, count = lanes - lane](int64_t row, const Floats &values)
-                  NPU_INLINE {
-                    if (count >= vectorSize)
-                      encoder.write(values, to + row * stride);
-                    else
-                      encoder.writeFirst(count, values, to + row * stride);
-                  });
-        }
-    encoder.addTo(*device.excess, height * width * lanes);
+    for (int64_t row = first, rows = 0; row < end; row += rows) {
+      auto [y, x] = height == 1 ? std::ldiv_t{0, row} : std::ldiv(row, width);
+      rows = std::min({block, width - x, end - row});
+      for (int64_t lane = 0; lane < lanes; lane += vectorSize) {
+        uint8_t *to = base + y * rowStride + x * stride + lane * sizeof(T);
+        forEachRow<Sets, Sum>(
+            device, row, rows, lane,
+            [&, count = lanes - lane](int64_t n, const Floats &values)
+                NPU_INLINE {
+                  if (count >= vectorSize)
+                    encoder.write(values, to + n * stride);
+                  else
+                    encoder.writeFirst(count, values, to + n * stride);
+                });
+      }
+    }
+    encoder.addTo(*device.excess, (end - first) * lanes);
   });
 }
 
 template <size_t Sets, typename Sum>
-void OutputTask::writeInBlocks(const Device &device, Scratch &scratch) const {
-  ElementStream stream(device, result);
+void OutputTask::writeInBlocks(const Device &device, Scratch &scratch,
+                               int64_t first, int64_t end) const {
+  ElementStream stream(device, result, first * lanes);
   int64_t block = ceilDiv(blockSize, lanes);
   float *values = scratch.results.reserve(block * lanes);
-  for (int64_t first = 0; first < height * width; first += block) {
-    int64_t rows = std::min(block, height * width - first);
+  for (; first < end; first += block) {
+    int64_t rows = std::min(block, end - first);
     // Last lanes first, so that the others overwrite what those have too many.
     withSimd(device.simd, [=, this, &device, lanes = lanes] {
       for (int64_t lane = pitch - vectorSize; lane >= 0; lane -= vectorSize)
@@ -156,21 +162,26 @@ void OutputTask::writeInBlocks(const Device &device, Scratch &scratch) const {
 }
 
 template <size_t Sets>
-void OutputTask::runWith(const Device &device, Scratch &scratch) const {
+void OutputTask::runWith(const Device &device, Scratch &scratch, int64_t first,
+                         int64_t end) const {
   if (!sets[0].isNarrow())
-    writeInBlocks<Sets, int64_t>(device, scratch);
+    writeInBlocks<Sets, int64_t>(device, scratch, first, end);
   else if (function || !result.isPlain())
-    writeInBlocks<Sets, int32_t>(device, scratch);
+    writeInBlocks<Sets, int32_t>(device, scratch, first, end);
   else
-    result.withType(
-        [&]<typename T>(T) { writeDirectly<Sets, int32_t, T>(device); });
+    result.withType([&]<typename T>(T) {
+      writeDirectly<Sets, int32_t, T>(device, first, end);
+    });
 }
 
 void OutputTask::run(const Device &device, Scratch &scratch) const {
   constexpr std::array ways = {&OutputTask::runWith<1>, &OutputTask::runWith<2>,
                                &OutputTask::runWith<3>,
                                &OutputTask::runWith<4>};
-  (this->*ways[sets.size() - 1])(device, scratch);
+  // With the matrix unit's parts, each thread finds its own sums in its cache,
+  // which is worth more than the arithmetic.
+  share(device, scratch, height * width, 2 * lanes, tilePositions,
+        std::bind_front(ways[sets.size() - 1], this));
 }
 
 std::unique_ptr<Task> fast::prepare(const Site &site, const Output &output) {

@@ -121,6 +121,7 @@ Sums Planner::sumsOf(const Instruction &instruction) {
   const auto *matrix = std::get_if<Matrix>(&instruction.body);
   if (!matrix)
     return sums;
+  plan.products += matrix->window.positions() * matrix->lanes * matrix->depth;
   SumBlock own{matrix->accumulators.address, matrix->window.positions(),
                matrix->lanes};
   if (matrix->accumulate)

@@ -22,6 +22,8 @@ public:
   };
   std::vector<Step> steps;
   Clearing clearing;
+  /// Of all matrix instructions.
+  int64_t products = 0;
 
 private:
   std::deque<SumBlock> sums;

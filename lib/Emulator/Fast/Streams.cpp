@@ -35,6 +35,16 @@ bool Bytes::overlaps(const Bytes &other) const {
          other.place.offset < place.offset + span;
 }
 
+void ByteStream::seek(int64_t byte) {
+  done = byte % box.run;
+  int64_t runs = byte / box.run;
+  for (auto [axis, index] : llvm::zip(box.axes, indices)) {
+    index = runs % axis.extent;
+    runs /= axis.extent;
+    offset += index * axis.stride;
+  }
+}
+
 void ByteStream::advance(int64_t runs) {
   done = 0;
   for (auto [axis, index] : llvm::zip(box.axes, indices)) {

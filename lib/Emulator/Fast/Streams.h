@@ -28,6 +28,12 @@ struct Elements {
   Elements(const Site &site, const Operand &operand, const Extents &extents,
            bool needsCodec = false);
 
+  int64_t bytesBefore(int64_t element) const {
+    if (runLength == 0)
+      return element * bits / 8;
+    return element / static_cast<int64_t>(runLength) *
+           static_cast<int64_t>(codec->getFormat().bytesFor(runLength));
+  }
   /// Whether it is fixed point or float32.
   bool isPlain() const {
     return kind == FormatKind::Fixed || kind == FormatKind::Float32;
@@ -65,8 +71,11 @@ struct Runs {
 /// The bytes of a box, in the order of its elements.
 class ByteStream {
 public:
-  ByteStream(const Device &device, const Bytes &box)
-      : box(box), base(device.memories.at(box.place)) {}
+  ByteStream(const Device &device, const Bytes &box, int64_t first = 0)
+      : box(box), base(device.memories.at(box.place)) {
+    if (first > 0)
+      seek(first);
+  }
 
   /// Passes over the next bytes, and shows where they lie.
   void visit(int64_t bytes, auto take);
@@ -76,6 +85,7 @@ public:
   uint8_t *takeContiguous(int64_t bytes);
 
 private:
+  void seek(int64_t byte);
   void advance(int64_t runs);
 
   const Bytes &box;
@@ -88,9 +98,10 @@ private:
 /// The elements of a box, in order.
 class ElementStream {
 public:
-  ElementStream(const Device &device, const Elements &box)
-      : device(device), box(box), bytes(device, box.bytes), run(box.runLength) {
-  }
+  /// Power data can start only where a packed run does.
+  ElementStream(const Device &device, const Elements &box, int64_t first = 0)
+      : device(device), box(box),
+        bytes(device, box.bytes, box.bytesBefore(first)), run(box.runLength) {}
 
   void read(llvm::MutableArrayRef<Word> words);
   void write(llvm::ArrayRef<Word> words);

@@ -30,8 +30,8 @@ public:
 private:
   using Streams = MutableArrayRef<ElementStream>;
   void computeWords(const Device &device, Streams from, ElementStream &to,
-                    Scratch &scratch) const;
-  void computeFloats(Simd simd, Streams from, ElementStream &to,
+                    int64_t total, Scratch &scratch) const;
+  void computeFloats(Simd simd, Streams from, ElementStream &to, int64_t total,
                      Scratch &scratch) const;
 
   VectorOp op;
@@ -39,7 +39,8 @@ private:
   const uint8_t *function;
   std::vector<Elements> inputs;
   Elements result;
-  int64_t total, block = blockSize;
+  /// The elements, those of a block, and those that threads cannot divide.
+  int64_t count, block = blockSize, step;
   bool needsWords;
 };
 } // namespace
@@ -78,59 +79,64 @@ VectorTask::VectorTask(const Site &site, const Vector &vector, bool needsWords)
     : op(vector.op), clamp(vector.clamp),
       function(site.functionIn(vector.function)),
       result(site, vector.result, vector.extents, needsWords),
-      total(elementCount(vector.extents)), needsWords(needsWords) {
+      count(elementCount(vector.extents)), step(vectorSize * vector.extents[3]),
+      needsWords(needsWords) {
   inputs.reserve(arity(op));
   for (const Operand *input : inputsOf(vector))
     if (inputs.emplace_back(site, *input, vector.extents, needsWords)
             .bytes.overlaps(result.bytes) &&
         !isInPlace(*input, vector.result))
-      block = total;
+      block = step = count;
 }
 
 void VectorTask::computeWords(const Device &device, Streams from,
-                              ElementStream &to, Scratch &scratch) const {
+                              ElementStream &to, int64_t total,
+                              Scratch &scratch) const {
   Codec counting(result.codec->getFormat(), device.simd, device.excess);
   for (int64_t first = 0; first < total; first += block) {
-    size_t count = std::min(block, total - first);
-    Word *words = scratch.words.reserve(from.size() * count);
+    size_t size = std::min(block, total - first);
+    Word *words = scratch.words.reserve(from.size() * size);
     llvm::SmallVector<VectorInput, 3> runs;
     for (auto [n, stream] : llvm::enumerate(from)) {
-      MutableArrayRef own(words + n * count, count);
+      MutableArrayRef own(words + n * size, size);
       stream.read(own);
       runs.push_back({inputs[n].codec.get(), own});
     }
-    apply(op, runs, clamp, counting, {words, count});
-    to.write(ArrayRef(words, count));
+    apply(op, runs, clamp, counting, {words, size});
+    to.write(ArrayRef(words, size));
   }
 }
 
 void VectorTask::computeFloats(Simd simd, Streams from, ElementStream &to,
-                               Scratch &scratch) const {
+                               int64_t total, Scratch &scratch) const {
   size_t pitch = llvm::alignTo(std::min(block, total), vectorSize) + vectorSize;
   float *values = scratch.values.reserve(3 * pitch);
   for (int64_t first = 0; first < total; first += block) {
-    size_t count = std::min(block, total - first);
+    size_t size = std::min(block, total - first);
     // Only the first operand's values are overwritten.
     for (auto [n, stream] : llvm::enumerate(from))
       if (n == 0 || first == 0 || !inputs[n].immediate)
-        stream.read(MutableArrayRef(values + n * pitch, count));
+        stream.read(MutableArrayRef(values + n * pitch, size));
     if (op != VectorOp::Copy || clamp != Clamp{})
-      applyInPlace(simd, op, {values, count}, values + pitch,
-                   values + 2 * pitch, clamp);
-    applyFunction(simd, function, {values, count});
-    to.write(ArrayRef(values, count));
+      applyInPlace(simd, op, {values, size}, values + pitch, values + 2 * pitch,
+                   clamp);
+    applyFunction(simd, function, {values, size});
+    to.write(ArrayRef(values, size));
   }
 }
 
 void VectorTask::run(const Device &device, Scratch &scratch) const {
-  ElementStream to(device, result);
-  llvm::SmallVector<ElementStream, 3> from;
-  for (const Elements &input : inputs)
-    from.emplace_back(device, input);
-  if (needsWords)
-    computeWords(device, from, to, scratch);
-  else
-    computeFloats(device.simd, from, to, scratch);
+  share(device, scratch, count, 1, step,
+        [&](const Device &own, Scratch &room, int64_t first, int64_t end) {
+          ElementStream to(own, result, first);
+          llvm::SmallVector<ElementStream, 3> from;
+          for (const Elements &input : inputs)
+            from.emplace_back(own, input, first);
+          if (needsWords)
+            computeWords(own, from, to, end - first, room);
+          else
+            computeFloats(own.simd, from, to, end - first, room);
+        });
 }
 
 std::unique_ptr<Task> fast::prepare(const Site &site, const Vector &vector) {

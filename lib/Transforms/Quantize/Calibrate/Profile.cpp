@@ -1,6 +1,7 @@
 // Measures ranges, and what the judged tensors are like.
 #include "Calibrate/Profile.h"
 
+#include "npu/Interpreter/FloatView.h"
 #include "npu/Support/Error.h"
 
 #include <cmath>
@@ -101,7 +102,7 @@ static SampleRanges measureSample(const QuantizeContext &context,
     // An operator that reads a large integer as a float rounds it.
     if (holdsFloats(value) || context.narrowsFloat64())
       ranges.tensors.emplace_back(
-          value, TensorProfile::of(tensor.toFloats(), channelsOf(value)));
+          value, TensorProfile::of(FloatView(tensor), channelsOf(value)));
     // Random samples are not expected to be valid ones.
     if (!holdsFloats(value) && ranges.complaint.empty() &&
         !context.options.timingOnly)

@@ -1,6 +1,7 @@
 // Gathers windows, and multiplies them out.
 #include "Fit/Moments.h"
 
+#include "npu/Interpreter/FloatView.h"
 #include "npu/Numerics/Strides.h"
 
 #include <cmath>
@@ -19,8 +20,8 @@ LayerInputs::LayerInputs(const ProductShape &shape,
     : shape(shape), tensors(tensors), codec(tensors[0]->format),
       means(tensors.size() * shape.depth * shape.groups) {
   inParallel(samples(), [&](int64_t sample) {
-    std::vector<float> values = tensors[sample]->toFloats();
-    withSimd(bestSimd(), [&shape, input = values.data(),
+    FloatView values(*tensors[sample]);
+    withSimd(bestSimd(), [&shape, input = ArrayRef<float>(values).data(),
                           sums = &means[sample * shape.depth * shape.groups]] {
       int64_t channels = shape.inputChannels;
       float share = 1 / static_cast<float>(shape.positions);
