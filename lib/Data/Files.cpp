@@ -87,6 +87,25 @@ struct Entry {
     if (inflated.descriptor >= 0)
       return inflated.read(offset, into);
     std::scoped_lock lock(mutex);
+    // Small samples are read many at a time.
+    constexpr uint64_t readAhead = 1 << 16;
+    if (into.size() > readAhead / 4 || offset + into.size() > size)
+      return readStored(offset, into);
+    if (offset < aheadOffset ||
+        offset + into.size() > aheadOffset + ahead.size()) {
+      aheadOffset = offset;
+      ahead.resize(std::min(readAhead, size - offset));
+      if (Error error = readStored(offset, ahead)) {
+        ahead.clear();
+        return error;
+      }
+    }
+    std::copy_n(ahead.data() + (offset - aheadOffset), into.size(),
+                into.begin());
+    return Error::success();
+  }
+
+  Error readStored(uint64_t offset, MutableArrayRef<uint8_t> into) {
     // A handle that has read the first byte goes on to sum all that follows, at
     // a tenth of libdeflate's speed. So that byte gets a handle of its own.
     File first(offset == 0 ? zip_fopen_index(archive.get(), index, 0) : nullptr,
@@ -104,6 +123,8 @@ struct Entry {
   File file{nullptr, zip_fclose};
   uint64_t index = 0, size = 0;
   OpenFile inflated;
+  std::vector<uint8_t> ahead;
+  uint64_t aheadOffset = 0;
   std::mutex mutex;
 };
 

@@ -21,7 +21,30 @@ struct NpzWriter::State {
     std::string name;
     HostType type;
     uint64_t start, data, end;
+    /// Small samples are written many at a time. These bytes go at `pendingAt`.
+    std::vector<uint8_t> pending = {};
+    uint64_t pendingAt = 0;
   };
+
+  Error flush(Member &member) const {
+    Error error = writeAt(scratch->file.FD, member.pendingAt, member.pending);
+    member.pending.clear();
+    return error;
+  }
+
+  Error write(Member &member, uint64_t offset, ArrayRef<uint8_t> bytes) const {
+    constexpr size_t mostPending = 1 << 16;
+    if (bytes.size() > mostPending / 4)
+      return writeAt(scratch->file.FD, offset, bytes);
+    if (offset != member.pendingAt + member.pending.size() ||
+        member.pending.size() >= mostPending) {
+      if (Error error = flush(member))
+        return error;
+      member.pendingAt = offset;
+    }
+    append_range(member.pending, bytes);
+    return Error::success();
+  }
 
   bool pack(zip_t *archive, const Member &member) const {
     // The first day that a zip file can name, so that equal runs give equal
@@ -84,15 +107,17 @@ Error NpzWriter::write(size_t sample, ArrayRef<HostArray> arrays) {
     if (given.type != member.type)
       converted = cantFail(convert(given, member.type));
     const HostArray &array = converted ? *converted : given;
-    if (Error error =
-            writeAt(state->scratch->file.FD,
-                    member.data + sample * array.bytes.size(), array.bytes))
+    if (Error error = state->write(
+            member, member.data + sample * array.bytes.size(), array.bytes))
       return within(state->path, std::move(error));
   }
   return Error::success();
 }
 
 Error NpzWriter::commit() {
+  for (State::Member &member : state->members)
+    if (Error error = state->flush(member))
+      return within(state->path, std::move(error));
   if (isNpy(state->path))
     return state->scratch->keep();
   // The library writes beside the file, and renames when it has finished.

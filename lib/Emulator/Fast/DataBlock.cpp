@@ -116,9 +116,18 @@ llvm::ArrayRef<int32_t> DataBlock::listPositions(Simd simd,
                                                  Scratch &scratch) const {
   int64_t height = shape.rows.window.output,
           width = shape.columns.window.output;
+  int64_t down = shape.rows.positionStep * rowBytes,
+          across = shape.columns.positionStep * pixelBytes;
+  if (width == 1 || down == width * across) {
+    across = width == 1 ? down : across;
+    width *= std::exchange(height, 1);
+  }
+  std::array grid = {height, width, down, across};
+  if (scratch.grid == grid)
+    return {scratch.positions.data(), static_cast<size_t>(height * width)};
   int32_t *offsets = scratch.positions.reserve(height * width);
-  withSimd(simd, [=, down = shape.rows.positionStep * rowBytes,
-                  across = shape.columns.positionStep * pixelBytes] {
+  scratch.grid = grid;
+  withSimd(simd, [=] {
     using Offsets = VectorOf<uint32_t, vectorSize>;
     constexpr Offsets ramp = {0, 1, 2,  3,  4,  5,  6,  7,
                               8, 9, 10, 11, 12, 13, 14, 15};

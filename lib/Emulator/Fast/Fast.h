@@ -44,6 +44,8 @@ struct Scratch {
   Buffer<float> values, results;
   Buffer<Word> words;
   Buffer<int32_t> positions;
+  /// The sizes and steps of the grid that `positions` lists.
+  std::array<int64_t, 4> grid = {};
   /// If several threads share the sample: they, and each helper's own scratch.
   Team *team = nullptr;
   std::vector<Scratch> helpers;
