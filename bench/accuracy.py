@@ -23,6 +23,7 @@ SETTINGS = {
     "1.5": ("--max-passes", "1.5"),
     "2": ("--max-passes", "2"),
     "default": (),
+    "int8": ("--set", "cell=int8", *common.ONE_PASS),
 }
 
 
@@ -81,7 +82,7 @@ def widened(data: common.Arrays) -> common.Arrays:
     }
 
 
-def int8_model(case: Path, scratch: Path) -> Path:
+def int8_model(case: Path, scratch: Path, activations: str = "QInt8") -> Path:
     """ONNX Runtime's static quantization."""
     model, data = onnx.load(case / "model.onnx"), common.load(case / "calib.npz")
     widen(model)
@@ -96,7 +97,8 @@ def int8_model(case: Path, scratch: Path) -> Path:
     onnx.save(model, source)
     quantization.quant_pre_process(source, source, skip_optimization=True, skip_symbolic_shape=True)
     reader = Reader(widened(data))
-    quantization.quantize_static(source, result, reader, per_channel=True)
+    kind = quantization.QuantType[activations]
+    quantization.quantize_static(source, result, reader, per_channel=True, activation_type=kind)
     return result
 
 
@@ -134,7 +136,11 @@ def row(case: str, score: Score) -> list[str]:
 def plot(results: dict[str, list[Score]], path: Path) -> None:
     figure, axes = plt.subplots(figsize=(8, 4.5), layout="constrained")
     for case, (_, int8, *ours) in results.items():
-        points = sorted((score.passes or 0, score.db) for score in ours)
+        points = sorted(
+            (score.passes or 0, score.db) for score in ours if "cell" not in score.setting
+        )
+        if not points:
+            continue
         (line,) = axes.plot(*zip(*points, strict=True), marker="o", label=case)
         axes.axhline(int8.db, color=line.get_color(), linestyle=":", linewidth=1)
     axes.set(xlabel="passes a MAC", ylabel="signal to noise against float (dB)")

@@ -90,7 +90,8 @@ def named_rows(timers: Iterator[Timer]) -> Iterator[list[object]]:
     for timer in timers:
         name = timer.case.name
         ours, _ = timer.with_named_formats()
-        theirs = onnx_seconds(accuracy.int8_model(timer.case, timer.scratch), timer.data)
+        # ONNX Runtime is quickest with unsigned activations.
+        theirs = onnx_seconds(accuracy.int8_model(timer.case, timer.scratch, "QUInt8"), timer.data)
         yield [name, "one pass", "ONNX Runtime's float32", f"{ours / timer.float_seconds:.2f}"]
         yield [name, "one pass", "its int8", f"{ours / theirs:.2f}"]
         if name != "mlperf-resnet8":

@@ -17,6 +17,9 @@ static constexpr double voidHarm = 150, allowedHarm = 3, voidMeanHarm = 6;
 /// The harm beyond that allowance which samples in a row may add up to. It is
 /// also the most that one adds, since a softmax may have hidden its error.
 static constexpr double mostBacklog = 50;
+/// Sound samples earn up to this much, so that a long run survives the few poor
+/// ones that chance puts close together.
+static constexpr double mostCredit = 100;
 /// So many quiet samples at the start of a session may be a pause.
 static constexpr size_t longestPause = 16;
 
@@ -153,7 +156,7 @@ Error Watch::add(const Inference &inference) {
 
   totalHarm += finding.harm;
   backlog = std::max(
-      backlog + std::min(finding.harm, mostBacklog) - allowedHarm, 0.0);
+      backlog + std::min(finding.harm, mostBacklog) - allowedHarm, -mostCredit);
   if (finding.harm > worst.harm)
     worst = finding;
   if (backlog <= mostBacklog)

@@ -1,4 +1,6 @@
-// Asks the processor which instruction sets it has.
+// Asks the processor which instruction sets it has. Highway could dispatch
+// instead, but its version 1.0, which Debian 12 has, lacks VNNI's dot products.
+// Without those and AVX-512, the ResNets take 1.9 times as long to emulate.
 #include "npu/Numerics/Simd.h"
 
 npu::Simd npu::bestSimd() {

@@ -36,7 +36,7 @@ table { border-collapse: collapse; width: 100%; font-size: 13px; font-variant-nu
 th, td { padding: 3px 8px; text-align: right; white-space: nowrap; border-bottom: 1px solid var(--line); }
 th { color: var(--faint); font-weight: 500; white-space: normal; vertical-align: bottom; }
 .name { text-align: left; max-width: 280px; overflow: hidden; text-overflow: ellipsis; }
-td[style] { background: linear-gradient(to left, #2f7fd140 var(--share), transparent 0); min-width: 90px; }
+td[style] { background: linear-gradient(to left, #2f7fd140 var(--share), transparent 0); width: 90px; min-width: 90px; }
 i { display: inline-block; width: 9px; height: 9px; border-radius: 50%; margin-left: 6px; background: var(--hue); }
 svg { width: 100%; font-size: 12px; }
 svg text { fill: var(--faint); }

@@ -68,6 +68,12 @@ for feature, value, message in [
     data[:, feature] = value
     fails(message, data) if message else passes(data)
 
+# Two poor samples stop a run at its start, but not after many sound ones.
+long_run = random.normal(size=(200, 256))
+long_run[:2, 5] = 11
+fails("sample 1: input 'x' saturates", long_run)
+passes(long_run[::-1])
+
 # Allowing it changes no bit of the samples that were sound.
 data[1:, 5] = 0
 data[0, 5] = 120
