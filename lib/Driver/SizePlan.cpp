@@ -157,10 +157,10 @@ Error Planner::addCache() {
   auto isMask = [&](const SizePlan::FreeAxis &free) {
     return free.input == mask->name;
   };
+  int64_t piece = std::clamp<int64_t>(cache->capacity / 2, 2, promptPiece);
   if (!llvm::is_contained(plan.dims, name))
-    if (Error error = addDim(name, 2 * promptPiece <= cache->capacity
-                                       ? Shape{1, promptPiece}
-                                       : Shape{1}))
+    if (Error error =
+            addDim(name, cache->capacity > 1 ? Shape{1, piece} : Shape{1}))
       return error;
   llvm::erase_if(plan.axes, isMask);
   tokenDim = llvm::find(plan.dims, name) - plan.dims.begin();

@@ -263,10 +263,13 @@ void Codec::decode(ArrayRef<Word> words, MutableArrayRef<float> values) const {
   llvm::fill(values, 0.0F);
   if (format.isFixed())
     for (unsigned term = 0; term < format.terms(); ++term)
-      withSimd(simd, [=, format = format, fixed = fixed] {
-        for (size_t n = 0; n < words.size(); ++n)
-          values.data()[n] +=
-              fixed.decode(format.integerOf(words.data()[n], term));
+      withSimd(simd, [=, codes = format.codes(), fixed = fixed] {
+        for (size_t n = 0; n < words.size(); ++n) {
+          // As Format::integerOf, which would not vectorize.
+          Word byte = words.data()[n] >> (8 * term);
+          values.data()[n] += fixed.decode((byte & (codes - 1)) -
+                                           (byte & termSignBit ? codes : 0));
+        }
       });
   for (size_t term = 0; term < terms.size(); ++term)
     withSimd(simd, [=, magnitudes = ArrayRef(terms[term].magnitudes)] {

@@ -98,6 +98,11 @@ refuses(
     "the array is 3x1x67, but the model takes 1x48", "npu-run", "model.npu", "--input", "long.npz"
 )
 
+# A small context takes prompts too.
+succeeds(*COMPILE, "--context", 48)
+assert decibels(want[:27], run(tokens[..., :27])) > 24
+assert list(entry_points()) == ["tokens=1,context=48", "tokens=24,context=48"]
+
 # With its shapes given, the cache is the host's, as any other input is.
 shapes = ["past_key_values.*=1x2x5x16", "*_ids=1x1", "attention_mask=1x6"]
 succeeds(*COMPILE[:3], "random", "-o", "fed.npu", *(f"--shape={shape}" for shape in shapes))

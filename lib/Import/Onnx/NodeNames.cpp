@@ -24,11 +24,22 @@ static bool isProduct(const onnx::NodeProto &node) {
                       node.op_type());
 }
 
+/// The module whose `weight` a convolution takes. That is not the node's own
+/// where the exporter has folded a normalisation into it.
+static StringRef ownerOfWeights(const onnx::NodeProto &node) {
+  StringRef weights;
+  if (node.op_type().starts_with("Conv") && node.input_size() > 1)
+    weights = node.input(1);
+  return weights.consume_back(".weight") ? weights : "";
+}
+
 std::vector<std::string> nameNodes(const Repeated<onnx::NodeProto> &nodes) {
   std::vector<std::string> names;
   StringMap<int64_t> namesakes, members, products;
   for (const onnx::NodeProto &node : nodes) {
-    const std::string &module = names.emplace_back(moduleOf(node));
+    std::string &module = names.emplace_back(moduleOf(node));
+    if (!module.empty() && !ownerOfWeights(node).empty())
+      module = ownerOfWeights(node);
     ++namesakes[node.name()];
     ++members[module];
     products[module] += isProduct(node) ? 1 : 0;

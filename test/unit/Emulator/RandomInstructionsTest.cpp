@@ -370,8 +370,8 @@ Program Generator::generateWithOutputs() {
 }
 
 /// What each instruction left in the interval that it writes, and around it.
-static std::vector<std::vector<uint8_t>> writesOf(const Program &program,
-                                                  EmulatorOptions options) {
+static std::vector<std::vector<uint8_t>>
+writesOf(const Program &program, const EmulatorOptions &options) {
   std::vector<std::vector<uint8_t>> writes(program.instructions.size());
   int64_t margin = options.shuffle ? 0 : 64;
   auto record = [&](size_t index, const MemoryView &view) {
