@@ -9,6 +9,9 @@ target_link_libraries(NpuAgreement PUBLIC NpuEmulator NpuInterpreter NpuPartitio
                       NpuSupport MLIRParser)
 add_dependencies(NpuAgreement NpuGenerated)
 
+add_library(NpuRandomProgram STATIC Inputs/RandomProgram.cpp)
+target_link_libraries(NpuRandomProgram PUBLIC NpuMachine)
+
 find_package(GTest REQUIRED)
 
 # npu_unit_test(<folder> <library>...): one executable from unit/<folder>, which
@@ -24,7 +27,8 @@ npu_unit_test(Interpreter NpuInterpreter MLIRParser)
 npu_unit_test(Support NpuSupport)
 npu_unit_test(Data NpuData)
 npu_unit_test(Numerics NpuNumerics)
-npu_unit_test(Emulator NpuEmulator)
+npu_unit_test(Emulator NpuEmulator NpuRandomProgram)
+npu_unit_test(Rtl NpuRtl NpuRandomProgram GTest::gmock)
 npu_unit_test(CApi shiftnpu NpuMachine)
 npu_unit_test(Differential NpuAgreement)
 npu_unit_test(Quantize NpuQuantize MLIRParser)

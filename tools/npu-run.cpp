@@ -47,8 +47,10 @@ struct Flags {
   ImageFlags images;
 
   cl::OptionCategory emulator{"The emulator (none of these changes a result)"};
-  Text engine{"engine", cl::cat(emulator), Value("NAME"), cl::init("fast"),
-              cl::desc("fast (default), or step for shifts and adds")};
+  Text engine{
+      "engine", cl::cat(emulator), Value("NAME"), cl::init("fast"),
+      cl::desc("fast (default), step for shifts and adds, or rtl for the "
+               "SystemVerilog under Verilator")};
   Text simd{"simd", cl::cat(emulator), Value("NAME"),
             cl::init(nameOf(bestSimd()).str()),
             cl::desc("portable, avx2 or avx512 (default: the widest at hand)")};
@@ -73,7 +75,15 @@ struct Flags {
       cl::desc("The entry point to describe (default: the last to run)")};
   Text golden{"golden", cl::cat(results), Value("FOLDER"),
               cl::desc("Write the first sample's run as $readmemh files")};
+  Text waveform{"waveform", cl::cat(results), Value("FILE.fst"),
+                cl::desc("Write the RTL's signals during the first sample")};
 };
+
+/// The emulator's engines, and the RTL.
+enum class EngineFlag : uint8_t { Fast, Step, Rtl };
+constexpr auto enumNames(EngineFlag) {
+  return std::array{"fast", "step", "rtl"};
+}
 
 Error run(const Flags &flags) {
   RunOptions options;
@@ -86,6 +96,7 @@ Error run(const Flags &flags) {
   options.stats = flags.stats;
   options.trace = flags.trace;
   options.golden = flags.golden;
+  options.waveform = flags.waveform;
   if (Error error = flags.images.get().moveInto(options.images))
     return error;
   options.resetEvery = flags.resetEvery;
@@ -96,8 +107,12 @@ Error run(const Flags &flags) {
             Feedback::parse(state).moveInto(options.feedback.emplace_back()))
       return error;
 
-  if (Error error = parseFlag("engine", flags.engine, options.emulator.engine))
+  EngineFlag engine{};
+  if (Error error = parseFlag("engine", flags.engine, engine))
     return error;
+  options.emulator.engine =
+      engine == EngineFlag::Fast ? Engine::Fast : Engine::Step;
+  options.usesRtl = engine == EngineFlag::Rtl;
   if (Error error = parseFlag("simd", flags.simd, options.emulator.simd))
     return error;
   if (flags.shuffle.getNumOccurrences())

@@ -164,8 +164,10 @@ Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs,
   std::fesetenv(FE_DFL_ENV);
   llvm::scope_exit restoreMode([&] { std::fesetenv(&hostMode); });
 
-  bool isPlanned = prepared.options.engine == Engine::Fast &&
-                   !observer.started && !observer.executed;
+  bool isObserved = observer.started || observer.executed;
+  bool hasTwin = prepared.options.cosimulate && !isObserved;
+  bool isPlanned =
+      prepared.options.engine == Engine::Fast && !isObserved && !hasTwin;
   const fast::Plan *plan = isPlanned ? &prepared.plan() : nullptr;
   state.reset(plan ? &plan->clearing : nullptr);
   Inference inference;
@@ -178,8 +180,13 @@ Expected<Inference> Runner::run(llvm::ArrayRef<HostArray> inputs,
   }
   if (plan)
     runPlan(*plan, threads, inference);
-  else
+  else if (!hasTwin)
     runOneByOne(observer, inference);
+  else if (llvm::Error error =
+               prepared.options.cosimulate(program, [&](const Observer &own) {
+                 runOneByOne(own, inference);
+               }))
+    return error;
   for (const Check &check : program.checks)
     if (llvm::Error error = readCheck(check, state))
       return error;

@@ -5,6 +5,12 @@
 
 using namespace npu;
 
+AreaTable::AreaTable()
+    : shiftCell(192), int4Cell(172), int8Cell(334), shiftExponent(8.2),
+      eitherOperand(39), masterUnit(0), powerLookup(0), accumulatorBit(0),
+      sramByte(4.3), portByte(0), floatLane(6250), vectorExtra(0),
+      transferUnit(0), decoder(0), queueEntry(4630) {}
+
 static double cellArea(const Target &target) {
   const AreaTable &table = target.area;
   switch (target.cell) {

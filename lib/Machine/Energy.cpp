@@ -122,9 +122,9 @@ static Energy energy(const Output &output, const Target &target) {
 static double operation(VectorOp op, bool isInteger, const EnergyTable &table) {
   double add = isInteger ? table.add32 : table.addFloat;
   double multiply = isInteger ? table.multiply32 : table.multiplyFloat;
-  // `exp` is about 14 float operations.
-  if (isSlow(op))
-    return 7 * (multiply + add);
+  // A lap of an integer division only subtracts.
+  if (int64_t laps = lapsOf(op, isInteger); laps > 1)
+    return times(laps, isInteger ? add : multiply + add);
   if (op == VectorOp::MulAdd)
     return multiply + add;
   if (op == VectorOp::ShiftLeft || op == VectorOp::ShiftRight)

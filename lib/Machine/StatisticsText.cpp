@@ -101,6 +101,10 @@ void npu::writeJson(llvm::ArrayRef<Statistics> entries, llvm::raw_ostream &out,
                     const RunFigures &run) {
   const Statistics &statistics = entries[run.shown];
   Json json(out, /*IndentSize=*/2);
+  auto writeRtlCycles = [&](size_t entry) {
+    if (std::optional<int64_t> cycles = run.rtlCyclesOf(entry))
+      json.attribute("rtl_cycles", *cycles);
+  };
   json.object([&] {
     json.attribute("notice", modelNotice);
     json.attribute("target", statistics.target.name);
@@ -114,6 +118,7 @@ void npu::writeJson(llvm::ArrayRef<Statistics> entries, llvm::raw_ostream &out,
     json.attribute("clock_mhz", statistics.target.clockMhz);
     write(json, statistics.area);
     json.attribute("state_bytes", statistics.stateBytes);
+    writeRtlCycles(run.shown);
     writeEntry(json, statistics);
     if (!hasEntryPoints(entries))
       return;
@@ -124,6 +129,7 @@ void npu::writeJson(llvm::ArrayRef<Statistics> entries, llvm::raw_ostream &out,
           write(json, own.entry);
           if (!run.runs.empty())
             json.attribute("runs", run.runs[index]);
+          writeRtlCycles(index);
           writeEntry(json, own);
         });
     });
@@ -163,6 +169,13 @@ void npu::printSummary(llvm::ArrayRef<Statistics> entries,
     line("entry point", asPrintable(statistics.entry.name()));
   line("cycles", formatv("{0:N} ({1} at {2} MHz)", statistics.cycles,
                          timeText(statistics.seconds()), target.clockMhz));
+  if (std::optional<int64_t> measured = run.rtlCyclesOf(run.shown))
+    line("on the RTL",
+         formatv(
+             "{0:N} cycles, {1:F3} of the model's, and the same bits",
+             *measured,
+             static_cast<double>(*measured) /
+                 static_cast<double>(std::max<int64_t>(statistics.cycles, 1))));
   if (statistics.intervalCycles != statistics.cycles)
     line("interval", formatv("{0:N} cycles between results when samples stream",
                              statistics.intervalCycles));

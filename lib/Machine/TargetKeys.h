@@ -88,8 +88,15 @@ inline constexpr TableKey<AreaTable> areaKeys[] = {
     {"either_operand", &AreaTable::eitherOperand},
     {"int4_cell", &AreaTable::int4Cell},
     {"int8_cell", &AreaTable::int8Cell},
+    {"master_unit", &AreaTable::masterUnit},
+    {"power_lookup", &AreaTable::powerLookup},
+    {"accumulator_bit", &AreaTable::accumulatorBit},
     {"sram_byte", &AreaTable::sramByte},
+    {"port_byte", &AreaTable::portByte},
     {"float_lane", &AreaTable::floatLane},
+    {"vector_extra", &AreaTable::vectorExtra},
+    {"transfer_unit", &AreaTable::transferUnit},
+    {"decoder", &AreaTable::decoder},
     {"queue_entry", &AreaTable::queueEntry}};
 
 /// Calls `visit(name, pointer to member, keys, unit)` for each table of

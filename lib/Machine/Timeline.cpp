@@ -17,6 +17,15 @@ namespace {
 
 using Instructions = llvm::ArrayRef<Instruction>;
 
+/// From a word's arrival in the cache to its place in the queue (T1).
+constexpr int64_t decoderLatency = 8;
+
+/// The decoder takes a piece of the word in a cycle, and then each axis.
+int64_t decoderCycles(int64_t bytes) {
+  return std::max<int64_t>(bytes / instructionAlignment,
+                           std::tuple_size_v<Extents>);
+}
+
 /// What happens within one cycle happens in this order, and then by subject.
 enum class Step : uint8_t { Finish, Decode, Forward, Issue, GrantBus };
 
@@ -175,7 +184,8 @@ void Simulator::wakeBus(uint32_t bus) {
     events.push({std::max(now, buses[bus].free), Step::GrantBus, bus});
 }
 
-/// T1: one instruction a cycle, once its word has come and its queue has room.
+/// T1: one instruction at a time, once its word has come and its queue has
+/// room.
 void Simulator::wakeDecoder(uint32_t index) {
   InstructionStream &stream = streams[index];
   if (stream.isAwake || stream.decoded == stream.arrivals.size() ||
@@ -203,7 +213,9 @@ void Simulator::decode(uint32_t index) {
   planIssue(lineOf(instruction));
 
   ++stream.decoded;
-  stream.decoderFree = now + 1;
+  if (size_t next = stream.decoded; next < stream.instructions.size())
+    stream.decoderFree =
+        now + decoderCycles(stream.offsets[next + 1] - stream.offsets[next]);
   stream.isAwake = false;
   wakeDecoder(index);
   wakeBus(target.dramOf(index));
@@ -234,7 +246,8 @@ void Simulator::fetch(uint32_t index) {
        llvm::drop_begin(stream.offsets, stream.arrivals.size() + 1)) {
     if (end > stream.fetchedBytes)
       break;
-    stream.arrivals.push_back(crossed(end) + target.dramLatency);
+    stream.arrivals.push_back(crossed(end) + target.dramLatency +
+                              decoderLatency);
   }
   Wire &bus = buses[target.dramOf(index)];
   bus = {crossed(stream.fetchedBytes), std::nullopt};
@@ -271,9 +284,13 @@ void Simulator::planIssue(UnitLine &line) {
     timing.waitedFor = reason;
     timing.waitedOn = on;
   };
-  if (line.previous)
-    waitUntil(timeline.timings[*line.previous].end(), Wait::Unit,
+  if (line.previous) {
+    // The load unit changes between DRAM and the buffers only when empty.
+    const Timing &previous = timeline.timings[*line.previous];
+    bool changes = (previous.cost.dramBytes > 0) != (timing.cost.dramBytes > 0);
+    waitUntil(changes ? previous.finish() : previous.end(), Wait::Unit,
               *line.previous);
+  }
   // The latest are the likeliest not to have started.
   for (Dependency dependency : llvm::reverse(dependencies[index])) {
     auto release = releaseOf(dependency, instructions[index]);

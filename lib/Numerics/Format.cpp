@@ -82,17 +82,28 @@ std::string Format::str() const {
   return name;
 }
 
+static unsigned spansIn(llvm::ArrayRef<int8_t> page, int64_t span) {
+  llvm::SmallVector<int8_t, matrixCodes> exponents(page);
+  llvm::sort(exponents);
+  unsigned count = 0;
+  int64_t covered = int64_t{CodingTable::zero};
+  for (int8_t exponent : exponents)
+    if (exponent > covered) {
+      covered = exponent + span - 1;
+      ++count;
+    }
+  return std::max(count, 1U);
+}
+
 unsigned Format::spans(int64_t span) const {
   unsigned most = 1;
-  for (CodingTable table : tables) {
-    llvm::sort(table.exponents);
+  for (const CodingTable &table : tables) {
     unsigned count = 0;
-    int64_t covered = int64_t{CodingTable::zero};
-    for (int8_t exponent : table.exponents)
-      if (exponent > covered) {
-        covered = exponent + span - 1;
-        ++count;
-      }
+    for (size_t first = 0; first < table.exponents.size(); first += matrixCodes)
+      count += spansIn(llvm::ArrayRef(table.exponents)
+                           .drop_front(first)
+                           .take_front(matrixCodes),
+                       span);
     most = std::max(most, count);
   }
   return most;

@@ -1,75 +1,14 @@
 // What hardware teams need of the instruction table, generated from it.
 #include "npu/Report/Manual.h"
 
-#include "npu/Machine/Encoding.h"
+#include "npu/Machine/Layouts.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/TypeName.h"
-
-#include <map>
 
 using namespace npu;
 using llvm::formatv;
 using llvm::raw_ostream;
 using llvm::StringRef;
-
-namespace {
-
-struct PlacedField : Field {
-  unsigned offset;
-  /// `unsigned`, `signed`, `flag`, `float32` or an enumeration's name.
-  std::string type;
-};
-
-struct Layout {
-  StringRef mnemonic, summary;
-  int64_t bytes;
-  std::vector<PlacedField> fields;
-};
-
-struct Table {
-  /// By opcode.
-  std::vector<Layout> layouts;
-  std::map<std::string, std::vector<StringRef>> enumerations;
-};
-
-} // namespace
-
-template <typename T>
-static std::string typeOf(const Field &field, Table &table) {
-  if constexpr (NamedEnum<T>) {
-    std::string name = llvm::convertToSnakeFromCamelCase(
-        llvm::getTypeName<T>().rsplit(':').second);
-    auto values = enumNames(T{});
-    table.enumerations.try_emplace(name, values.begin(), values.end());
-    return name;
-  }
-  if (std::is_same_v<T, float>)
-    return "float32";
-  if (std::is_same_v<T, bool>)
-    return "flag";
-  return field.isSigned ? "signed" : "unsigned";
-}
-
-static Table readTable() {
-  Table table;
-  for (size_t opcode = 0; opcode < opcodeCount; ++opcode) {
-    Instruction instruction = {bodyWithOpcode(opcode)};
-    Layout layout = {
-        mnemonicOf(instruction.body),
-        std::visit([](auto &body) { return body.summary; }, instruction.body),
-        encodedSize(instruction.body),
-        {}};
-    unsigned offset = opcodeBits;
-    forEachField(instruction, [&]<typename T>(const Field &field, T &) {
-      layout.fields.push_back({field, offset, typeOf<T>(field, table)});
-      offset += field.bits;
-    });
-    table.layouts.push_back(std::move(layout));
-  }
-  return table;
-}
 
 static constexpr const char *manualIntroduction = R"(# Instructions
 
@@ -98,7 +37,7 @@ static void writeFieldRow(const PlacedField &field, raw_ostream &out) {
 }
 
 void npu::writeInstructionManual(raw_ostream &out) {
-  Table table = readTable();
+  InstructionTable table = InstructionTable::read();
   out << manualIntroduction;
   for (auto [opcode, layout] : llvm::enumerate(table.layouts))
     out << formatv("| {0} | [{1}](#{1}) | {2} | {3} |\n", opcode,
@@ -113,7 +52,7 @@ void npu::writeInstructionManual(raw_ostream &out) {
     out << " |\n";
   }
 
-  for (const Layout &layout : table.layouts) {
+  for (const InstructionLayout &layout : table.layouts) {
     out << formatv("\n## {0}\n\n{1}\n\n", layout.mnemonic, layout.summary)
         << "| bits | field | type | meaning |\n|---|---|---|---|\n";
     for (const PlacedField &field : layout.fields)
@@ -146,7 +85,7 @@ void npu::writeEncodingHeader(raw_ostream &out) {
     llvm::replace(macro, '.', '_');
     out << "#define SHIFTNPU_" << macro << " " << value << "\n";
   };
-  Table table = readTable();
+  InstructionTable table = InstructionTable::read();
   out << headerIntroduction;
   define("word", "opcode", formatv("0, {0}", opcodeBits));
   for (const auto &[name, values] : table.enumerations) {

@@ -1,1 +1,1 @@
-npu_library(NpuRun . LINK NpuData NpuEmulator NpuSupport)
+npu_library(NpuRun . LINK NpuData NpuRtl NpuSupport)

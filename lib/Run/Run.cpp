@@ -3,6 +3,7 @@
 
 #include "npu/Data/NpzWriter.h"
 #include "npu/Machine/Statistics.h"
+#include "npu/Rtl/Engine.h"
 #include "npu/Run/Golden.h"
 #include "npu/Run/Score.h"
 #include "npu/Run/Trace.h"
@@ -34,7 +35,8 @@ struct Outcome {
 } // namespace
 
 static std::vector<std::string> outputsOf(const RunOptions &options) {
-  return {options.output, options.names, options.stats, options.trace};
+  return {options.output, options.names, options.stats, options.trace,
+          options.waveform};
 }
 
 static Error checkOptions(const RunOptions &options) {
@@ -44,7 +46,10 @@ static Error checkOptions(const RunOptions &options) {
       {"--names", !options.names.empty()},
       {"--state", !options.feedback.empty()},
       {"--reset-every", options.resetEvery > 0},
-      {"--golden", !options.golden.empty()}};
+      {"--golden", !options.golden.empty()},
+      {"--engine rtl", options.usesRtl}};
+  if (!options.waveform.empty() && !options.usesRtl)
+    return makeError("--waveform needs --engine rtl");
   for (auto [flag, isGiven] : needInput)
     if (isGiven && options.input.empty())
       return makeError("{0} needs samples to run; name them with --input",
@@ -62,17 +67,19 @@ static Error runFeed(const RunOptions &options, const Session &session,
                 .moveInto(writer))
       return error;
   std::optional<Progress> progress(std::in_place, "running", feed.size());
+  // The waveform is of whichever sample starts first.
+  unsigned threads = options.waveform.empty() ? options.threads : 1;
   Watch watch(session.binary);
   watch.allowSaturation(options.allowsSaturation);
-  Error error = feed.run(options.threads, watch,
-                         [&](size_t sample, const Inference &result) {
-                           progress->advance();
-                           outcome.figures.shown = result.entry;
-                           if (outcome.score)
-                             outcome.score->add(sample, result.outputs.front());
-                           return writer ? writer->write(sample, result.outputs)
-                                         : Error::success();
-                         });
+  Error error =
+      feed.run(threads, watch, [&](size_t sample, const Inference &result) {
+        progress->advance();
+        outcome.figures.shown = result.entry;
+        if (outcome.score)
+          outcome.score->add(sample, result.outputs.front());
+        return writer ? writer->write(sample, result.outputs)
+                      : Error::success();
+      });
   progress.reset();
   if (error)
     return error;
@@ -119,7 +126,12 @@ static Error runSamples(const RunOptions &options, const Binary &binary,
     return makeError("--names is for a folder of images, and {0} holds arrays",
                      options.input);
   }
-  Session session(binary, options.emulator);
+  EmulatorOptions emulator = options.emulator;
+  rtl::Engine engine(binary, options.waveform);
+  if (options.usesRtl)
+    if (Error error = engine.attachTo(emulator))
+      return within(options.program, std::move(error));
+  Session session(binary, emulator);
   Expected<Feed> feed =
       Feed::bind(session, **dataset, options.feedback, {options.seed});
   if (!feed)
@@ -147,7 +159,9 @@ static Error runSamples(const RunOptions &options, const Binary &binary,
   if (!options.golden.empty())
     if (Error error = writeGolden(options, session, *feed))
       return error;
-  return runFeed(options, session, *feed, outcome);
+  Error error = runFeed(options, session, *feed, outcome);
+  outcome.figures.rtlCycles = engine.cycles();
+  return error;
 }
 
 static Expected<size_t> findEntry(const Binary &binary, llvm::StringRef name) {

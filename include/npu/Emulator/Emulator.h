@@ -18,6 +18,10 @@ namespace fast {
 class WeightCache;
 } // namespace fast
 
+struct Observer;
+/// Runs the instructions of one sample, and shows each to the observer.
+using Emulate = llvm::function_ref<void(const Observer &)>;
+
 struct EmulatorOptions {
   Engine engine = Engine::Fast;
   /// The seed of a random order of instructions that I3 allows.
@@ -28,6 +32,9 @@ struct EmulatorOptions {
   int64_t weightBudget = int64_t{1} << 30;
   /// Emulators of one binary may share those bytes. If null, each has its own.
   std::shared_ptr<fast::WeightCache> weights = {};
+  /// Runs each sample that no observer watches on another model of the machine
+  /// too, and fails it if they differ. It calls `emulate` once.
+  std::function<llvm::Error(const Program &, Emulate emulate)> cosimulate = {};
 };
 
 /// How one sample of an input lies to the range that the program holds.

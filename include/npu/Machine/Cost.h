@@ -1,8 +1,8 @@
 // What one instruction costs on its own (T3 to T8).
 #pragma once
 
+#include "npu/Machine/Datapath.h"
 #include "npu/Machine/Instruction.h"
-#include "npu/Machine/Target.h"
 
 namespace npu {
 
@@ -33,8 +33,8 @@ struct Cost {
   int64_t dramBytes = 0;
 };
 
-/// How many times as long as an addition an operation takes (T7).
-constexpr int64_t slownessOf(VectorOp op) { return isSlow(op) ? 16 : 1; }
+/// The passes for a term whose table has one exponent for each code (N9).
+int64_t usualSpans(int64_t codeBits, const Target &target);
 
 /// The passes for each term of a weight block: those of the neurons, those of
 /// fixed-point weights, and the spans of both (N7, N9).

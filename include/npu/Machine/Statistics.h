@@ -112,6 +112,12 @@ struct RunFigures {
   /// How often each ran, if any did.
   std::vector<int64_t> runs = {};
   std::optional<double> top1 = {};
+  /// For each entry point: the cycles that it took on the RTL, if it ran there.
+  std::vector<std::optional<int64_t>> rtlCycles = {};
+
+  std::optional<int64_t> rtlCyclesOf(size_t entry) const {
+    return rtlCycles.empty() ? std::nullopt : rtlCycles[entry];
+  }
 };
 
 /// The JSON of `npu-run --stats`.

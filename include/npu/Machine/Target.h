@@ -66,15 +66,29 @@ struct EnergyTable {
 
 /// Square micrometres for each part.
 struct AreaTable {
-  /// With its weight register and its share of the adder tree.
-  double shiftCell = 192, int4Cell = 172, int8Cell = 334;
+  /// With the figures that docs/rtl.md has from synthesis.
+  AreaTable();
+
+  /// With its registers and its share of the adder tree.
+  double shiftCell, int4Cell, int8Cell;
   /// What a shift cell gains for each exponent of its span past 8, and if
   /// either operand may be the power.
-  double shiftExponent = 8.2, eitherOperand = 39;
-  double sramByte = 4.3;
-  /// Of the output stage or the vector unit.
-  double floatLane = 6250;
-  double queueEntry = 4630;
+  double shiftExponent, eitherOperand;
+  /// For each unit: the master and the weight port, and what they gain to look
+  /// up power codes.
+  double masterUnit, powerLookup;
+  /// The adders and registers, for each bit of a row.
+  double accumulatorBit;
+  double sramByte;
+  /// The buffers' crossbar, for each port and each byte of a row.
+  double portByte;
+  /// A lane of the output stage, and what one of the vector unit has more.
+  double floatLane, vectorExtra;
+  /// The load unit or the store unit.
+  double transferUnit;
+  /// With the rest of the control whose size is fixed.
+  double decoder;
+  double queueEntry;
 
   bool operator==(const AreaTable &) const = default;
 };

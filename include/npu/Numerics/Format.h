@@ -21,6 +21,8 @@ constexpr auto enumNames(Rounding) {
 inline constexpr unsigned maxTerms = 4;
 /// The widest power term, sign field included.
 inline constexpr unsigned maxTermBits = 16;
+/// The codes of a table that one pass of the matrix unit looks up (N9).
+inline constexpr int64_t matrixCodes = 32;
 /// Between these points every fixed-point number is a normal float32.
 inline constexpr int minPoint = -111, maxPoint = 126;
 
@@ -90,7 +92,7 @@ struct Format {
   }
 
   /// The most runs of `span` consecutive exponents that one of its tables
-  /// needs. Each takes a pass of its own (N9).
+  /// needs, page by page. Each takes a pass of its own (N9).
   unsigned spans(int64_t span) const;
   /// Whether every table has a code for zero. Other formats have no tables.
   bool hasZero() const {

@@ -57,11 +57,6 @@ constexpr bool isIntegerOnly(VectorOp op) {
   return op >= VectorOp::And && op <= VectorOp::ShiftRight;
 }
 constexpr bool isFloatOnly(VectorOp op) { return op >= VectorOp::Floor; }
-/// Whether it is a division or an elementary function, which take longer
-/// (T7).
-constexpr bool isSlow(VectorOp op) {
-  return op == VectorOp::Div || op >= VectorOp::Exp;
-}
 constexpr unsigned arity(VectorOp op) {
   if (op == VectorOp::MulAdd || op == VectorOp::Select)
     return 3;

@@ -24,6 +24,8 @@ struct RunOptions {
   bool allowsSaturation = false;
 
   EmulatorOptions emulator;
+  /// Runs each sample on the RTL, with `emulator` beside it.
+  bool usesRtl = false;
   unsigned threads = 1;
 
   std::string output;
@@ -31,6 +33,7 @@ struct RunOptions {
   std::string stats;
   std::string trace;
   std::string golden;
+  std::string waveform;
 };
 
 /// Prints a summary on standard output, and warnings on standard error.

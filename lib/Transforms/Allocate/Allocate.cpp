@@ -1,6 +1,8 @@
 // Gives each virtual buffer an address. Reusing an address makes a dependency
 // (I3), so on chip a buffer takes the place that has been free for longest.
 #include "npu/Dialect/Isa/Analyses.h"
+#include "npu/Machine/Datapath.h"
+#include "npu/Support/Arithmetic.h"
 #include "npu/Transforms/Backend.h"
 
 #include <deque>
@@ -112,8 +114,12 @@ private:
   /// The lowest place from `address` on that is free for a whole lifetime.
   int64_t freeFrom(const Arena &arena, Lifetime &life, int64_t address) {
     int64_t size = life.buffer.getLength();
+    // A run that starts within a word of the bus may take one more (T3).
+    int64_t alignment =
+        life.buffer.getMemory() == Memory::Dram ? busWordBytes(target) : 1;
     for (int64_t tried = -1; tried != address;) {
-      tried = address = arena.firstFit(address, size, life.first);
+      tried = arena.firstFit(address, size, life.first);
+      address = roundUp(tried, alignment);
       for (Lifetime &later : pinned[keyOf(life.buffer)]) {
         if (later.first > life.last)
           break;

@@ -2,6 +2,7 @@
 
 #include "npu/Machine/Cost.h"
 #include "npu/Numerics/Permutation.h"
+#include "npu/Support/Arithmetic.h"
 
 #include "llvm/Support/xxhash.h"
 
@@ -27,6 +28,8 @@ View Emitter::constant(ArrayRef<uint8_t> bytes) {
   if (isNew ||
       ArrayRef(pool.bytes).drop_front(known->second).take_front(bytes.size()) !=
           bytes) {
+    // A run that starts within a word of the bus may take one more (T3).
+    pool.bytes.resize(roundUp(std::ssize(pool.bytes), busWordBytes(target)));
     known->second = std::ssize(pool.bytes);
     append_range(pool.bytes, bytes);
   }

@@ -284,8 +284,7 @@ Matrix Product::matrixOver(const Window &patch, int64_t channels,
   auto spansOf = [&](const Format &format) -> int64_t {
     int64_t spans = format.spans(target.exponentSpan);
     return !format.isPower() ||
-                   spans == ceilDiv(std::ssize(format.tables[0].exponents),
-                                    target.exponentSpan)
+                   spans == usualSpans(format.tables[0].codeBits(), target)
                ? 0
                : spans;
   };

@@ -261,6 +261,8 @@ private:
     total.output = fullBlocks *
                    real(groups * positions * product.sharers * product.sets) *
                    formatOf(product.op->getResult(0)).terms();
+    // Each drain first reads its scales (T6).
+    total.output += drains * real(product.sharers * (product.sets + 1));
     total.bus += drains * (weights / real(users) + words) / bandwidth;
     waitForAccumulators(total,
                         positions * product.sumsPerGroup() *

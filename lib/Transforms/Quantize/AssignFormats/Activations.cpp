@@ -135,7 +135,7 @@ static double cyclesSavedBy(const Activation &activation,
                            ? 0
                            : -1;
   for (Operation *op : activation.ops)
-    operations += slownessOf(cast<ElementwiseOp>(op).getKind());
+    operations += lapsOf(cast<ElementwiseOp>(op).getKind());
   return static_cast<double>(
       operations * ceilDiv(sizeOf(activation.input), target.vectorLanes) -
       ceilDiv(sizeof(PiecewiseLinear), target.dramBytesPerCycle));
@@ -168,7 +168,7 @@ std::vector<TableOption> quantizer::listTables(const QuantizeContext &context,
     double saved = cyclesSavedBy(activation, context.target);
     bool isOneQuickStep =
         activation.ops.size() == 1 &&
-        !isSlow(cast<ElementwiseOp>(activation.ops[0]).getKind());
+        lapsOf(cast<ElementwiseOp>(activation.ops[0]).getKind()) == 1;
     if (saved <= 0 || isOneQuickStep ||
         profile.tensors.at(activation.input).isWhole)
       continue;

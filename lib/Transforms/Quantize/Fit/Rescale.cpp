@@ -206,7 +206,7 @@ double quantizer::cyclesToScaleRows(Value value, const Target &target) {
   // multiplication of each result overlaps with its product.
   int64_t cycles =
       3 * vectorCycles(value, target) +
-      slownessOf(VectorOp::Div) *
+      lapsOf(VectorOp::Div) *
           ceilDiv(sizeOf(value) / channelsOf(value), target.vectorLanes) +
       target.dramLatency;
   for (Operation *reader : value.getUsers())
