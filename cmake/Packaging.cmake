@@ -8,7 +8,7 @@ function(npu_install target folder)
   install(TARGETS ${target} ${ARGN} RUNTIME_DEPENDENCY_SET shared DESTINATION ${folder})
 endfunction()
 
-foreach(tool npu-compile npu-opt npu-run npu-translate)
+foreach(tool npu-compile npu-describe npu-opt npu-run npu-translate)
   npu_install(${tool} bin)
 endforeach()
 

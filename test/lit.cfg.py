@@ -15,6 +15,8 @@ config.test_exec_root = os.path.join(config.build_dir, "test")
 tools = [os.path.join(config.build_dir, "bin"), config.llvm_tools]
 config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
 config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "Inputs")
+# Where the RTL's builds are kept.
+config.environment["XDG_CACHE_HOME"] = os.path.join(config.build_dir, "cache")
 # LLVM's own libraries are not instrumented.
 config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
 if config.sanitizers:

@@ -19,7 +19,7 @@ int64_t npu::weightPortsOf(const Target &target) {
 }
 
 int64_t npu::rowBytesOf(const Target &target) {
-  int64_t words = std::max({target.units, target.lanes, target.vectorLanes});
   return powerOfTwoAbove(
-      std::max({4 * words, 2 * busWordBytes(target), matrixCodes}));
+      std::max({4 * target.lanes, 4 * target.vectorLanes, 2 * target.units,
+                2 * busWordBytes(target), matrixCodes}));
 }

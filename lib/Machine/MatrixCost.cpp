@@ -141,7 +141,7 @@ Cost npu::unitCost(const Matrix &matrix, const Target &target) {
     unhidden = std::min(gather, fill);
   });
   // An instruction that is all masked out still clears its rows.
-  cycles = std::max(cycles, matrix.window.positions());
+  cycles = std::max(cycles, inner * matrix.window.positions());
   return {Unit::Matrix, cycles + scanCycles(input, input.terms),
           matrixLatency + unhidden +
               scanCycles(weights, weights.terms / together) +

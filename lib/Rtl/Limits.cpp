@@ -1,5 +1,6 @@
 // What the RTL does not take, each refused by name.
 #include "npu/Machine/Box.h"
+#include "npu/Machine/Datapath.h"
 #include "npu/Machine/Dependencies.h"
 #include "npu/Rtl/Simulator.h"
 #include "npu/Support/Error.h"
@@ -80,8 +81,21 @@ bool rtl::canStream(const InstructionBody &body) {
   });
 }
 
-static Error checkInstruction(const InstructionBody &body) {
-  constexpr int64_t widestElement = 32;
+/// A lane has 32 bits, and a weight block must fit in a row of a buffer from
+/// any of its bits.
+static int64_t widestElementOf(const InstructionBody &body,
+                               const Target &target) {
+  constexpr int64_t laneBits = 32;
+  if (!std::holds_alternative<Matrix>(body))
+    return laneBits;
+  int64_t rowBits = 8 * rowBytesOf(target);
+  return std::min(laneBits, std::max((rowBits - 7) / target.units,
+                                     rowBits / target.units / 8 * 8));
+}
+
+static Error checkInstruction(const InstructionBody &body,
+                              const Target &target) {
+  int64_t widestElement = widestElementOf(body, target);
   if (const auto *vector = std::get_if<Vector>(&body))
     if (vector->op == VectorOp::Sin || vector->op == VectorOp::Cos)
       return makeError("the RTL has no `{0}`", nameOf(vector->op));
@@ -100,7 +114,7 @@ Error rtl::checkProgram(const Program &program) {
   if (Error error = checkTarget(program.target))
     return error;
   for (auto [index, instruction] : llvm::enumerate(program.instructions))
-    if (Error error = checkInstruction(instruction.body))
+    if (Error error = checkInstruction(instruction.body, program.target))
       return within(describeInstruction(program, index), std::move(error));
   return Error::success();
 }

@@ -1,4 +1,4 @@
-"""The four command-line tools, which the package carries."""
+"""The command-line tools, which the package carries."""
 
 import os
 import re

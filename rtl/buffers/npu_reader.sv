@@ -1,5 +1,5 @@
 // Reads a run of bits from any place, on each of its ports at once, in three pipeline stages: the
-// request, the SRAM, and the rotation that brings the run to bit 0.
+// request, the SRAM, and the rotation that brings the run to where it is wanted.
 //
 // A port keeps the last two rows that it read, so a stream of narrow accesses seldom needs a bank.
 // It forgets them when an instruction starts; I3 keeps others from writing them after that.
@@ -16,6 +16,8 @@ module npu_reader
     output logic in_ready,
     // A port with a length of 0 reads nothing.
     input access_t [Ports-1:0] accesses,
+    // The bit of `data` that each run is to start at.
+    input length_t [Ports-1:0] landings,
     // Whether it is the first of its instruction.
     input logic first,
     input tag_t in_tag,
@@ -24,7 +26,7 @@ module npu_reader
     input row_t [Ports-1:0][1:0] rows,
     output logic out_valid,
     input logic out_ready,
-    // The bits past an access's length are arbitrary.
+    // The bits around a run are arbitrary.
     output row_t [Ports-1:0] data,
     output tag_t out_tag,
     output logic idle
@@ -71,7 +73,7 @@ module npu_reader
       requested_tag <= in_tag;
       for (int port = 0; port < Ports; port++) begin
         wanted[port] <= {row_of(accesses[port], 1), row_of(accesses[port], 0)};
-        requested_rotations[port] <= rotation_t'(accesses[port].place);
+        requested_rotations[port] <= rotation_t'(accesses[port].place) - landings[port];
         if (first) {held[port][1].valid, held[port][0].valid} <= '0;
       end
     end

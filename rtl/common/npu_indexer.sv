@@ -48,7 +48,7 @@ module npu_indexer
   npu_reader #(.tag_t(item_t)) reader (
       .clk, .reset,
       .in_valid(in_valid && has_index), .in_ready(reader_ready),
-      .accesses(access), .first(in_beat.first), .in_tag(arriving),
+      .accesses(access), .landings('0), .first(in_beat.first), .in_tag(arriving),
       .requests, .granted, .rows,
       .out_valid(read_valid), .out_ready(stage_ready), .data, .out_tag(read), .idle(reader_idle)
   );

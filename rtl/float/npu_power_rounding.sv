@@ -20,19 +20,30 @@ package npu_power_rounding;
     return normal;
   endfunction
 
-  // Takes in one page. Of codes that mean the same, the lowest stays.
+  // Of codes that mean the same, the earlier stays.
+  function automatic neighbours_t nearer(neighbours_t earlier, neighbours_t later);
+    neighbours_t best = earlier;
+    if (later.below.found && (!earlier.below.found || later.below.exponent > earlier.below.exponent))
+      best.below = later.below;
+    if (later.above.found && (!earlier.above.found || later.above.exponent < earlier.above.exponent))
+      best.above = later.above;
+    return best;
+  endfunction
+
+  // Takes in one page, in a tree.
   function automatic neighbours_t search(neighbours_t best, exponent_t exponent, logic [3:0] page,
                                          table_entry_t [ConverterCodes-1:0] entries);
+    neighbours_t [ConverterCodes-1:0] nodes;
     for (int n = 0; n < ConverterCodes; n++) begin
       level_t level;
       level = {1'b1, entries[n], 7'(int'(page) * ConverterCodes + n)};
-      if (level.exponent == ZeroEntry || exponent_t'(level.exponent) <= exponent) begin
-        if (!best.below.found || level.exponent > best.below.exponent) best.below = level;
-      end else if (!best.above.found || level.exponent < best.above.exponent) begin
-        best.above = level;
-      end
+      nodes[n] = {level, level};
+      nodes[n].below.found = level.exponent == ZeroEntry || exponent_t'(level.exponent) <= exponent;
+      nodes[n].above.found = !nodes[n].below.found;
     end
-    return best;
+    for (int count = ConverterCodes / 2; count > 0; count /= 2)
+      for (int n = 0; n < count; n++) nodes[n] = nearer(nodes[2*n], nodes[2*n+1]);
+    return nearer(best, nodes[0]);
   endfunction
 
   function automatic logic goes_up(rounding_t rounding, neighbours_t best, normal_t x);

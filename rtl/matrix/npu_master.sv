@@ -23,12 +23,16 @@ module npu_master
     // For each slave, its channel of each run.
     output neuron_t [Lanes-1:0][Runs-1:0] channels
 );
-  // A run, and which of its elements lie within the input: from `low` up to `high`.
-  typedef struct packed {cells_t element, count, low, high;} padded_run_t;
+  typedef logic [Neurons-1:0] neuron_set_t;
 
+  // The runs are read into one line, side by side.
   typedef struct packed {
     gather_cycle_t gather;
-    padded_run_t [Runs-1:0] runs;
+    // Each run's first element within the block, and its first bit in the line.
+    cells_t [Runs-1:0] elements, counts;
+    length_t [Runs-1:0] landings;
+    // The neurons of the line that are not padding.
+    neuron_set_t is_input;
   } read_t;
 
   gather_cycle_t gather;
@@ -51,103 +55,104 @@ module npu_master
     return elements < 0 ? '0 : elements > int'(run.count) ? run.count : cells_t'(elements);
   endfunction
 
-  function automatic padded_run_t pad(window_run_t run);
-    padded_run_t padded = {run.element, run.count, elements_before(run, -run.x), cells_t'(0)};
-    if (run.y >= 0 && run.y < coordinate_t'(gather.instruction.input_height))
-      padded.high = elements_before(run, coordinate_t'(gather.instruction.input_width) - run.x);
-    return padded;
+  // The neurons of a run that lie within the input. In depthwise mode that is all or none.
+  function automatic neuron_set_t within_input(window_run_t run);
+    matrix_t i = gather.instruction;
+    cells_t low = elements_before(run, -run.x);
+    cells_t high = elements_before(run, coordinate_t'(i.input_width) - run.x);
+    if (run.y < 0 || run.y >= coordinate_t'(i.input_height) || low >= high) return '0;
+    return ~(neuron_set_t'('1) << (i.depthwise ? cells_t'(i.lanes) : high)) & neuron_set_t'('1) << low;
   endfunction
 
-  function automatic access_t access_of(window_run_t run, padded_run_t padded);
+  function automatic access_t access_of(window_run_t run);
     matrix_t i = gather.instruction;
     place_t address = place_t'(i.input_address) + place_t'(run.y) * place_t'(i.input_stride[0]) +
         place_t'(run.x) * place_t'(i.input_stride[1]);
-    length_t count = i.depthwise ? length_t'(i.lanes) : length_t'(run.count);
     return '{
         memory: MEMORY_NEURON,
         place: (address << 3) + place_t'(run.channel) * place_t'(element_bits(i.input_format)),
-        length: padded.low < padded.high ? bits_of(i.input_format, count) : '0
+        length: bits_of(i.input_format, i.depthwise ? length_t'(i.lanes) : length_t'(run.count))
     };
   endfunction
 
+  // In depthwise mode the runs share out the line in halves or in quarters.
   always_comb begin
-    {asked, accesses} = {gather, $bits(asked.runs)'(0), $bits(accesses)'(0)};
+    cells_t start;
+    neuron_set_t inputs;
+    {asked, accesses, start, inputs} = '0;
+    asked.gather = gather;
     for (int run = 0; run < Runs; run++)
       if (has_gather && runs[run].count != 0) begin
-        asked.runs[run] = pad(runs[run]);
-        accesses[run] = access_of(runs[run], asked.runs[run]);
+        if (!gather.instruction.depthwise) start = runs[run].element;
+        else if (taps_per_cycle(gather.instruction.lanes) == 4) start = cells_t'(run * (Neurons / 4));
+        else start = cells_t'(run * (Neurons / 2));
+        inputs = within_input(runs[run]);
+        asked.elements[run] = runs[run].element;
+        asked.counts[run] = runs[run].count;
+        asked.landings[run] = bits_of(gather.instruction.input_format, length_t'(start));
+        asked.is_input |= inputs << start;
+        if (inputs != 0) accesses[run] = access_of(runs[run]);
       end
   end
 
   npu_reader #(.Ports(Runs), .tag_t(read_t)) reader (
       .clk, .reset,
-      .in_valid(has_gather), .in_ready(reader_ready), .accesses, .first(gather.first), .in_tag(asked),
+      .in_valid(has_gather), .in_ready(reader_ready),
+      .accesses, .landings(asked.landings), .first(gather.first), .in_tag(asked),
       .requests, .granted, .rows,
       .out_valid(read_valid), .out_ready(!out_valid || out_ready), .data, .out_tag(read), .idle()
   );
 
-  // The run that has a cell's element, if any, and the element's index in it.
-  typedef struct packed {
-    logic found;
-    logic [1:0] run;
-    cells_t index;
-  } source_t;
-
-  function automatic source_t source_of(int unit);
-    share_t share = share_of(unit, read.gather.size, terms_side_by_side(read.gather.instruction));
-    source_t source = '0;
-    for (int run = 0; run < Runs; run++)
-      if (read.runs[run].count != 0 && share.element >= read.runs[run].element) begin
-        source.run = 2'(run);
-        source.index = share.element - read.runs[run].element;
-        source.found = source.index < read.runs[run].count;
+  // What this pass takes of each element starts at the element's place.
+  function automatic row_t joined_line();
+    row_t line = data[0];
+    for (int run = 1; run < Runs; run++)
+      if (read.counts[run] != 0) begin
+        row_t later;
+        later = row_t'('1) << read.landings[run];
+        line = line & ~later | data[run] & later;
       end
-    return source;
+    return line >> read.gather.neurons.offset;
   endfunction
 
-  // In depthwise mode the runs share out the neurons in halves or in quarters.
-  function automatic source_t depthwise_source(int n);
-    int taps = taps_per_cycle(read.gather.instruction.lanes);
-    localparam int Quarter = Neurons >= 4 ? Neurons / 4 : 1, Half = Neurons >= 2 ? Neurons / 2 : 1;
-    if (taps == 4) return {1'b1, 2'(n / Quarter), cells_t'(n % Quarter)};
-    if (taps == 2) return {1'b1, 2'(n / Half), cells_t'(n % Half)};
-    return {1'b1, 2'd0, cells_t'(n)};
-  endfunction
-
-  function automatic neuron_t neuron_of(source_t source);
+  function automatic neuron_t neuron_of(row_t line, int n);
     pass_t pass = read.gather.neurons;
-    padded_run_t run = read.runs[source.run];
-    cells_t index = read.gather.instruction.depthwise ? '0 : source.index;
-    logic is_padding = index < run.low || index >= run.high;
-    logic [15:0] bits = is_padding ? read.gather.instruction.padding >> pass.offset :
-        16'(bits_at(data[source.run],
-                    bits_of(pass.format, length_t'(source.index)) + length_t'(pass.offset)));
+    logic [15:0] bits = read.is_input[n] ? 16'(bits_at(line, bits_of(pass.format, length_t'(n)))) :
+        read.gather.instruction.padding >> pass.offset;
     power_t power;
     if (!HasShifters || !is_power(pass.format))
       return neuron_t'(signed'({pass.is_signed && bits[7], bits[7:0]}));
     power = power_part(pass, bits);
-    if (is_padding || !power.is_nonzero) return '0;
+    if (!read.is_input[n] || !power.is_nonzero) return '0;
     if (HasFixedWeights && !read.gather.operation.weights_are_power) return neuron_t'(power);
     return (power.is_negative ? -neuron_t'(1) : neuron_t'(1)) << power.offset;
   endfunction
 
-  function automatic feed_t feed_of(source_t source);
-    if (!read.gather.instruction.depthwise) return source.found ? BROADCAST : KEEP;
-    if (source.found) return feed_t'(OWN_CHANNEL + 3'(source.run));
+  // Of the cell that has this element of the block.
+  function automatic feed_t feed_of(cells_t element);
+    for (int run = 0; run < Runs; run++)
+      if (element >= read.elements[run] && element - read.elements[run] < read.counts[run])
+        return read.gather.instruction.depthwise ? feed_t'(OWN_CHANNEL + 3'(run)) : BROADCAST;
     return read.gather.slide == 1 ? SLIDE_BY_ONE : read.gather.slide == 2 ? SLIDE_BY_TWO : KEEP;
   endfunction
 
+  // Terms that lie side by side have the neurons repeated (U10).
   always_ff @(posedge clk) begin
     if (!out_valid || out_ready) begin
       out_valid <= read_valid;
       if (read_valid) begin
+        row_t line;
+        neuron_t gathered[Neurons];
+        line = joined_line();
+        for (int n = 0; n < Neurons; n++) gathered[n] = neuron_of(line, n);
         operation <= read.gather.operation;
         has_four_taps <= taps_per_cycle(read.gather.instruction.lanes) == 4;
         for (int n = 0; n < Neurons; n++) begin
-          source_t source;
-          source = source_of(n);
-          if (n < Units) operation.feeds[n] <= feed_of(source);
-          neurons[n] <= neuron_of(read.gather.instruction.depthwise ? depthwise_source(n) : source);
+          share_t share;
+          share = share_of(n, read.gather.size, terms_side_by_side(read.gather.instruction));
+          if (n < Units) operation.feeds[n] <= feed_of(share.element);
+          if (read.gather.instruction.depthwise) neurons[n] <= gathered[n];
+          else neurons[n] <= gathered[index_bits(Neurons)'(share.element)];
         end
       end
     end

@@ -113,7 +113,7 @@ module npu_output_stage
   npu_reader #(.tag_t(step_t)) reader (
       .clk, .reset,
       .in_valid(has_beat), .in_ready(reader_ready),
-      .accesses(access), .first(beat.first && scale_reads == 0), .in_tag(asked),
+      .accesses(access), .landings('0), .first(beat.first && scale_reads == 0), .in_tag(asked),
       .requests, .granted, .rows,
       .out_valid(read_valid), .out_ready(read_ready), .data, .out_tag(read), .idle()
   );

@@ -27,8 +27,16 @@ module npu_slave
     output sum_t result
 );
   localparam int GroupSize = 8, Groups = (Units + GroupSize - 1) / GroupSize;
-  localparam int ProductBits = HasShifters ? NeuronBits + Reach - 1 : NeuronBits + CellWeightBits;
-  typedef logic signed [ProductBits-1:0] product_t;
+  // A shift cell gives the adder tree one row, and a multiplier one for each digit of its weight.
+  localparam int Digits = HasShifters ? 1 : CellWeightBits / 2 + 1;
+  localparam int RowWidth = NeuronBits + (HasShifters ? Reach - 1 : 1);
+  localparam int ProductBits = HasShifters ? RowWidth : NeuronBits + CellWeightBits;
+  typedef logic signed [RowWidth-1:0] multiple_t;
+  typedef struct packed {
+    logic is_negated;
+    multiple_t multiple;
+  } tree_row_t;
+  typedef logic signed [RowWidth+$clog2(GroupSize)-1:0] rows_sum_t;
   typedef logic signed [ProductBits+$clog2(GroupSize)-1:0] group_sum_t;
   typedef logic signed [ProductBits+$clog2(Units)-1:0] total_t;
 
@@ -47,24 +55,42 @@ module npu_slave
     endcase
   endfunction
 
-  // A shift cell negates by inverting, and leaves the 1 that completes it to the adder tree (N6).
+  // N6. The fixed-point operand is shifted by the power.
+  function automatic tree_row_t shift_cell(weight_t weight, neuron_t neuron);
+    logic swaps_roles = HasFixedWeights && !weights_are_power;
+    power_t power = swaps_roles ? power_t'(neuron) : power_t'(weight);
+    neuron_t value = swaps_roles ? neuron_t'(weight) : neuron;
+    multiple_t shifted = multiple_t'(value) << power.offset;
+    return {power.is_negative, power.is_nonzero ? shifted : multiple_t'(0)};
+  endfunction
+
+  // N10. Booth's recoding takes two bits of the weight as one digit from -2 to 2. The last digit is
+  // 1 for a part that is not signed and has its top bit set, and else 0.
+  function automatic tree_row_t multiplier_cell(weight_t weight, neuron_t neuron, int digit);
+    logic [2:0] bits = 3'({weight, 1'b0} >> (2 * digit));
+    multiple_t once = multiple_t'(neuron), zero = '0;
+    if (digit == Digits - 1) return {1'b0, bits[1:0] == 2'b01 ? once : zero};
+    return {bits[2], bits[1] != bits[0] ? once : bits[2] != bits[1] ? once << 1 : zero};
+  endfunction
+
+  // A row is negated by inverting it and adding 1. Its sign bit is inverted once more, which makes
+  // it positive and spares the tree its sign extension, and a constant takes that bias out again.
   function automatic group_sum_t group_sum(int group);
+    localparam logic [RowWidth-1:0] Bias = RowWidth'(1) << (RowWidth - 1);
     group_sum_t sum = '0;
-    for (int n = 0; n < GroupSize; n++)
-      if (group * GroupSize + n < Units) begin
-        weight_t weight;
-        neuron_t neuron, value;
-        power_t power;
-        product_t shifted;
-        weight = weights[group*GroupSize+n];
-        neuron = window[group*GroupSize+n];
-        if (HasFixedWeights && !weights_are_power) {power, value} = {power_t'(neuron), neuron_t'(weight)};
-        else {power, value} = {power_t'(weight), neuron};
-        shifted = power.is_nonzero ? product_t'(value) << power.offset : '0;
-        if (power.is_negative) shifted = ~shifted;
-        if (!HasShifters) sum += group_sum_t'(weight) * group_sum_t'(neuron);
-        else sum += group_sum_t'(shifted) + group_sum_t'(power.is_negative);
+    for (int digit = 0; digit < Digits; digit++) begin
+      rows_sum_t rows;
+      rows = '0;
+      for (int unit = group * GroupSize; unit < (group + 1) * GroupSize && unit < Units; unit++) begin
+        tree_row_t row;
+        logic [RowWidth-1:0] biased;
+        if (HasShifters) row = shift_cell(weights[unit], window[unit]);
+        else row = multiplier_cell(weights[unit], window[unit], digit);
+        biased = row.multiple ^ {RowWidth{row.is_negated}} ^ Bias;
+        rows += rows_sum_t'(biased) + rows_sum_t'(row.is_negated) - rows_sum_t'(Bias);
       end
+      sum += group_sum_t'(rows) << (2 * digit);
+    end
     return sum;
   endfunction
 

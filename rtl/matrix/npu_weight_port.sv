@@ -49,14 +49,28 @@ module npu_weight_port
         place_t'(own.start) * place_t'(element_bits(own.instruction.weights_format));
   endfunction
 
-  function automatic weight_t weight_of(row_t row, int unit);
-    share_t share = share_of(unit, read.size, read.terms_side_by_side);
-    logic [15:0] bits = 16'(bits_at(row, length_t'(share.element) * length_t'(read.element_bits) +
-        length_t'(share.term) * length_t'(read.pass.format.bits) + length_t'(read.pass.offset)));
-    if (!share.is_used) return '0;
-    if (HasShifters && (!HasFixedWeights || is_power(read.pass.format)))
-      return weight_t'(power_part(read.pass, bits));
-    return weight_t'({read.pass.is_signed && bits[CellWeightBits-1], bits[CellWeightBits-1:0]});
+  // Terms that lie side by side are read as if each were an element, and then sorted by term.
+  function automatic weight_t [Units-1:0] weights_in(row_t row);
+    row_t line = row >> read.pass.offset;
+    length_t step = read.terms_side_by_side > 1 ? length_t'(read.pass.format.bits) :
+        length_t'(read.element_bits);
+    weight_t parts[Units];
+    weight_t [Units-1:0] sorted;
+    for (int n = 0; n < Units; n++) begin
+      logic [15:0] bits;
+      bits = 16'(bits_at(line, length_t'(n) * step));
+      if (HasShifters && (!HasFixedWeights || is_power(read.pass.format)))
+        parts[n] = weight_t'(power_part(read.pass, bits));
+      else parts[n] = weight_t'({read.pass.is_signed && bits[CellWeightBits-1], bits[CellWeightBits-1:0]});
+    end
+    for (int unit = 0; unit < Units; unit++) begin
+      share_t share;
+      cells_t part;
+      share = share_of(unit, read.size, read.terms_side_by_side);
+      part = share.element * cells_t'(read.terms_side_by_side) + cells_t'(share.term);
+      sorted[unit] = share.is_used ? parts[index_bits(Units)'(part)] : '0;
+    end
+    return sorted;
   endfunction
 
   always_comb begin
@@ -78,7 +92,7 @@ module npu_weight_port
   npu_reader #(.Ports(WeightPorts), .tag_t(read_t)) reader (
       .clk, .reset,
       .in_valid(busy), .in_ready(reader_ready),
-      .accesses, .first(block.first && slave == 0), .in_tag(asked),
+      .accesses, .landings('0), .first(block.first && slave == 0), .in_tag(asked),
       .requests, .granted, .rows,
       .out_valid(read_valid), .out_ready(!has_weights || may_fill), .data, .out_tag(read), .idle()
   );
@@ -102,8 +116,7 @@ module npu_weight_port
       has_weights <= read_valid;
       if (read_valid) begin
         filling <= read.group;
-        for (int port = 0; port < WeightPorts; port++)
-          for (int unit = 0; unit < Units; unit++) weights[port][unit] <= weight_of(data[port], unit);
+        for (int port = 0; port < WeightPorts; port++) weights[port] <= weights_in(data[port]);
       end
     end
     if (may_fill) is_full <= has_weights && filling.last;

@@ -122,7 +122,7 @@ module npu_load
   npu_reader #(.tag_t(move_t)) reader (
       .clk, .reset,
       .in_valid(walker_valid), .in_ready(reader_ready),
-      .accesses(access), .first(beat.first), .in_tag(walked),
+      .accesses(access), .landings('0), .first(beat.first), .in_tag(walked),
       .requests(requests[0]), .granted(granted[0]), .rows(rows[0]),
       .out_valid(read_valid), .out_ready(has_arrived && converter_ready),
       .data(read_bits), .out_tag(read), .idle()

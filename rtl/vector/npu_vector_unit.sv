@@ -48,7 +48,7 @@ module npu_vector_unit
 
   npu_reader #(.Ports(3), .tag_t(vector_step_t)) reader (
       .clk, .reset,
-      .in_valid(has_step), .in_ready(reader_ready), .accesses, .first(is_first), .in_tag(asked),
+      .in_valid(has_step), .in_ready(reader_ready), .accesses, .landings('0), .first(is_first), .in_tag(asked),
       .requests(requests[2:0]), .granted(granted[2:0]), .rows(rows[2:0]),
       .out_valid(read_valid), .out_ready(may_unpack), .data, .out_tag(read), .idle()
   );

@@ -47,11 +47,11 @@ show("residual", "residual/model.onnx", "--devices=4", "--split=latency")
 show("demo", sys.argv[2])
 
 # Cycles, interval and DRAM bytes.
-# CHECK: residual 80917 80917 61024
-# CHECK: separable 8162 8162 42976
-# CHECK: attention 3714 3714 31744
-# CHECK: residual --target=micro 325557 325557 420048
-# CHECK: residual --target=server 21628 21628 65728
-# CHECK: residual --devices=2 84304 48298 342720
-# CHECK: residual --devices=4 --split=latency 30983 30983 356656
-# CHECK: demo 3664 3664 23024
+# CHECK: residual 85585 85585 58496
+# CHECK: separable 8237 8237 42480
+# CHECK: attention 4010 4010 30592
+# CHECK: residual --target=micro 334147 334147 421840
+# CHECK: residual --target=server 23926 23926 62960
+# CHECK: residual --devices=2 88993 52301 340192
+# CHECK: residual --devices=4 --split=latency 35753 35753 357040
+# CHECK: demo 3739 3739 22864

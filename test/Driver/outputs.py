@@ -48,7 +48,7 @@ loses_nothing("No space left", *run, "-o", "out", "--stats=/dev/full")
 loses_nothing("arrays can be written only to a file", *run, "-o", "-")
 for command in [
     compile_model,
-    ["npu-run", "model.npu", "--input=x.npy"],
+    ["npu-run", "model.npu", "--input=x.npy", "--allow-saturation"],
     ["npu-opt", "model.mlir"],
     ["npu-translate", "--from-binary", "model.npu"],
 ]:

@@ -10,8 +10,8 @@ namespace npu {
 
 /// Every report says this.
 inline constexpr const char *modelNotice =
-    "Cycles, energy and area come from a model of the machine, not from "
-    "silicon.";
+    "Estimates, not from silicon: cycles (links aside) and logic area are "
+    "checked against RTL, and energy is not.";
 
 /// What a layer keeps busiest.
 enum class Bound : uint8_t {

@@ -28,9 +28,9 @@ isa.program {
 
 // -----
 
-// DRAM is reused, but never what the host touches.
-// CHECK: isa.buffer dram 4 at 4
-// CHECK: isa.buffer dram 4 at 4
+// DRAM is reused, but never what the host touches. Its buffers start on a word of the bus.
+// CHECK: isa.buffer dram 4 at 16
+// CHECK: isa.buffer dram 4 at 16
 // CHECK: isa.buffer dram 4 at 0
 isa.program {
   %first = isa.buffer dram 4

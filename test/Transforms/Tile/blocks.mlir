@@ -97,7 +97,7 @@ func.func @strided_columns(%x: tensor<1x1x9x2x!n>) -> tensor<1x1x4x1x!n> {
 // CHECK: isa.output accumulators = %[[SUMS]][1], scales = %{{.*}}[2], result = %[[Y]][2]
 !n = !npu.fixed<si8, 0>
 !w = !npu.power<4, 0, nearest, [zero, 0, 1, 2, 3, 4, 5, 6]>
-module attributes {npu.target = #npu.target<units = 2, lanes = 2>} {
+module attributes {npu.target = #npu.target<units = 2, lanes = 2, dram_bytes_per_cycle = 2>} {
   func.func @weight_blocks(%x: tensor<1x1x8x!n>) -> tensor<1x1x3x!n> {
     %w = npu.constant dense<[[[1, 2, 3, 4, 5, 6, 0, 0],
                               [7, 1, 2, 3, 4, 5, 0, 0],

@@ -1,8 +1,9 @@
 // The interpreter, both engines and shuffled orders agree on random models.
 // For a longer search: DifferentialTests --graphs=5000 --first=1000
 #include "Inputs/Agreement.h"
-#include "RandomGraph.h"
+#include "Inputs/RandomGraph.h"
 #include "npu/Dialect/Isa/Isa.h"
+#include "npu/Rtl/Simulator.h"
 #include "npu/Support/Output.h"
 
 #include "mlir/IR/Verifier.h"
@@ -56,6 +57,9 @@ static void checkGraph(Cell cell, uint64_t seed, test::Family family,
   llvm::Expected<Program> program =
       test::checkAgreement(*module, inputs, random);
   ASSERT_TRUE(!!program) << toString(program.takeError());
+  for (auto [index, instruction] : llvm::enumerate(program->instructions))
+    EXPECT_TRUE(rtl::canStream(instruction.body))
+        << rtl::describeInstruction(*program, index);
   if (banded && !hasSeveralDevices)
     *banded += getsBands(*module);
   if (!keep.empty())

@@ -14,7 +14,10 @@ static int64_t cycles(const InstructionBody &body, const Target &machine = {}) {
 TEST(Cost, T3RoundsEachRunUpToBursts) {
   Cost cost = costOf({load(100)}, Target());
   EXPECT_EQ(std::tuple(cost.dramBytes, cost.cycles, cost.latency),
-            std::tuple(128, 8, 100));
+            std::tuple(128, 8, 100 + 7));
+  // From the last byte of a word, 100 bytes touch eight words, and 114 nine.
+  EXPECT_EQ(cycles(load(100, 0, Memory::Neuron, 15)), 8);
+  EXPECT_EQ(cycles(load(114, 0, Memory::Neuron, 15)), 10);
   Load rows = load(40);
   rows.extents[1] = 4;
   rows.source.strides[1] = rows.result.strides[1] = 40;
@@ -25,6 +28,16 @@ TEST(Cost, T3RoundsEachRunUpToBursts) {
   EXPECT_EQ(cycles(rows), 160 * 32 / 16);
 }
 
+TEST(Cost, T3WaitsForTheBufferAndTheConverter) {
+  Load scattered = load(64);
+  scattered.result.strides[3] = 2;
+  EXPECT_EQ(cycles(scattered), 64);
+  Load converting = load(64);
+  converting.result = run(Memory::Neuron, 0, f32);
+  EXPECT_EQ(cycles(converting), 64);
+  EXPECT_EQ(costOf({converting}, Target()).latency, 100 + 7 + 11);
+}
+
 TEST(Cost, T3CopiesBetweenBuffers) {
   Load copy = load(40, 1000);
   copy.source.memory = Memory::Neuron;
@@ -33,19 +46,22 @@ TEST(Cost, T3CopiesBetweenBuffers) {
   EXPECT_EQ(cycles(copy), 5);
   copy.result.strides[2] = 64;
   EXPECT_EQ(cycles(copy), 4 * 2);
-  EXPECT_EQ(costOf({copy}, Target()).latency, 0);
+  EXPECT_EQ(costOf({copy}, Target()).latency, 7);
 }
 
 TEST(Cost, T4TakesTheLargerOfPositionsAndWeights) {
   // 3 x 3 x 32 is nine blocks, each 512 bytes or 16 cycles of the port.
   EXPECT_EQ(cycles(convolution(5, 10, 3, 32)), 9 * 50);
   EXPECT_EQ(cycles(convolution(1, 1, 3, 32)), 9 * 16);
-  EXPECT_EQ(cycles(convolution(1, 1, 1, 40)), 16 + 4);
-  Instruction any = {convolution(1, 1, 1, 1)};
-  EXPECT_EQ(costOf(any, Target()).latency, 5 + 4 + 1);
-  EXPECT_EQ(
-      costOf(any, target("{units: 24, accumulation: one_register}")).latency,
-      5 + 4);
+  // A short block fills the slaves no sooner.
+  EXPECT_EQ(cycles(convolution(1, 1, 1, 40)), 2 * 16);
+  EXPECT_EQ(cycles(convolution(1, 1, 1, 32), target("weight_port_bytes: 1")),
+            32);
+  // The pipeline, the first load, the table, and the second register.
+  Instruction any = {convolution(5, 10, 1, 1)};
+  EXPECT_EQ(costOf(any, Target()).latency, 12 + 16 + 1 + 1);
+  EXPECT_EQ(costOf(any, target("accumulation: one_register")).latency,
+            12 + 16 + 1);
 }
 
 TEST(Cost, T4MultipliesPassesAndSkipsForFree) {
@@ -57,10 +73,10 @@ TEST(Cost, T4MultipliesPassesAndSkipsForFree) {
   matrix.input.format = fixed16;
   EXPECT_EQ(cycles(matrix), 3 * 2 * 50);
   matrix.input.format = power4(3);
-  EXPECT_EQ(cycles(matrix), 3 * 3 * 50);
+  EXPECT_EQ(cycles(matrix), 3 * 3 * 50 + 3);
   matrix.skip = 0;
   matrix.weights.format = fixed16;
-  EXPECT_EQ(cycles(matrix), 2 * 3 * 2 * 50);
+  EXPECT_EQ(cycles(matrix), 2 * 3 * 2 * 50 + 3);
 }
 
 TEST(Cost, T4GathersFourRunsACycle) {
@@ -69,8 +85,8 @@ TEST(Cost, T4GathersFourRunsACycle) {
   EXPECT_EQ(cycles(matrix), 50 * 2);
   matrix.window.x.dilation = 2;
   EXPECT_EQ(cycles(matrix), 50 * 7);
-  // A filter as wide as its input is one run.
-  EXPECT_EQ(cycles(convolution(50, 1, 5, 1)), 50);
+  // Rows are runs of their own, even where they lie end to end.
+  EXPECT_EQ(cycles(convolution(50, 1, 5, 1)), 50 * 2);
   // 7 x 7 x 3 has rows of 21, so no block of 32 meets more than three.
   EXPECT_EQ(cycles(convolution(5, 10, 7, 3)), 5 * 50);
 }
@@ -101,7 +117,8 @@ TEST(Cost, N9TakesAPassForEachSpan) {
   EXPECT_EQ(cycles(matrix), 2 * 50);
   matrix.input.format = power4(1);
   matrix.inputSpans = 3;
-  EXPECT_EQ(cycles(matrix), 3 * 2 * 50);
+  EXPECT_EQ(cycles(matrix), 3 * 2 * 50 + 1);
+  EXPECT_EQ(usualSpans(7, target("exponent_span: 256")), 128 / 32);
 }
 
 TEST(Cost, U10RunsTermsSideBySide) {
@@ -111,9 +128,9 @@ TEST(Cost, U10RunsTermsSideBySide) {
   EXPECT_EQ(cycles(matrix), 3 * 5 * (9 + 9 * 3));
   matrix.sideBySide = true;
   EXPECT_EQ(cycles(matrix), 5 * (9 + 9 * 3));
-  // All 27 terms of each of the 32 slaves still pass the port.
+  // The 32 slaves are still filled two at a time.
   matrix.window.y.output = matrix.window.x.output = 1;
-  EXPECT_EQ(cycles(matrix), 14);
+  EXPECT_EQ(cycles(matrix), 16);
   EXPECT_TRUE(failsWith(verify({matrix}, target("units: 26")),
                         "must fit in the 26 units"));
 }
@@ -129,24 +146,29 @@ TEST(Cost, I7MovesARunForEachIndex) {
   std::swap(load.source, load.result);
   Cost store = costOf({StoreRows{load}}, Target());
   EXPECT_EQ(std::tuple(store.unit, store.dramBytes, store.latency),
-            std::tuple(Unit::Store, 5 * 64, 100));
+            std::tuple(Unit::Store, 5 * 64, 100 + 5 + 3));
 }
 
-TEST(Cost, T6DrainsARowACycleForEachTerm) {
+TEST(Cost, T6DrainsARowACycleForEachSet) {
   Output drain = output(20, 0, 0);
-  EXPECT_EQ(cycles(drain), 20);
+  EXPECT_EQ(cycles(drain), 2 + 20);
   drain.result.format = power4(2);
-  EXPECT_EQ(cycles(drain), 40);
+  EXPECT_EQ(cycles(drain), 2 + 2 * 20);
+  drain.result.format = byte;
   drain.extraSets = 2;
   drain.function = 1;
-  EXPECT_EQ(cycles(drain), 3 * 40);
-  EXPECT_EQ(costOf({drain}, Target()).latency, 4);
+  EXPECT_EQ(cycles(drain), 4 + 3 * 20);
+  // A lone row waits for its own total.
+  drain.width = 1;
+  EXPECT_EQ(cycles(drain), 4 + 2 * 4 + 1);
+  EXPECT_EQ(costOf({drain}, Target()).latency, 18);
 }
 
 TEST(Cost, T7Elementwise) {
   EXPECT_EQ(cycles(unary(VectorOp::Abs, 65, 1024)), 3);
-  EXPECT_EQ(cycles(unary(VectorOp::Exp, 65, 1024)), 3 * 16);
-  EXPECT_EQ(costOf({unary(VectorOp::Abs, 65, 1024)}, Target()).latency, 4);
+  EXPECT_EQ(cycles(unary(VectorOp::Exp, 128, 1024)), 4 * 14);
+  EXPECT_EQ(cycles(unary(VectorOp::Exp, 65, 1024)), 4 * 13 + 3);
+  EXPECT_EQ(costOf({unary(VectorOp::Abs, 65, 1024)}, Target()).latency, 18);
   Vector tabulated = unary(VectorOp::Abs, 65, 1024);
   tabulated.function = 1;
   EXPECT_EQ(cycles(tabulated), 3);
@@ -182,10 +204,12 @@ TEST(Cost, T7PoolsReducesAndGathers) {
   Reduce reduce;
   reduce.count = 64;
   reduce.input = reduce.result = {Memory::Neuron};
-  EXPECT_EQ(cycles(reduce), 2);
+  // Two levels of trees and eight stages, then the filter and the last total.
+  EXPECT_EQ(cycles(reduce), 4 + 3 * 10 + 2);
+  reduce.kind = ReduceKind::Max;
+  EXPECT_EQ(cycles(reduce), 2 + 10 + 2);
   reduce.firstLane = 1;
-  EXPECT_EQ(cycles(reduce), 3);
-  EXPECT_EQ(costOf({reduce}, Target()).latency, 8 + 4);
+  EXPECT_EQ(cycles(reduce), 3 + 10 + 2);
 
   Gather gather;
   gather.count = 5;

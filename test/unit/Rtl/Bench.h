@@ -35,7 +35,8 @@ runOn(const rtl::Simulator &simulator, const Program &program,
   Emulator emulator =
       cantFail(Emulator::create(program, {.engine = Engine::Step}));
   auto emulate = [&](const Observer &observer) {
-    cantFail(emulator.run(inputs, observer));
+    // Only a check of the program can fail, after all instructions have run.
+    consumeError(emulator.run(inputs, observer).takeError());
   };
   return simulator.run(program, emulate, options);
 }

@@ -1,7 +1,11 @@
 // The RTL gives the bits of `step`. For a longer search:
 //   RtlTests --programs=334 --first=1000 --operands=10000000
 #include "Bench.h"
+#include "Inputs/Agreement.h"
+#include "Inputs/RandomGraph.h"
+#include "npu/Dialect/Isa/Isa.h"
 #include "npu/Machine/Box.h"
+#include "npu/Machine/Encoding.h"
 #include "npu/Machine/Timeline.h"
 
 #include "llvm/Support/CommandLine.h"
@@ -26,18 +30,22 @@ static rtl::Simulator simulatorOf(llvm::ArrayRef<rtl::SourceFile> sources) {
   return llvm::ExitOnError()(rtl::Simulator::load(sources));
 }
 
-/// It ends by storing both buffers, so that no stray write goes unseen.
+/// It has only what the RTL takes.
 static Program randomProgram(const Target &target, uint64_t seed) {
   Program program = ProgramGenerator(seed).generate(target);
   llvm::erase_if(program.instructions, [&](const Instruction &instruction) {
     Program alone;
+    alone.target = target;
     alone.instructions = {instruction};
     return errorToBool(rtl::checkProgram(alone));
   });
-  for (Memory memory : {Memory::Neuron, Memory::Weight})
-    program.instructions.push_back(
-        {Store{copyOf(bufferBytes, memory, 0, Memory::Dram, 0)}});
   return program;
+}
+
+/// Without the three loads that fill the memories.
+static std::vector<Instruction> randomInstructions(const Target &target,
+                                                   uint64_t seed) {
+  return llvm::ArrayRef(randomProgram(target, seed).instructions).drop_front(3);
 }
 
 /// Corner cases, any bits, and numbers near 1 whose sums cancel or tie.
@@ -133,6 +141,10 @@ TEST_P(Rtl, RandomProgramsAgreeWithStep) {
   rtl::Simulator simulator = simulatorOf(rtl::sourcesOf(target));
   for (uint64_t seed = first; seed < first + programs; ++seed) {
     Program program = randomProgram(target, seed);
+    // So that no stray write goes unseen.
+    for (Memory memory : {Memory::Neuron, Memory::Weight})
+      program.instructions.push_back(
+          {Store{copyOf(bufferBytes, memory, 0, Memory::Dram, 0)}});
     rtl::RunOptions options;
     if (seed % 2 != 0)
       options.stalls = seed;
@@ -141,37 +153,49 @@ TEST_P(Rtl, RandomProgramsAgreeWithStep) {
   }
 }
 
-TEST_P(Rtl, EachInstructionTakesTheCyclesOfTheRules) {
+/// The rules leave out bank conflicts, and are loose for power data in a pool
+/// or a reduction. So most instructions of each kind must agree, and not all.
+TEST_P(Rtl, InstructionsTakeTheCyclesOfTheRules) {
   Target target = smallTarget(GetParam());
   rtl::Simulator simulator = simulatorOf(rtl::sourcesOf(target));
-  std::map<std::string, std::vector<int64_t>> errors;
-  for (uint64_t seed = first; seed < first + programs; ++seed)
-    for (const Instruction &instruction :
-         llvm::ArrayRef(randomProgram(target, seed).instructions)
-             .drop_front(3)
-             .drop_back(2)
-             .vec()) {
+  std::map<llvm::StringRef, std::vector<int64_t>> errors;
+  for (uint64_t seed = first; seed < first + programs / 2; ++seed)
+    for (const Instruction &instruction : randomInstructions(target, seed)) {
       auto [measured, modelled] =
           periodsOf(simulator, target, instruction.body);
-      std::string k = mnemonicOf(instruction.body).str();
-      if (auto *l = std::get_if<Load>(&instruction.body))
-        k += std::string(l->source.memory == Memory::Dram ? "" : " copy") +
-             (l->source.format == l->result.format ? "" : " conv");
-      if (auto *l = std::get_if<Store>(&instruction.body))
-        k += l->source.format == l->result.format ? "" : " conv";
-      errors[k].push_back(measured - modelled);
-      if (std::abs(measured - modelled) > 6 &&
-          std::abs(measured - modelled) > modelled / 15)
-        printf("seed %ld %s rtl %ld model %ld\n", seed, k.c_str(), measured,
-               modelled);
+      errors[mnemonicOf(instruction.body)].push_back(measured - modelled);
     }
-  for (auto &[k, v] : errors) {
-    llvm::sort(v);
-    printf("%-16s n %3zu:", k.c_str(), v.size());
-    for (int q = 0; q <= 10; q++)
-      printf(" %ld", v[(v.size() - 1) * q / 10]);
-    printf("\n");
+  EXPECT_EQ(errors.size(), opcodeCount - 2);
+  for (auto &[mnemonic, own] : errors) {
+    llvm::sort(own);
+    EXPECT_NEAR(own[own.size() / 2], 0, 2) << mnemonic.str();
   }
+}
+
+/// A compiled program needs nothing of what the memories hold at its start.
+TEST_P(Rtl, CompiledModelsRunFromNoiseInTheModelsCycles) {
+  Target target = smallTarget(GetParam());
+  rtl::Simulator simulator = simulatorOf(rtl::sourcesOf(target));
+  mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
+  context.loadDialect<NpuDialect, Isa::IsaDialect, mlir::func::FuncDialect>();
+  uint64_t run = 0, close = 0;
+  for (uint64_t seed = first; seed < first + programs; ++seed) {
+    Random random(seed);
+    auto [module, inputs] = randomGraph(random, target, Family::Any, &context);
+    Program program = cantFail(checkAgreement(*module, inputs, random));
+    if (errorToBool(rtl::checkProgram(program)))
+      continue;
+    auto measured = runOn(simulator, program, {.noise = seed}, inputs);
+    ASSERT_TRUE(!!measured)
+        << "--first=" << seed << ": " << toString(measured.takeError());
+    int64_t modelled = cantFail(simulate(program.instructions, target)).cycles;
+    ++run;
+    close += std::abs(measured->cycles - modelled) <= modelled / 20 ? 1 : 0;
+  }
+  EXPECT_GE(run, programs / 2);
+  // These models have tables whose terms differ in their spans, for which the
+  // rules give an upper bound (T4).
+  EXPECT_GE(close, run * 2 / 3);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Rtl,
@@ -208,6 +232,25 @@ TEST(RtlDependencyCheck, ResultsDepartWithoutIt) {
       toString(
           runOn(simulatorOf(sources), randomProgram(target, 0)).takeError()),
       testing::HasSubstr("the RTL departs from `step` at instruction"));
+}
+
+TEST(RtlLimits, AResultMayLieOverAnOperandOnlyInStep) {
+  OperandFormat wide = OperandFormat::of(Format::float32());
+  Vector copy;
+  copy.extents[3] = 100;
+  copy.a = copy.result = {Memory::Neuron, 40, wide, {0, 0, 0, 4}};
+  EXPECT_TRUE(rtl::canStream(copy));
+  copy.result.address = 36;
+  EXPECT_TRUE(rtl::canStream(copy));
+  copy.result.address = 44;
+  EXPECT_FALSE(rtl::canStream(copy));
+  copy.result = {Memory::Neuron, 40, OperandFormat::byte(), {0, 0, 0, 1}};
+  EXPECT_TRUE(rtl::canStream(copy));
+  std::swap(copy.a, copy.result);
+  Program program;
+  program.instructions = {{copy}};
+  EXPECT_THAT(toString(rtl::checkProgram(program)),
+              testing::StartsWith("instruction 0 (`vector`): the RTL streams"));
 }
 
 int main(int argc, char **argv) {
