@@ -22,17 +22,16 @@ COLOURS = {"shift": "#0072b2", "int4": "#e69f00"}
 
 
 def units_at_one_area(tools: common.Tools, case: Path, scratch: Path) -> dict[str, int]:
-    def stats(settings: str) -> common.Stats:
+    def area(settings: str) -> float:
         flags = [f"--set={setting}" for setting in settings.split(",")]
-        return tools.timing(case, scratch / "area.npu", *flags)
+        return tools.timing(case, scratch / "area.npu", *flags)["area_mm2"]
 
-    budget = stats("cell=int8")["area_mm2"]
-    units = {}
-    for name, settings in RIVALS.items():
-        own = stats(settings)
-        each = own["area_parts_mm2"]["array"] / own["units"]
-        units[name] = own["units"] + int((budget - own["area_mm2"]) / each)
-    return units
+    def most_units(settings: str, budget: float) -> int:
+        # The area does not rise evenly: more units may need wider rows, or fewer ports.
+        return max(n for n in range(16, 65) if area(f"{settings},units={n}") <= budget)
+
+    budget = area("cell=int8")
+    return {name: most_units(settings, budget) for name, settings in RIVALS.items()}
 
 
 def compare(tools: common.Tools, case: Path, rivals: list[str], scratch: Path) -> list[Row]:

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import common
+import numpy as np
 
 #: Square micrometres.
 NANGATE_NAND2 = 0.798
@@ -80,14 +81,15 @@ PARTS = {
     "function registers": Part("npu_table_registers"),
     **{
         f"master and weight port, {cell}, {units} units": matrix_front(cell, units)
-        for cell in ("shift", "int4", "int8")
-        for units in ((16, 32) if cell == "int4" else (32,))
+        for cell, units in [("shift", 32), ("int4", 16), ("int4", 32)]
     },
 }
 
 
 def smallest_nand2(liberty: Path) -> float:
-    cells = re.findall(r'cell\s*\(\s*"?\w*nand2\w*.*?area\s*:\s*([\d.]+)', liberty.read_text(), re.I | re.S)
+    cells = re.findall(
+        r'cell\s*\(\s*"?\w*nand2\w*.*?area\s*:\s*([\d.]+)', liberty.read_text(), re.I | re.S
+    )
     return min(map(float, cells))
 
 
@@ -110,8 +112,41 @@ def synthesize(part: Part, tools: common.Tools, yosys: str, liberty: Path, nm: f
     )
 
 
+def line(area: dict[str, float], name: str, sizes: tuple[int, int]) -> tuple[float, float]:
+    """What a part gains for each step of its size, and what it would have at size 0."""
+    slope, fixed = np.polyfit(sizes, [area[name.format(size)] for size in sizes], 1)
+    return slope, fixed
+
+
 def area_table(area: dict[str, float]) -> dict[str, float]:
-    return {}
+    """The readers and writers in each unit are counted with the buffers, as their ports."""
+    reader, writer = area["reader"], area["writer"]
+    output_lane, output_fixed = line(area, "output stage, {} lanes", (2, 4))
+    vector_lane, vector_fixed = line(area, "vector unit, {} lanes", (2, 4))
+    read_port, write_ports = line(area, "crossbar, {} read ports", (2, 4))
+    master_unit, master_fixed = line(area, "master and weight port, int4, {} units", (16, 32))
+    front = "master and weight port, {}, 32 units".format
+    # Those of `edge` are 15 that read and 3 that write, and these parts have rows of 32 bytes.
+    port = (15 * (read_port + reader) + write_ports + 3 * writer) / 18
+    fixed = ("bus", "registers", "instruction cache", "decoder", "function registers")
+    return {
+        "shift_cell": area["slave, shift"] / 32,
+        "shift_exponent": (area["slave, shift, span 16"] - area["slave, shift"]) / 32 / 8,
+        "either_operand": (area["slave, shift, either operand"] - area["slave, shift"]) / 32,
+        "int4_cell": area["slave, int4"] / 32,
+        "int8_cell": area["slave, int8"] / 32,
+        # Its six readers have rows of two bytes for each unit.
+        "master_unit": master_unit - 6 * reader * 2 / 32,
+        "power_lookup": (area[front("shift")] - area[front("int4")]) / 32,
+        "accumulator_bit": area["accumulators, 4 lanes"] / 4 / 48,
+        "port_byte": port / 32,
+        "float_lane": output_lane,
+        "vector_extra": vector_lane - output_lane,
+        "transfer_unit": (area["load"] + area["store"] - 4 * reader - writer) / 2,
+        "decoder": sum(area[name] for name in fixed)
+        + (output_fixed + vector_fixed + master_fixed - 5 * reader - 2 * writer),
+        "queue_entry": area["queue and dependency check"] / 32,
+    }
 
 
 def main() -> None:
@@ -133,7 +168,9 @@ def main() -> None:
     with ThreadPoolExecutor(args.jobs) as pool:
         common.print_table(("part", "µm²", "longest path, ns", "LUTs"), pool.map(row, names))
     if len(area) == len(PARTS):
-        print("area:", *(f"  {key}: {value:.3g}" for key, value in area_table(area).items()), sep="\n")
+        print("area:")
+        for key, value in area_table(area).items():
+            print(f"  {key}: {value:.0f}")
 
 
 if __name__ == "__main__":

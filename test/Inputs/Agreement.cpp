@@ -70,9 +70,8 @@ static Expected<Program> compile(ModuleOp source, const Target &target,
   return llvm::createStringError(message);
 }
 
-/// Where a buffer is too small, the size that the message names must work.
-static Expected<Program> compileWithRoom(ModuleOp source, Target target,
-                                         Split split) {
+Expected<Program> test::compileWithRoom(ModuleOp source, Split split) {
+  Target target = *getTarget(source);
   Expected<Program> program = compile(source, target, split);
   if (program)
     return program;
@@ -137,8 +136,7 @@ Expected<Program> test::checkAgreement(ModuleOp module,
   Target target = *getTarget(module);
   Outputs expected = llvm::expectedToOptional(
       Interpreter(*getModel(module), target.reducer()).run(inputs));
-  Expected<Program> program =
-      compileWithRoom(module, target, random.pick<Split>());
+  Expected<Program> program = compileWithRoom(module, random.pick<Split>());
   if (!program)
     return program;
   if (!expected && program->checks.empty())

@@ -11,6 +11,10 @@ namespace npu::test {
 Target randomTarget(Random &random);
 void addDevices(Random &random, Target &target);
 
+/// Compiles a module for its own target. Where a buffer is too small, the size
+/// that the message names must work.
+llvm::Expected<Program> compileWithRoom(mlir::ModuleOp source, Split split);
+
 /// Compiles a module for its own target, and gives the program if every way of
 /// running it agrees with the interpreter, and its text with its binary.
 llvm::Expected<Program> checkAgreement(mlir::ModuleOp module,

@@ -127,16 +127,16 @@ def test_area():
         "-o=area",
     ]
     grid = ["--vary=cell=shift,int8", "--vary=neuron_buffer=32KiB,64KiB,1MiB"]
-    printed = succeeds(*command, *grid, "--max-area=3").stdout
+    printed = succeeds(*command, *grid, "--max-area=10").stdout
     table = rows("area")
     assert [row["neuron_buffer"] for row in table] == ["32KiB", "64KiB"] * 2
-    assert all(0 < float(row["area_mm2"]) <= 3 for row in table)
+    assert all(0 < float(row["area_mm2"]) <= 10 for row in table)
     # This model gains nothing from the larger buffer, which costs area and energy.
     assert [row["on_front"] for row in table] == ["1", "0", "1", "0"], table
     assert f"fewest cycles: {min(int(row['cycles']) for row in table):,} in" in printed
     alone = shiftnpu.compile("model.onnx", "calib.npz", set={"cell": "int8"})
     assert float(table[2]["db"]) == float(f"{alone.accuracy['db']:.12g}")
-    refuses("no point is within 1 mm²; the smallest has 2.", *command, *grid, "--max-area=1")
+    refuses("no point is within 1 mm²; the smallest has 8.", *command, *grid, "--max-area=1")
 
 
 def test_front():

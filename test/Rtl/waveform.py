@@ -20,4 +20,6 @@ succeeds("npu-compile", "model.onnx", *flags, "-o", "model.npu")
 
 got = outputs("model.npu", "steps.npz", "--engine=rtl", "--waveform=run.fst")["y"]
 assert np.allclose(got, -steps.cumsum(0), atol=0.1)
-assert b"fstWriter" in Path("run.fst").read_bytes()[:330] and Path("run.fst").stat().st_size > 10_000
+assert (
+    b"fstWriter" in Path("run.fst").read_bytes()[:330] and Path("run.fst").stat().st_size > 10_000
+)

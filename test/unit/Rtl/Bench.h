@@ -15,7 +15,7 @@ inline Target smallTarget(Cell cell) {
       "units: 9\nlanes: 4\nvector_lanes: 4\nstages: 1\nweight_port_bytes: 2\n"
       "dram_bytes_per_cycle: 16\ndram_burst: 40\naccumulator_bits: 20\n"
       "accumulation: one_register\ndependency: any_overlap\n"
-      "instruction_cache: 128",
+      "instruction_cache: 512",
       "units: 4\nlanes: 8\nvector_lanes: 8\nstages: 4\nweight_port_bytes: 8\n"
       "dram_bytes_per_cycle: 64\ndram_burst: 64\naccumulator_bits: 64"};
   Target target = cantFail(Target::parse(keys[llvm::to_underlying(cell)], ""));

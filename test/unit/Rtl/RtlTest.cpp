@@ -182,7 +182,8 @@ TEST_P(Rtl, CompiledModelsRunFromNoiseInTheModelsCycles) {
   for (uint64_t seed = first; seed < first + programs; ++seed) {
     Random random(seed);
     auto [module, inputs] = randomGraph(random, target, Family::Any, &context);
-    Program program = cantFail(checkAgreement(*module, inputs, random));
+    // Its sums may wrap in so narrow accumulators, as they do on `step`.
+    Program program = cantFail(compileWithRoom(*module, random.pick<Split>()));
     if (errorToBool(rtl::checkProgram(program)))
       continue;
     auto measured = runOn(simulator, program, {.noise = seed}, inputs);
