@@ -22,25 +22,27 @@ module npu_reducer_node
     output word_t [Width-1:0] joined
 );
   logic [index_bits(Width)-1:0] lane;
-  word_t total, sum;
+  word_t first_total, float_sum;
 
   always_comb begin
     lane = $bits(lane)'(Width - 1);
     for (int n = Width - 1; n >= 0; n--) if (right_ends[n]) lane = $bits(lane)'(n);
-    total = right[lane];
+    first_total = right[lane];
   end
 
   npu_multiply_add adder (
       .clk, .advance(1'b1), .valid(valid && !is_integer && kind == REDUCE_KIND_SUM),
-      .a(left), .b(One), .c(total), .scale('0), .result(sum)
+      .a(left), .b(One), .c(first_total), .scale('0), .result(float_sum)
   );
 
   always_comb begin
     joined = right;
     if (valid && !left_ends)
-      if (kind == REDUCE_KIND_SUM) joined[lane] = is_integer ? left + total : sum;
+      if (kind == REDUCE_KIND_SUM) joined[lane] = is_integer ? left + first_total : float_sum;
       else if (is_integer)
-        joined[lane] = (signed'(left) < signed'(total)) == (kind == REDUCE_KIND_MIN) ? left : total;
-      else joined[lane] = kind == REDUCE_KIND_MIN ? minimum(left, total) : maximum(left, total);
+        joined[lane] =
+            (signed'(left) < signed'(first_total)) == (kind == REDUCE_KIND_MIN) ? left : first_total;
+      else if (kind == REDUCE_KIND_MIN) joined[lane] = minimum(left, first_total);
+      else joined[lane] = maximum(left, first_total);
   end
 endmodule
