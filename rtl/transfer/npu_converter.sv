@@ -26,7 +26,7 @@ module npu_converter
 
   format_t read_format;
   operation_t operation;
-  word_t element, converted;
+  word_t element, computed_value;
   lane_tag_t arriving, computed;
   move_t converted;
   row_t converted_bits;
@@ -52,13 +52,14 @@ module npu_converter
       .clk, .reset, .table_write,
       .in_valid(in_valid && converts), .in_ready(lane_ready),
       .operation, .operands({64'b0, element}), .in_tag(arriving),
-      .out_valid(lane_valid), .out_ready(encoder_ready), .results(converted), .third(), .out_tag(computed)
+      .out_valid(lane_valid), .out_ready(encoder_ready), .results(computed_value),
+      .third(), .out_tag(computed)
   );
 
   npu_encoder #(.HasFunctions(0), .tag_t(move_t)) encoder (
       .clk, .reset, .table_write, .functions(0),
       .in_valid(lane_valid), .in_ready(encoder_ready),
-      .encoding(computed.encoding), .values(converted), .in_tag(computed.move),
+      .encoding(computed.encoding), .values(computed_value), .in_tag(computed.move),
       .out_valid(converted_valid), .out_ready, .bits(converted_bits), .out_tag(converted)
   );
 
