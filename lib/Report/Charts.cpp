@@ -318,7 +318,7 @@ void report::drawTradeOffs(llvm::ArrayRef<Alternative> alternatives,
     drawText(out, left - 8, y(db) + 4, "end", formatv("{0:F0} dB", db).str());
   });
   drawText(out, left + width / 2.0, bottom + 35, "middle", "cycles");
-  drawText(out, 0, (top + bottom) / 2.0 - 12, "start", "signal to noise");
+  drawText(out, 0, (top + bottom) / 2.0 - 12, "start", "accuracy");
   int legend = bottom - 18 * llvm::count_if(alternatives, isShown);
   for (auto [index, own] : llvm::enumerate(alternatives)) {
     if (!isShown(own))

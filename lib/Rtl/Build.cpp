@@ -14,6 +14,7 @@
 #include "llvm/Support/Threading.h"
 
 #include <dlfcn.h>
+#include <filesystem>
 
 using namespace npu;
 using namespace npu::rtl;
@@ -77,7 +78,10 @@ static Error build(ArrayRef<SourceFile> sources, StringRef flags,
   if (std::error_code code = fs::createUniqueDirectory("shiftnpu", scratch))
     return makeError("no temporary folder: {0}", code.message());
   std::string folder(scratch);
-  llvm::scope_exit cleanUp([&] { (void)fs::remove_directories(folder); });
+  llvm::scope_exit cleanUp([&] {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder, ignored);
+  });
   if (Error error = writeSources(sources, folder))
     return error;
 
