@@ -6,6 +6,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -35,6 +36,12 @@ Arrays = Mapping[str, ArrayLike] | ArrayLike
 Data = StrPath | Arrays
 
 
+@cache
+def name_of(dtype: np.dtype[Any]) -> str:
+    """NumPy works it out each time, which takes a tenth as long as a small model's run."""
+    return dtype.name
+
+
 def named_arrays(arrays: Arrays, lone_name: str) -> dict[str, NDArray[Any]]:
     result = {}
     for name, value in arrays.items() if isinstance(arrays, Mapping) else [(lone_name, arrays)]:
@@ -44,7 +51,7 @@ def named_arrays(arrays: Arrays, lone_name: str) -> dict[str, NDArray[Any]]:
             array = result[name] = np.asarray(value)
         except ValueError as error:
             raise Error(f"input {name!r} is not an array: {error}") from None
-        if array.dtype.name == "bfloat16":
+        if name_of(array.dtype) == "bfloat16":
             result[name] = array.astype(np.float32)
         elif array.dtype.kind not in "biuf":
             raise Error(f"input {name!r} is {array.dtype}, not real numbers; convert it to float32")

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ._native import Emulator, Error
 from .compiler import CompiledModel
-from .files import Arrays, StrPath, named_arrays
+from .files import Arrays, StrPath, name_of, named_arrays
 
 ONNX_TYPES = {"float32": "float", "float64": "double"}
 
@@ -39,7 +39,7 @@ def node_arg(name: str, shape: list[int], element: str, dtype: str) -> NodeArg:
 
 def native_array(array: NDArray[Any]) -> tuple[str, tuple[int, ...], NDArray[np.uint8]]:
     dense = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
-    return array.dtype.name, array.shape, np.frombuffer(dense.data, np.uint8)
+    return name_of(array.dtype), array.shape, np.frombuffer(dense.data, np.uint8)
 
 
 def read_program(model: CompiledModel | StrPath | bytes) -> tuple[bytes, str]:
