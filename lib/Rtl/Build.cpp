@@ -111,6 +111,19 @@ static Error build(ArrayRef<SourceFile> sources, StringRef flags,
       path, [&](llvm::raw_ostream &out) { out << (*made)->getBuffer(); });
 }
 
+/// Of several processes that want one library, the first builds it.
+static Error buildOnce(ArrayRef<SourceFile> sources, StringRef flags,
+                       const std::string &path) {
+  std::error_code code;
+  llvm::raw_fd_ostream turn(path + ".lock", code);
+  if (code)
+    return makeError("{0}.lock: {1}", path, code.message());
+  Expected<fs::FileLocker> lock = turn.lock();
+  if (!lock)
+    return lock.takeError();
+  return fs::exists(path) ? Error::success() : build(sources, flags, path);
+}
+
 Expected<Simulator> Simulator::load(ArrayRef<SourceFile> sources,
                                     bool withWaveforms) {
   std::string flags = verilatorFlags;
@@ -120,7 +133,7 @@ Expected<Simulator> Simulator::load(ArrayRef<SourceFile> sources,
   if (!path)
     return path.takeError();
   if (!fs::exists(*path))
-    if (Error error = build(sources, flags, *path))
+    if (Error error = buildOnce(sources, flags, *path))
       return error;
   // Each library has its own model under the same names, so none is global.
   void *handle = dlopen(path->c_str(), RTLD_NOW | RTLD_LOCAL);
