@@ -39,6 +39,8 @@ np.save("long.npy", np.ones(1 << 22, np.int8))
 before = files()
 for folder, ending in [("used", signal.SIGTERM), ("absent", signal.SIGHUP)]:
     command = ["npu-run", "long.npu", "--input=long.npy", f"--golden={folder}"]
+    # Under nohup, the run would inherit that the signal is ignored.
+    signal.signal(ending, signal.SIG_DFL)
     with subprocess.Popen(command) as process:
         while process.poll() is None and not any(Path().glob("**/.part-*/words0.hex")):
             time.sleep(0.005)
