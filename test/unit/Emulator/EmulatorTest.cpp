@@ -15,7 +15,7 @@ using Floats = std::vector<float>;
 
 static Emulator emulate(const Program &program, EmulatorOptions options = {}) {
   EXPECT_EQ(toString(verify(program)), "");
-  return cantFail(Emulator::create(program, options));
+  return cantFail(Emulator::create(program, std::move(options)));
 }
 
 static Floats infer(Emulator &emulator, const Floats &x) {
