@@ -120,7 +120,7 @@ void Runner::runPlan(const fast::Plan &plan, unsigned threads,
   for (const fast::Plan::Step &step : plan.steps) {
     // A large plan is out of the caches by the time that it comes round again.
     if (&step != &plan.steps.back())
-      for (size_t byte = 0; byte < 384; byte += 64)
+      for (size_t byte = 0; byte < 768; byte += 64)
         __builtin_prefetch(reinterpret_cast<char *>((&step)[1].task.get()) +
                            byte);
     runOn(step.device, step.layer, inference,

@@ -3,6 +3,7 @@
 
 #include <cfloat>
 #include <cmath>
+#include <cstring>
 
 using namespace npu;
 using llvm::ArrayRef;
@@ -26,24 +27,12 @@ static int64_t deviceIndexOf(const Port &port, ArrayRef<int64_t> strides,
   return place;
 }
 
-namespace {
-struct Glance {
-  double squares = 0;
-  /// The values that are out of range, or NaN.
-  int strays = 0;
-};
-} // namespace
-
-static Glance glanceAt(Simd simd, ArrayRef<float> values, float low,
-                       float high) {
-  Glance glance;
-  withSimd(simd, [=, &glance] {
-    constexpr size_t lanes = 16;
+/// An infinity would make a NaN of the level, and a NaN has none.
+static double sumOfSquares(Simd simd, ArrayRef<float> values) {
+  constexpr size_t lanes = 32;
+  std::array<double, lanes> totals;
+  withSimd(simd, [=, &totals] {
     std::array<double, lanes> sums = {};
-    int strays = 0;
-    for (float value : values)
-      strays += low <= value && value <= high ? 0 : 1;
-    // An infinity would make a NaN of the level, and a NaN has none.
     auto square = [](float value) {
       double finite = value == value ? std::min(std::abs(value), FLT_MAX) : 0;
       return finite * finite;
@@ -54,9 +43,30 @@ static Glance glanceAt(Simd simd, ArrayRef<float> values, float low,
         sums[lane] += square(values.data()[first + lane]);
     for (float value : values.drop_front(whole))
       sums[0] += square(value);
-    glance = {llvm::sum_of(sums), strays};
+    totals = sums;
   });
-  return glance;
+  return llvm::sum_of(totals);
+}
+
+/// Calls `visit(index)` for each value that is out of range, or NaN.
+static void forEachStray(Simd simd, ArrayRef<float> values, float low,
+                         float high, llvm::function_ref<void(int64_t)> visit) {
+  withSimd(simd, [=] {
+    constexpr size_t lanes = 16;
+    using Floats __attribute__((ext_vector_type(lanes))) = float;
+    using Flags __attribute__((ext_vector_type(lanes))) = bool;
+    size_t first = 0;
+    for (Floats part; first + lanes <= values.size(); first += lanes) {
+      std::memcpy(&part, values.data() + first, sizeof(part));
+      auto inside = __builtin_convertvector(part >= low & part <= high, Flags);
+      for (uint16_t strays = ~__builtin_bit_cast(uint16_t, inside); strays != 0;
+           strays &= strays - 1)
+        visit(first + llvm::countr_zero(strays));
+    }
+    for (; first < values.size(); ++first)
+      if (!(low <= values[first] && values[first] <= high))
+        visit(first);
+  });
 }
 
 InputExcess npu::measureExcess(const Binding &input, const Tolerance *tolerance,
@@ -93,18 +103,8 @@ InputExcess npu::measureExcess(const Binding &input, const Tolerance *tolerance,
     if (std::abs(value) > std::abs(own.farthest))
       std::tie(own.farthest, own.index) = std::pair(value, index);
   };
-  constexpr int64_t block = 256;
-  double squares = 0;
-  for (int64_t first = 0; first < std::ssize(values); first += block) {
-    ArrayRef<float> part = values.drop_front(first).take_front(block);
-    auto [own, strays] = glanceAt(simd, part, low, high);
-    squares += own;
-    for (int64_t n = 0; strays > 0; ++n)
-      if (!(low <= part[n] && part[n] <= high)) {
-        lookCloser(first + n);
-        --strays;
-      }
-  }
-  excess.level = std::sqrt(squares / static_cast<double>(values.size()));
+  forEachStray(simd, values, low, high, lookCloser);
+  excess.level = std::sqrt(sumOfSquares(simd, values) /
+                           static_cast<double>(values.size()));
   return excess;
 }

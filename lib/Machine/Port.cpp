@@ -73,6 +73,12 @@ npu::toDevice(const Port &port, const Codec &codec, const HostArray &array) {
     reorder(port, true, integers->data(), words.data());
     return words;
   }
+  if (array.type == HostType::Float32 && llvm::is_sorted(port.permutation)) {
+    codec.encode(
+        {reinterpret_cast<const float *>(array.bytes.data()), words.size()},
+        words);
+    return words;
+  }
   if (array.type == HostType::Float32)
     reorder(port, true, array.bytes.data(), words.data());
   else

@@ -130,7 +130,8 @@ Pool ProgramGenerator::pool() {
   p.clamp = clamp();
   auto [y, x] = p.window;
   p.input = runs(buffer(), format(), {y.input, x.input}, p.channels);
-  p.result = runs(buffer(), format(), {y.output, x.output}, p.channels);
+  p.result = runs(buffer(), random.oneIn(2) ? p.input.format : format(),
+                  {y.output, x.output}, p.channels);
   return p;
 }
 
@@ -141,6 +142,10 @@ Reduce ProgramGenerator::reduce() {
   r.results = size(9, 300);
   r.firstLane = random.between(0, target.vectorLanes - 1);
   r.period = size(9, 200) - 1;
+  if (random.oneIn(2)) {
+    r.results = r.period > 0 ? size(4, 9) : 1;
+    r.count = r.period > 0 ? r.period * r.results : size(60, 2000);
+  }
   r.input = runs(buffer(), format(), {}, r.count);
   r.result = runs(buffer(), format(), {}, r.results);
   if (random.oneIn(3))
@@ -253,12 +258,13 @@ Program ProgramGenerator::generate(const Target &own) {
 
 void ProgramGenerator::addProduct(std::vector<InstructionBody> &bodies) {
   auto fetch = [&](const InstructionBody &body) {
+    int64_t source = std::holds_alternative<Output>(body) && random.oneIn(2)
+                         ? scalesAddress + 4 * random.between(0, 99)
+                         : constantsAddress + random.between(0, bufferBytes);
     for (const Access &access : accessesOf(body))
       if (access.memory == Memory::Weight && !random.oneIn(6))
-        bodies.emplace_back(
-            Load{copyOf(access.end - access.begin, Memory::Dram,
-                        constantsAddress + random.between(0, bufferBytes),
-                        Memory::Weight, access.begin)});
+        bodies.emplace_back(Load{copyOf(access.end - access.begin, Memory::Dram,
+                                        source, Memory::Weight, access.begin)});
     if (random.oneIn(6))
       bodies.push_back(instruction());
     bodies.push_back(body);
@@ -272,11 +278,19 @@ void ProgramGenerator::addProduct(std::vector<InstructionBody> &bodies) {
   last.setPitch = first.window.positions() - random.oneIn(8);
   last.result =
       runs(Memory::Neuron, format(), {last.height, last.width}, last.lanes);
+  // Clear of the input, as compiled programs have it.
+  if (random.oneIn(2))
+    last.result.address += bufferBytes / 2;
   for (int64_t set = 0; set < last.sets(); ++set)
     for (int64_t part = 0, parts = size(2, 3); part < parts; ++part) {
       Matrix next = first;
       next.accumulate = part > 0 || random.oneIn(12);
       next.accumulators.address += set * last.setPitch;
+      if (int64_t last = next.window.taps() * next.channels - next.depth;
+          last > 0 && random.oneIn(2))
+        next.first = random.between(0, last);
+      if (random.oneIn(8))
+        next.input.address = random.between(0, bufferBytes / 8);
       next.weights.address = random.between(0, bufferBytes / 8);
       fetch(next);
     }
@@ -286,6 +300,12 @@ void ProgramGenerator::addProduct(std::vector<InstructionBody> &bodies) {
 Program ProgramGenerator::generateWithOutputs() {
   Program program = generate();
   program.constants.emplace_back(0, constantsAddress, noise().bytes());
+  std::vector<uint8_t> scales;
+  while (scales.size() < 4096)
+    llvm::append_range(
+        scales, llvm::bit_cast<std::array<uint8_t, 4>>(
+                    std::ldexp(random.real(-1, 1), random.between(-12, 0))));
+  program.constants.emplace_back(0, scalesAddress, scales);
   // The weights, the neurons or the tables may stay zeros.
   program.instructions.resize(3);
   if (random.oneIn(2))

@@ -22,6 +22,8 @@ public:
 private:
   /// Of constants that no instruction writes.
   static constexpr int64_t constantsAddress = 1 << 20;
+  /// Of more such, which are floats of the size that scales have.
+  static constexpr int64_t scalesAddress = 3 << 19;
 
   int64_t size(int64_t usual, int64_t most) {
     return random.between(1, random.oneIn(4) ? most : usual);

@@ -57,10 +57,10 @@ DataBlock::Shape::Shape(const Matrix &matrix)
   pixelPitch = roundUp(channels, whole);
 }
 
-bool DataBlock::isSmall(const Matrix &matrix) {
+int64_t DataBlock::mostBytes(const Matrix &matrix) {
   Shape shape(matrix);
-  return shape.columns.count * shape.pixelPitch <=
-         scratchLimit / maxTerms / shape.rows.count;
+  int64_t row = shape.columns.count * shape.pixelPitch;
+  return std::min(row, scratchLimit) * shape.rows.count * maxTerms;
 }
 
 int64_t DataBlock::runOf(const Matrix &matrix) {
@@ -72,34 +72,43 @@ int64_t DataBlock::runOf(const Matrix &matrix) {
   return matrix.channels * (areTapsAdjacent ? matrix.window.x.kernel : 1);
 }
 
-DataBlock::DataBlock(const Site &site, const Matrix &matrix,
-                     const Weights &weights)
-    : weights(weights), shape(matrix), input(site.placeOf(matrix.input)),
+DataBlock::DataBlock(const Matrix &matrix, Place given,
+                     std::shared_ptr<const Weights> decoded, Scratch &scratch)
+    : input(given), weights(std::move(decoded)), shape(matrix),
       inputRowBytes(matrix.input.strides[0]),
-      elementBytes(weights.takesWords ? 2 : 1), padding(matrix.padding),
+      elementBytes(weights->takesWords ? 2 : 1), padding(matrix.padding),
       pixelBytes(shape.pixelPitch * elementBytes),
-      rowBytes(shape.columns.count * pixelBytes),
-      isOwnPlane(weights.neurons.isFixed() &&
-                 weights.neurons.bits == 8 * elementBytes &&
-                 weights.neurons.isSigned == weights.takesWords),
-      isInPlace(isOwnPlane && !shape.rows.hasPadding() &&
-                !shape.columns.hasPadding()) {
+      rowBytes(shape.columns.count * pixelBytes) {
+  const Format &format = weights->neurons;
+  isOwnPlane = format.isFixed() && format.bits == 8 * elementBytes &&
+               format.isSigned == weights->takesWords;
+  isInPlace =
+      isOwnPlane && !shape.rows.hasPadding() && !shape.columns.hasPadding();
   int64_t stride = matrix.input.strides[1];
   input.offset += matrix.input.format.bytesFor(shape.firstChannel);
-  if (!isInPlace) {
+  if (isInPlace) {
+    shape.rows.makeDense();
+    shape.columns.makeDense();
+    std::tie(rowBytes, pixelBytes) = std::pair(inputRowBytes, stride);
+    input.offset += shape.rows.inputAt(0) * rowBytes +
+                    shape.columns.inputAt(0) * pixelBytes;
+  } else {
     listStretches(stride);
-    return;
   }
-  shape.rows.makeDense();
-  shape.columns.makeDense();
-  std::tie(rowBytes, pixelBytes) = std::pair(inputRowBytes, stride);
-  input.offset +=
-      shape.rows.inputAt(0) * rowBytes + shape.columns.inputAt(0) * pixelBytes;
+  listPositions(scratch);
+}
+
+int64_t DataBlock::copyBytes() const {
+  if (isInPlace)
+    return 0;
+  return roundUp(std::ssize(weights->planes) * planeBytes(), Memories::slack) +
+         Memories::slack;
 }
 
 void DataBlock::listStretches(int64_t stride) {
   const Axis &columns = shape.columns;
-  auto pitch = static_cast<int64_t>(weights.neurons.bytesFor(shape.pixelPitch));
+  auto pitch =
+      static_cast<int64_t>(weights->neurons.bytesFor(shape.pixelPitch));
   for (int32_t column = 0; column < columns.count; ++column) {
     int64_t source =
         columns.holdsInput(column) ? columns.inputAt(column) * stride : -1;
@@ -112,34 +121,21 @@ void DataBlock::listStretches(int64_t stride) {
   }
 }
 
-llvm::ArrayRef<int32_t> DataBlock::listPositions(Simd simd,
-                                                 Scratch &scratch) const {
+void DataBlock::listPositions(Scratch &scratch) {
   int64_t height = shape.rows.window.output,
           width = shape.columns.window.output;
   int64_t down = shape.rows.positionStep * rowBytes,
           across = shape.columns.positionStep * pixelBytes;
-  if (width == 1 || down == width * across) {
-    across = width == 1 ? down : across;
-    width *= std::exchange(height, 1);
-  }
-  std::array grid = {height, width, down, across};
-  if (scratch.grid == grid)
-    return {scratch.positions.data(), static_cast<size_t>(height * width)};
-  int32_t *offsets = scratch.positions.reserve(height * width);
-  scratch.grid = grid;
-  withSimd(simd, [=] {
-    using Offsets = VectorOf<uint32_t, vectorSize>;
-    constexpr Offsets ramp = {0, 1, 2,  3,  4,  5,  6,  7,
-                              8, 9, 10, 11, 12, 13, 14, 15};
-    // The next row overwrites what a row's last vector has too many.
+  auto &known = scratch.grids[{height, width, down, across}];
+  if (!known) {
+    std::vector<int32_t> all;
     for (int64_t y = 0; y < height; ++y)
-      for (int64_t x = 0; x < width; x += vectorSize) {
-        Offsets own = static_cast<uint32_t>(y * down + x * across) +
-                      ramp * static_cast<uint32_t>(across);
-        std::memcpy(offsets + y * width + x, &own, sizeof(own));
-      }
-  });
-  return {offsets, static_cast<size_t>(height * width)};
+      for (int64_t x = 0; x < width; ++x)
+        all.push_back(static_cast<int32_t>(y * down + x * across));
+    known = std::make_shared<std::vector<int32_t>>(std::move(all));
+  }
+  grid = known;
+  offsets = *grid;
 }
 
 void DataBlock::appendOffsets(const Matrix &matrix,
@@ -164,19 +160,45 @@ void DataBlock::appendOffsets(const Matrix &matrix,
   }
 }
 
-void DataBlock::copyInput(const uint8_t *from, uint8_t *packed) const {
-  size_t last = weights.neurons.bytesFor(shape.channels),
-         pitch = weights.neurons.bytesFor(shape.pixelPitch);
-  for (int64_t row = 0; row < shape.rows.count;
-       ++row, packed += shape.columns.count * pitch) {
-    int64_t y = shape.rows.inputAt(row);
-    if (y < 0 || y >= shape.rows.window.input)
-      continue;
-    for (auto [column, count, source] : stretches)
-      if (source >= 0)
-        std::memcpy(packed + column * pitch, from + y * inputRowBytes + source,
-                    (count - 1) * pitch + last);
-  }
+/// With the padding of fixed-point neurons. Each stretch is written in whole
+/// vectors, and the next one overwrites what is too much.
+void DataBlock::copyInput(Simd simd, const uint8_t *from,
+                          uint8_t *packed) const {
+  const Format &format = weights->neurons;
+  int64_t last = format.bytesFor(shape.channels),
+          pitch = format.bytesFor(shape.pixelPitch),
+          width = shape.columns.count * pitch;
+  auto twoBytes =
+      static_cast<uint16_t>(format.bits == 8 ? padding * 0x101 : padding);
+  withSimd(simd, [=, rows = shape.rows, down = inputRowBytes,
+                  stretches = llvm::ArrayRef(stretches)] {
+    constexpr int64_t size = Memories::slack;
+    VectorOf<uint16_t, size / 2> outside = twoBytes, vector;
+    auto pad = [&](uint8_t *to, int64_t bytes) {
+#pragma nounroll
+      for (int64_t n = 0; n < bytes; n += size)
+        std::memcpy(to + n, &outside, size);
+    };
+    for (int64_t row = 0; row < rows.count; ++row) {
+      int64_t y = rows.inputAt(row);
+      if (y < 0 || y >= rows.window.input) {
+        pad(packed + row * width, width);
+        continue;
+      }
+      for (auto [column, count, source] : stretches) {
+        uint8_t *to = packed + row * width + column * pitch;
+        if (source < 0) {
+          pad(to, count * pitch);
+          continue;
+        }
+#pragma nounroll
+        for (int64_t n = 0; n < (count - 1) * pitch + last; n += size) {
+          std::memcpy(&vector, from + y * down + source + n, size);
+          std::memcpy(to + n, &vector, size);
+        }
+      }
+    }
+  });
 }
 
 template <typename T>
@@ -192,31 +214,24 @@ void DataBlock::fillPadding(T *plane, T value) const {
           std::fill_n(plane + column * pitch, count * pitch, value);
 }
 
-const uint8_t *DataBlock::gather(const Device &device, Scratch &scratch) const {
-  const uint8_t *from = device.memories.at(input);
-  if (isInPlace)
-    return from;
-  const Format &format = weights.neurons;
+const uint8_t *DataBlock::copy(Simd simd, const uint8_t *from, Scratch &scratch,
+                               uint8_t *all) const {
+  const Format &format = weights->neurons;
   int64_t size = shape.size();
-  uint8_t *all = scratch.planes.reserve(planes().size() * planeBytes());
   uint8_t *packed =
       isOwnPlane ? all : scratch.packed.reserve(format.bytesFor(size));
-  copyInput(from, packed);
-  for (auto [n, limb] : llvm::enumerate(planes())) {
+  copyInput(simd, from, packed);
+  if (isOwnPlane)
+    return all;
+  for (auto [n, limb] : llvm::enumerate(weights->planes)) {
     uint8_t *plane = all + n * planeBytes();
-    if (!isOwnPlane)
-      extractLimb(device.simd, format, limb, weights.takesWords, packed, size,
-                  plane, scratch.digits.reserve(size));
-    // The padding of power data is 0.
-    int value = limb.bias;
-    for (const Digit &digit : limb.digits)
-      value += (((padding >> 8 * digit.field & 0xff) ^ digit.bias) - digit.bias)
-               << (digit.shift - limb.shift);
-    if (weights.takesWords)
-      fillPadding(reinterpret_cast<int16_t *>(plane),
-                  static_cast<int16_t>(value));
-    else
-      fillPadding(plane, static_cast<uint8_t>(value));
+    extractLimb(simd, format, limb, weights->takesWords, packed, size, plane,
+                scratch.digits.reserve(size));
+    // The padding of power data is 0, which may have no code.
+    if (format.isPower() && weights->takesWords)
+      fillPadding(reinterpret_cast<int16_t *>(plane), int16_t{0});
+    else if (format.isPower())
+      fillPadding(plane, limb.bias);
   }
   return all;
 }

@@ -9,20 +9,26 @@ namespace npu::fast {
 /// It has a plane for each of the neurons' limbs, of bytes or of words.
 class DataBlock {
 public:
-  DataBlock(const Site &site, const Matrix &matrix, const Weights &weights);
+  DataBlock(const Matrix &matrix, Place input,
+            std::shared_ptr<const Weights> weights, Scratch &scratch);
 
-  /// Whether a copy of it fits the scratch.
-  static bool isSmall(const Matrix &matrix);
+  /// That a copy of it can take, with its planes.
+  static int64_t mostBytes(const Matrix &matrix);
   /// So many consecutive elements of a filter meet neurons that lie together.
   static int64_t runOf(const Matrix &matrix);
 
-  llvm::ArrayRef<Limb> planes() const { return weights.planes; }
   int64_t planeBytes() const { return shape.size() * elementBytes; }
+  /// The room that its planes need: whole vectors, and slack.
+  int64_t copyBytes() const;
   /// Gives the first plane, which the others follow.
-  const uint8_t *gather(const Device &device, Scratch &scratch) const;
+  const uint8_t *gather(const Device &device, Scratch &scratch,
+                        uint8_t *room) const {
+    const uint8_t *from = device.memories.at(input);
+    return isInPlace ? from : copy(device.simd, from, scratch, room);
+  }
 
   /// A neuron lies at its position's offset plus that of its weight.
-  llvm::ArrayRef<int32_t> listPositions(Simd simd, Scratch &scratch) const;
+  llvm::ArrayRef<int32_t> positions() const { return offsets; }
   /// Of the weights that have these indices in the instruction, which ascend.
   void appendOffsets(const Matrix &matrix, llvm::ArrayRef<int32_t> indices,
                      std::vector<int32_t> &offsets) const;
@@ -62,18 +68,23 @@ private:
   };
 
   void listStretches(int64_t stride);
-  void copyInput(const uint8_t *input, uint8_t *packed) const;
+  void listPositions(Scratch &scratch);
+  const uint8_t *copy(Simd simd, const uint8_t *from, Scratch &scratch,
+                      uint8_t *all) const;
+  void copyInput(Simd simd, const uint8_t *input, uint8_t *packed) const;
   template <typename T>
   void fillPadding(T *plane, T value) const;
 
-  const Weights &weights;
-  Shape shape;
   Place input;
+  llvm::ArrayRef<int32_t> offsets;
+  /// With no padding too, such neurons are read where they are.
+  bool isOwnPlane, isInPlace;
+  std::shared_ptr<const Weights> weights;
+  std::shared_ptr<const std::vector<int32_t>> grid;
+  Shape shape;
   int64_t inputRowBytes, elementBytes, padding;
   /// Between the pixels that the kernel reads.
   int64_t pixelBytes, rowBytes;
-  /// With no padding too, such neurons are read where they are.
-  bool isOwnPlane, isInPlace;
   llvm::SmallVector<Stretch, 3> stretches;
 };
 

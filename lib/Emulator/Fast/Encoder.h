@@ -9,22 +9,31 @@
 namespace npu::fast {
 
 /// As FixedPoint::encode and encodeFloat do. T is the type that memory holds.
-template <typename T>
+/// `IsScaled` promises values that are no NaNs, and in steps of the format.
+template <typename T, bool IsScaled = false>
 struct Encoder {
   const FixedPoint fixed;
-  /// The squares of the steps that saturation has taken off.
-  Floats lost = 0;
+  /// The squares of the steps that saturation has taken off. Two sums take
+  /// turns, or each vector would wait for the one before.
+  Floats lost = 0, lostBefore = 0;
 
   NPU_INLINE void write(const Floats &values, uint8_t *to) {
     VectorOf<T, vectorSize> elements;
     if constexpr (std::is_integral_v<T>) {
-      Floats scaled = values == values ? values * fixed.scale : 0;
+      Floats scaled = values;
+      if constexpr (!IsScaled)
+        scaled = values == values ? values * fixed.scale : 0;
       Floats held = scaled > fixed.least ? scaled : fixed.least;
       held = held < fixed.greatest ? held : fixed.greatest;
-      lost = __builtin_elementwise_fma(scaled - held, scaled - held, lost);
+      Floats sum =
+          __builtin_elementwise_fma(scaled - held, scaled - held, lostBefore);
+      lostBefore = lost;
+      lost = sum;
       elements = __builtin_convertvector(
           __builtin_bit_cast(VectorOf<Word, vectorSize>, held + 0x1.8p23F),
           VectorOf<T, vectorSize>);
+    } else if constexpr (IsScaled) {
+      elements = values;
     } else {
       elements = values == values ? values : __builtin_nanf("");
     }
@@ -51,13 +60,14 @@ struct Encoder {
   NPU_INLINE void addTo(Excess &excess, int64_t count) const {
     excess.high = fixed.greatest * fixed.unit;
     excess.count += static_cast<double>(count);
+    Floats both = lost + lostBefore;
     if (__builtin_reduce_or(
-            __builtin_bit_cast(VectorOf<Word, vectorSize>, lost)) == 0)
+            __builtin_bit_cast(VectorOf<Word, vectorSize>, both)) == 0)
       return;
     // An infinity would make a NaN of a harm of 0.
     for (int n = 0; n < vectorSize; ++n)
       excess.squares +=
-          double{std::min<float>(lost[n], FLT_MAX)} * fixed.unit * fixed.unit;
+          double{std::min<float>(both[n], FLT_MAX)} * fixed.unit * fixed.unit;
   }
 };
 

@@ -21,7 +21,7 @@ std::unique_ptr<Task> fast::prepare(const Site &site,
       [&]<typename Body>(const Body &own) -> std::unique_ptr<Task> {
         // Indexed rows and messages are copies of whole runs already.
         if constexpr (std::derived_from<Body, IndexedRows> ||
-                      llvm::is_one_of<Body, Send, Receive, Reduce>::value)
+                      llvm::is_one_of<Body, Send, Receive>::value)
           return nullptr;
         else
           return prepare(site, own);

@@ -5,6 +5,8 @@
 #include "../Memories.h"
 #include "Team.h"
 
+#include <map>
+
 namespace npu::fast {
 
 template <typename T, int Size>
@@ -40,12 +42,12 @@ private:
 
 /// What a thread keeps between instructions, so as not to allocate in them.
 struct Scratch {
-  Buffer<uint8_t> packed, digits, planes;
+  Buffer<uint8_t> packed, digits, planes, sums;
   Buffer<float> values, results;
   Buffer<Word> words;
-  Buffer<int32_t> positions;
-  /// The sizes and steps of the grid that `positions` lists.
-  std::array<int64_t, 4> grid = {};
+  /// The offsets of positions, by the sizes and steps of their grid.
+  std::map<std::array<int64_t, 4>, std::shared_ptr<const std::vector<int32_t>>>
+      grids;
   /// If several threads share the sample: they, and each helper's own scratch.
   Team *team = nullptr;
   std::vector<Scratch> helpers;
@@ -90,17 +92,24 @@ public:
 
 /// The sums that some matrix instructions build up in the same rows.
 struct SumBlock {
-  int64_t address, rows, lanes;
+  int64_t address = 0, rows = 0, lanes = 0;
   /// No sum is larger than this.
   double bound = 0;
   /// Whether they lie in those rows as int32, `pitch()` apart. The sets of one
   /// `output` all do, or none does.
   bool isNarrow = false;
+  /// How often instructions name it.
+  int64_t uses = 0;
 
   int64_t pitch() const {
     return (lanes + vectorSize - 1) / vectorSize * vectorSize;
   }
 };
+
+/// Of the sets of one instruction.
+inline bool areNarrow(llvm::ArrayRef<SumBlock *> sums) {
+  return !sums.empty() && sums[0] && sums[0]->isNarrow;
+}
 
 class WeightCache;
 
@@ -137,6 +146,7 @@ std::unique_ptr<Task> prepare(const Site &site, const Output &output);
 std::unique_ptr<Task> prepare(const Site &site, const Vector &vector);
 std::unique_ptr<Task> prepare(const Site &site, const Transfer &transfer);
 std::unique_ptr<Task> prepare(const Site &site, const Pool &pool);
+std::unique_ptr<Task> prepare(const Site &site, const Reduce &reduce);
 
 /// What a matrix instruction can add to a SumBlock's bound, by its formats
 /// alone. It is infinite for one that is left to `step`.

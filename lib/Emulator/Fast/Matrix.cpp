@@ -1,8 +1,5 @@
-// A matrix instruction as passes of the kernel: each plane of its neurons by
-// each limb of its weights.
-#include "DataBlock.h"
-#include "Kernel.h"
-#include "Weights.h"
+// Decodes matrix instructions, and lists and runs their passes.
+#include "Matrix.h"
 
 #include "npu/Support/Arithmetic.h"
 
@@ -11,95 +8,120 @@
 using namespace npu;
 using namespace npu::fast;
 
-namespace {
-class MatrixTask final : public Task {
-public:
-  MatrixTask(const Site &site, const Matrix &matrix, DataBlock data,
-             std::shared_ptr<const Weights> weights);
-  void run(const Device &device, Scratch &scratch) const override;
-
-private:
-  void runPositions(const Device &device, const uint8_t *neurons,
-                    llvm::ArrayRef<int32_t> positions, int64_t first) const;
-
-  DataBlock data;
-  std::shared_ptr<const Weights> weights;
-  /// Where the neurons of each group lie, limb after limb.
-  std::vector<int32_t> groups;
-  Place accumulators;
-  const SumBlock *block;
-  int64_t lanes;
-  bool depthwise, accumulate;
-};
-} // namespace
-
-MatrixTask::MatrixTask(const Site &site, const Matrix &matrix, DataBlock given,
-                       std::shared_ptr<const Weights> decoded)
-    : data(std::move(given)), weights(std::move(decoded)),
-      accumulators(site.placeOf(matrix.accumulators)),
-      block(site.sums.empty() ? nullptr : site.sums[0]),
-      lanes(roundUp(matrix.lanes, vectorSize)), depthwise(matrix.depthwise),
-      accumulate(matrix.accumulate) {
-  for (const Weights::Layout &limb : weights->limbs)
-    data.appendOffsets(matrix, limb.firsts, groups);
+/// Widens `span` to the taps of another instruction too, if both can read one
+/// data block.
+static bool join(Matrix &span, const Weights &weights,
+                 const DecodedMatrix &other) {
+  const Matrix &next = *other.matrix;
+  if (span.input != next.input || span.window != next.window ||
+      span.channels != next.channels || span.depthwise != next.depthwise ||
+      span.padding != next.padding ||
+      weights.takesWords != other.weights->takesWords ||
+      weights.neurons != other.weights->neurons)
+    return false;
+  Matrix both = span;
+  both.first = std::min(span.first, next.first);
+  both.depth =
+      std::max(span.first + span.depth, next.first + next.depth) - both.first;
+  if (DataBlock::mostBytes(both) >
+      DataBlock::mostBytes(span) + DataBlock::mostBytes(next))
+    return false;
+  span = both;
+  return true;
 }
 
-void MatrixTask::run(const Device &device, Scratch &scratch) const {
-  const uint8_t *neurons = data.gather(device, scratch);
-  llvm::ArrayRef<int32_t> positions = data.listPositions(device.simd, scratch);
-  share(device, scratch, std::ssize(positions),
-        std::ssize(groups) * std::ssize(data.planes()) * lanes / vectorSize,
-        tilePositions,
-        [&](const Device &own, Scratch &, int64_t first, int64_t end) {
-          runPositions(own, neurons, positions.slice(first, end - first),
-                       first);
-        });
-}
+Passes::Passes(const MemoryMap &map, llvm::ArrayRef<DecodedMatrix> matrices,
+               Scratch &scratch) {
+  const SumBlock *sums = matrices[0].block;
+  common.lanes = roundUp(matrices[0].matrix->lanes, vectorSize);
+  common.isNarrow = sums && sums->isNarrow;
+  common.rowPitch = common.isNarrow ? sums->pitch() : map.rowPitch;
+  common.accumulatorBits = common.isNarrow ? 32 : map.target.accumulatorBits;
 
-void MatrixTask::runPositions(const Device &device, const uint8_t *neurons,
-                              llvm::ArrayRef<int32_t> positions,
-                              int64_t first) const {
-  Pass pass = {};
-  pass.positions = positions;
-  pass.hasWords = weights->takesWords;
-  pass.depthwise = depthwise;
-  pass.lanes = lanes;
-  pass.isNarrow = block && block->isNarrow;
-  pass.rowPitch = pass.isNarrow ? block->pitch() : device.rowPitch();
-  pass.accumulatorBits = pass.isNarrow ? 32 : device.target.accumulatorBits;
-  pass.accumulate = accumulate;
-  size_t rowBytes =
-      pass.rowPitch * (pass.isNarrow ? sizeof(int32_t) : sizeof(int64_t));
-  pass.sums = device.memories.at(accumulators) + first * rowBytes;
-
-  auto clearOnce = [&] {
-    if (!std::exchange(pass.accumulate, true))
-      std::memset(pass.sums, 0, positions.size() * rowBytes);
-  };
-  // Otherwise the first pass overwrites every lane.
-  if (pass.lanes < pass.rowPitch)
-    clearOnce();
-  llvm::ArrayRef<int32_t> rest = groups;
-  for (const Weights::Layout &limb : weights->limbs) {
-    pass.groups = rest.take_front(limb.firsts.size());
-    rest = rest.drop_front(limb.firsts.size());
-    pass.weights = limb.groups.data();
-    for (auto [n, plane] : llvm::enumerate(data.planes())) {
-      pass.neurons = neurons + n * data.planeBytes();
-      pass.bias = plane.bias;
-      pass.shift = limb.shift + plane.shift;
-      if (pass.shift >= pass.accumulatorBits)
-        continue;
-      runPass(device.simd, pass);
-      pass.accumulate = true;
-    }
+  // Each data block, with the first instruction that reads it.
+  llvm::SmallVector<std::pair<Matrix, const DecodedMatrix *>, 1> spans;
+  llvm::SmallVector<size_t> blockOf;
+  for (const DecodedMatrix &decoded : matrices) {
+    auto *found = llvm::find_if(spans, [&](auto &span) {
+      return join(span.first, *span.second->weights, decoded);
+    });
+    blockOf.push_back(found - spans.begin());
+    if (found == spans.end())
+      spans.emplace_back(*decoded.matrix, &decoded);
   }
-  clearOnce();
+  blocks.reserve(spans.size());
+  for (const auto &[span, first] : spans)
+    copyBytes +=
+        blocks.emplace_back(span, first->input, first->weights, scratch)
+            .copyBytes();
+
+  // Only an instruction that runs alone finds sums that others have made.
+  std::array<bool, maxTerms> isStarted = {};
+  isStarted[0] = matrices[0].matrix->accumulate;
+  for (auto [decoded, block] : llvm::zip(matrices, blockOf))
+    add(decoded, block, isStarted);
+  for (const DecodedMatrix &decoded : matrices)
+    if (!std::exchange(isStarted[decoded.set], true))
+      cleared.push_back(decoded.set);
+}
+
+void Passes::add(const DecodedMatrix &decoded, size_t block,
+                 llvm::MutableArrayRef<bool> isStarted) {
+  const auto &[matrix, weights, input, accumulators, sums, set] = decoded;
+  kept.push_back(weights);
+  // Otherwise the first pass overwrites every lane.
+  if (common.lanes < common.rowPitch && !std::exchange(isStarted[set], true))
+    cleared.push_back(set);
+  for (const Weights::Layout &limb : weights->limbs) {
+    auto firstGroup = static_cast<int32_t>(groups.size());
+    blocks[block].appendOffsets(*matrix, limb.firsts, groups);
+    for (auto [n, plane] : llvm::enumerate(weights->planes))
+      if (unsigned shift = limb.shift + plane.shift;
+          shift < common.accumulatorBits)
+        entries.push_back({limb.groups.data(), static_cast<int32_t>(block),
+                           static_cast<int32_t>(n * blocks[block].planeBytes()),
+                           firstGroup, static_cast<int32_t>(limb.firsts.size()),
+                           static_cast<uint8_t>(set),
+                           static_cast<uint8_t>(shift), plane.bias,
+                           weights->takesWords, matrix->depthwise,
+                           std::exchange(isStarted[set], true)});
+  }
+}
+
+Passes::Neurons Passes::gather(const Device &device, Scratch &scratch) const {
+  Neurons neurons;
+  uint8_t *room = copyBytes > 0 ? scratch.planes.reserve(copyBytes) : nullptr;
+  for (const DataBlock &block : blocks) {
+    neurons.push_back(block.gather(device, scratch, room));
+    room += block.copyBytes();
+  }
+  return neurons;
+}
+
+void Passes::run(Simd simd, const Neurons &neurons, int64_t first,
+                 int64_t count, uint8_t *sums, int64_t setBytes) const {
+  for (uint8_t set : cleared)
+    std::memset(sums + set * setBytes, 0, count * rowBytes());
+  Pass pass = common;
+  for (const Entry &entry : entries) {
+    pass.neurons = neurons[entry.block] + entry.planeOffset;
+    pass.positions = blocks[entry.block].positions().slice(first, count);
+    pass.groups = llvm::ArrayRef(groups).slice(entry.firstGroup, entry.groups);
+    pass.hasWords = entry.hasWords;
+    pass.bias = entry.bias;
+    pass.depthwise = entry.depthwise;
+    pass.weights = entry.weights;
+    pass.sums = sums + entry.set * setBytes;
+    pass.shift = entry.shift;
+    pass.accumulate = entry.accumulate;
+    runPass(simd, pass);
+  }
 }
 
 static bool isTooLarge(const Matrix &matrix) {
   constexpr int64_t bytesPerWeight = 8;
-  return !DataBlock::isSmall(matrix) || matrix.depth > maxDepth ||
+  return DataBlock::mostBytes(matrix) > scratchLimit ||
+         matrix.depth > maxDepth ||
          matrix.depth * matrix.lanes > scratchLimit / bytesPerWeight;
 }
 
@@ -116,9 +138,10 @@ double fast::boundForAnyWeights(const Site &site, const Matrix &matrix) {
          static_cast<double>(matrix.depth);
 }
 
-std::unique_ptr<Task> fast::prepare(const Site &site, const Matrix &matrix) {
+std::optional<DecodedMatrix> DecodedMatrix::of(const Site &site,
+                                               const Matrix &matrix) {
   if (isTooLarge(matrix))
-    return nullptr;
+    return std::nullopt;
   // In shorter filters, splitting the neurons costs what bytes would gain.
   constexpr int64_t fewPositions = 2, longFilter = 256;
   const Target &target = site.map.target;
@@ -144,9 +167,10 @@ std::unique_ptr<Task> fast::prepare(const Site &site, const Matrix &matrix) {
           ? site.cache->find(source, site.scratch)
           : std::make_shared<Weights>(Weights::decode(source, site.scratch));
   if (!weights)
-    return nullptr;
+    return std::nullopt;
   if (site.cache && site.sums[0])
     site.sums[0]->bound += weights->bound;
-  return std::make_unique<MatrixTask>(
-      site, matrix, DataBlock(site, matrix, *weights), weights);
+  return DecodedMatrix{&matrix, std::move(weights), site.placeOf(matrix.input),
+                       site.placeOf(matrix.accumulators),
+                       site.sums.empty() ? nullptr : site.sums[0]};
 }

@@ -3,8 +3,8 @@
 
 #include "../Step/Step.h"
 #include "Contents.h"
+#include "Draft.h"
 #include "npu/Machine/Box.h"
-#include "npu/Machine/Dependencies.h"
 
 #include <cmath>
 
@@ -12,7 +12,6 @@ using namespace npu;
 using namespace npu::fast;
 using llvm::ArrayRef;
 using Piece = Contents::Piece;
-using Sums = llvm::SmallVector<SumBlock *, maxTerms>;
 
 namespace {
 /// An instruction whose parameters are known only once it is reached.
@@ -64,7 +63,8 @@ private:
   std::vector<std::vector<SumBlock *>> owners;
   /// The blocks of each `output` that has several sets.
   std::vector<Sums> joined;
-  /// For each step, whether it loads constants that nothing has yet read.
+  std::vector<Draft> drafts;
+  /// For each of those, whether it loads constants that nothing has yet read.
   std::vector<bool> isUnread;
 };
 } // namespace
@@ -160,10 +160,24 @@ void Planner::noteResult(const Instruction &instruction, const Access &access) {
       load && !step::conversionOf(*load) && llvm::all_of(boxes, isOneRun))
     if (const uint8_t *bytes = map.constantAt(map.placeOf(
             instruction.device, boxes[0].memory, boxes[0].address))) {
-      piece = {Piece::Constant, plan.steps.size() - 1, access.begin, bytes};
+      piece = {Piece::Constant, drafts.size() - 1, access.begin, bytes};
       isUnread.back() = true;
     }
   write(instruction.device, access, piece);
+}
+
+/// Whether it could be prepared.
+static bool prepareDraft(const Site &site, Draft &draft) {
+  const InstructionBody &body = draft.instruction->body;
+  if (const auto *matrix = std::get_if<Matrix>(&body)) {
+    if (std::optional<DecodedMatrix> decoded = DecodedMatrix::of(site, *matrix))
+      draft.work = std::move(*decoded);
+  } else if (const auto *output = std::get_if<Output>(&body)) {
+    draft.work = std::make_unique<OutputStage>(site, *output);
+  } else if (std::unique_ptr<Task> task = prepare(site, body)) {
+    draft.work = std::move(task);
+  }
+  return !std::holds_alternative<std::monostate>(draft.work);
 }
 
 void Planner::add(const Instruction &instruction) {
@@ -189,11 +203,17 @@ void Planner::add(const Instruction &instruction) {
   Sums sums = sumsOf(instruction);
   if (sums.size() > 1)
     joined.push_back(sums);
+  for (SumBlock *block : sums)
+    if (block)
+      ++block->uses;
   Site site{map, device, simd, scratch, parameterAt, sums, &cache};
-  std::unique_ptr<Task> task =
-      llvm::all_of(accesses, isKnown) ? prepare(site, body) : nullptr;
-  if (const auto *matrix = std::get_if<Matrix>(&body);
-      matrix && !task && sums[0])
+  Draft &draft = drafts.emplace_back(Draft{&instruction, sums});
+  bool isPrepared =
+      llvm::all_of(accesses, isKnown) && prepareDraft(site, draft);
+  if (!isPrepared)
+    draft.work = std::make_unique<LateTask>(body, sums);
+  const auto *matrix = std::get_if<Matrix>(&body);
+  if (matrix && !isPrepared && sums[0])
     sums[0]->bound +=
         llvm::all_of(accesses,
                      [&](const Access &access) {
@@ -203,12 +223,12 @@ void Planner::add(const Instruction &instruction) {
             : INFINITY;
   for (const Access &access : accesses)
     if (!access.writes && access.memory != Memory::Accumulator &&
-        !(task && isParameter(access)))
+        !(isPrepared && isParameter(access)))
       read(device, access);
 
-  plan.steps.push_back(
-      {task ? std::move(task) : std::make_unique<LateTask>(body, sums), device,
-       layer});
+  for (const Access &access : accesses)
+    if (access.memory == Memory::Neuron && (matrix || access.writes))
+      std::tie(draft.begin, draft.end) = std::pair(access.begin, access.end);
   isUnread.push_back(false);
   for (const Access &access : accesses)
     if (access.writes && access.memory != Memory::Accumulator)
@@ -233,10 +253,10 @@ void Planner::finish() {
                        [](SumBlock *own) { return !own || !own->isNarrow; }))
         for (SumBlock *own : sets)
           hasChanged |= own && std::exchange(own->isNarrow, false);
-  for (auto [step, unread] : llvm::zip(plan.steps, isUnread))
+  for (auto [draft, unread] : llvm::zip(drafts, isUnread))
     if (unread)
-      step.task.reset();
-  llvm::erase_if(plan.steps, [](const Plan::Step &step) { return !step.task; });
+      draft.work = {};
+  plan.steps = finishSteps(map, std::move(drafts), scratch);
 }
 
 Plan::Plan(const Program &program, ArrayRef<uint32_t> order,

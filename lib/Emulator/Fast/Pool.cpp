@@ -1,4 +1,5 @@
-// Pooling, on a copy of the whole input in float32.
+// Pooling: on a copy of the whole input in float32, or, where it only picks
+// fixed-point numbers, on those as they lie.
 #include "../Step/Step.h"
 #include "Streams.h"
 #include "npu/Numerics/FloatBlock.h"
@@ -54,10 +55,16 @@ public:
   void run(const Device &device, Scratch &scratch) const override;
 
 private:
+  template <typename T, bool IsMax>
+  void pick(const Device &device, Scratch &scratch) const;
+  void convertAndPool(const Device &device, Scratch &scratch) const;
+
   Pool pool;
   Elements input, result;
   /// What each position along an axis reads.
   std::vector<Inputs> rows, columns;
+  /// Whether each result is one of the inputs, bit for bit.
+  bool onlyPicks;
 };
 } // namespace
 
@@ -71,9 +78,55 @@ PoolTask::PoolTask(const Site &site, const Pool &pool)
     rows.push_back(step::inputsOf(pool.window.y, y));
   for (int64_t x = 0; x < pool.window.x.output; ++x)
     columns.push_back(step::inputsOf(pool.window.x, x));
+  onlyPicks = input.kind == FormatKind::Fixed &&
+              pool.input.format == pool.result.format &&
+              pool.kind != ReduceKind::Sum && pool.clamp == Clamp{} &&
+              result.bytes.total <= scratchLimit;
+}
+
+template <typename T, bool IsMax>
+void PoolTask::pick(const Device &device, Scratch &scratch) const {
+  using Vector = VectorOf<T, Memories::slack / sizeof(T)>;
+  uint8_t *all = scratch.packed.reserve(result.bytes.total);
+  withSimd(device.simd, [=, from = device.memories.at(input.bytes.place),
+                         rows = ArrayRef(rows), columns = ArrayRef(columns),
+                         strides = pool.input.strides,
+                         bytes = pool.channels * sizeof(T)] {
+    // Each position overwrites what the one before wrote too much.
+    uint8_t *to = all;
+    for (const Inputs &down : rows)
+      for (const Inputs &across : columns) {
+        for (size_t byte = 0; byte < bytes; byte += sizeof(Vector)) {
+          using Limits = std::numeric_limits<T>;
+          Vector best = IsMax ? Limits::min() : Limits::max(), tap;
+#pragma nounroll
+          for (int64_t y : down)
+#pragma nounroll
+            for (int64_t x : across) {
+              std::memcpy(&tap, from + y * strides[0] + x * strides[1] + byte,
+                          sizeof(tap));
+              best = IsMax ? __builtin_elementwise_max(best, tap)
+                           : __builtin_elementwise_min(best, tap);
+            }
+          std::memcpy(to + byte, &best, sizeof(best));
+        }
+        to += bytes;
+      }
+  });
+  ByteStream(device, result.bytes).write(all, result.bytes.total);
 }
 
 void PoolTask::run(const Device &device, Scratch &scratch) const {
+  if (!onlyPicks)
+    return convertAndPool(device, scratch);
+  input.withType([&]<typename T>(T) {
+    if constexpr (std::is_integral_v<T>)
+      pool.kind == ReduceKind::Max ? pick<T, true>(device, scratch)
+                                   : pick<T, false>(device, scratch);
+  });
+}
+
+void PoolTask::convertAndPool(const Device &device, Scratch &scratch) const {
   const auto &[down, across] = pool.window;
   int64_t total = down.input * across.input * pool.channels;
   float *values = scratch.values.reserve(total + pool.channels);

@@ -2,6 +2,7 @@
 #include "Streams.h"
 
 #include "Encoder.h"
+#include "Transpose.h"
 
 #include <cstring>
 
@@ -96,7 +97,7 @@ static void repeat(Runs runs, uint8_t *to) {
     std::memcpy(to + done, to, std::min(done, all - done));
 }
 
-void ByteStream::read(uint8_t *to, int64_t bytes) {
+void ByteStream::readRuns(uint8_t *to, int64_t bytes) {
   visit(bytes, [to](Runs runs) {
     if (runs.stride == 0)
       return repeat(runs, to + runs.place);
@@ -105,6 +106,28 @@ void ByteStream::read(uint8_t *to, int64_t bytes) {
         std::memcpy(to + n * size, runs.first + n * runs.stride, size);
     });
   });
+}
+
+void ByteStream::read(uint8_t *to, int64_t bytes) {
+  auto [columns, stride] = box.axes[0];
+  if (box.axes[1].stride != box.run || !canTranspose(box.run))
+    return readRuns(to, bytes);
+  // Each row of the stream is a column of memory.
+  for (int64_t rowBytes = columns * box.run, size = 0; bytes > 0;
+       to += size, bytes -= size) {
+    int64_t begun = indices[0] * box.run + done;
+    int64_t rows = std::min(box.axes[1].extent - indices[1], bytes / rowBytes);
+    if (begun > 0 || rows == 0) {
+      size = std::min(bytes, rowBytes - begun);
+      readRuns(to, size);
+      continue;
+    }
+    transpose(base + offset, stride, to, rows, columns, box.run);
+    size = rows * rowBytes;
+    indices[1] += rows - 1;
+    offset += (rows - 1) * box.run;
+    advance(columns);
+  }
 }
 
 void ByteStream::write(const uint8_t *from, int64_t bytes) {

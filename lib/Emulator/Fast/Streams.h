@@ -87,6 +87,7 @@ public:
 private:
   void seek(int64_t byte);
   void advance(int64_t runs);
+  void readRuns(uint8_t *to, int64_t bytes);
 
   const Bytes &box;
   uint8_t *base;

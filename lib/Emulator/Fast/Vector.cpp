@@ -37,11 +37,11 @@ private:
   VectorOp op;
   Clamp clamp;
   const uint8_t *function;
-  std::vector<Elements> inputs;
-  Elements result;
   /// The elements, those of a block, and those that threads cannot divide.
   int64_t count, block = blockSize, step;
   bool needsWords;
+  Elements result;
+  llvm::SmallVector<Elements, 3> inputs;
 };
 } // namespace
 
@@ -78,10 +78,9 @@ static auto inputsOf(const Vector &vector) {
 VectorTask::VectorTask(const Site &site, const Vector &vector, bool needsWords)
     : op(vector.op), clamp(vector.clamp),
       function(site.functionIn(vector.function)),
-      result(site, vector.result, vector.extents, needsWords),
       count(elementCount(vector.extents)), step(vectorSize * vector.extents[3]),
-      needsWords(needsWords) {
-  inputs.reserve(arity(op));
+      needsWords(needsWords),
+      result(site, vector.result, vector.extents, needsWords) {
   for (const Operand *input : inputsOf(vector))
     if (inputs.emplace_back(site, *input, vector.extents, needsWords)
             .bytes.overlaps(result.bytes) &&

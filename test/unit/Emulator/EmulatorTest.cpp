@@ -309,6 +309,34 @@ TEST(Emulator, AThreadWithoutMemoryStopsTheOthers) {
             "sample 50: out of memory");
 }
 
+TEST(Emulator, ASumOfIntegersRoundsAsTheReducerDoesOnceFloat32IsTooShort) {
+  Format words = Format::fixed(16, false, 0);
+  for (int64_t count : {256, 4096}) {
+    Floats values;
+    for (int64_t n = 0; n < count; ++n)
+      values.push_back(static_cast<float>(65535 - n * n % 13));
+    Reduce sum;
+    sum.count = count;
+    sum.input = {Memory::Neuron, 4, OperandFormat::of(words)};
+    sum.result = {Memory::Neuron, 0};
+    Program program;
+    program.inputs = {port("x", count, words, 4)};
+    program.outputs = {port("y", 1, Format::float32(), 0)};
+    program.instructions = {
+        {Load{bytes(2 * count, Memory::Dram, 4, Memory::Neuron, 4)}},
+        {sum},
+        {Store{bytes(4, Memory::Neuron, 0, Memory::Dram, 0)}}};
+    auto sumOn = [&](Engine engine) {
+      return cantFail(emulate(program, {.engine = engine}).run(floats(values)))
+          .outputs[0]
+          .values<float>()[0];
+    };
+    auto nearest = static_cast<float>(llvm::sum_of(values, 0.0));
+    EXPECT_EQ(sumOn(Engine::Step) == nearest, count == 256);
+    EXPECT_EQ(sumOn(Engine::Fast), sumOn(Engine::Step));
+  }
+}
+
 TEST(Emulator, ThreadsDeliverInOrderUpToTheFirstFailure) {
   Program program = twoNeurons();
   auto source = [](size_t index) -> llvm::Expected<std::vector<HostArray>> {

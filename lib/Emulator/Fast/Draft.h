@@ -1,0 +1,29 @@
+// The steps of a plan, from when their instructions are prepared until the
+// whole program is known.
+#pragma once
+
+#include "Plan.h"
+#include "Product.h"
+#include "npu/Machine/Dependencies.h"
+
+namespace npu::fast {
+
+using Sums = llvm::SmallVector<SumBlock *, maxTerms>;
+
+struct Draft {
+  const Instruction *instruction;
+  Sums sums;
+  /// Nothing, for an instruction that is left out.
+  std::variant<std::monostate, std::unique_ptr<Task>, DecodedMatrix,
+               std::unique_ptr<OutputStage>>
+      work = {};
+  /// Of the neuron buffer: what a matrix instruction reads, or another writes.
+  int64_t begin = 0, end = 0;
+};
+
+/// Fuses each output with the matrix instructions that make its sums, where
+/// those can wait for it.
+std::vector<Plan::Step>
+finishSteps(const MemoryMap &map, std::vector<Draft> drafts, Scratch &scratch);
+
+} // namespace npu::fast
