@@ -10,11 +10,11 @@
 using namespace npu;
 using namespace npu::fast;
 
-/// Where all factors are such, no result from narrow sums is NaN, and none on
-/// the way overflows or is subnormal. So the format's scale can come first.
-static bool isModerate(float factor) {
-  return factor == 0 ||
-         (std::abs(factor) >= 0x1p-40F && std::abs(factor) <= 0x1p40F);
+/// Whether a power of two can be applied to a factor, in place of the results
+/// that it gives with narrow sums: it loses no bit, and nothing can overflow.
+static bool scalesExactly(float factor, const FixedPoint &fixed) {
+  return factor * fixed.scale * fixed.unit == factor &&
+         std::abs(factor) * std::max(fixed.scale, 1.0F) <= 0x1p90F;
 }
 
 OutputStage::OutputStage(const Site &site, const Output &output)
@@ -40,8 +40,10 @@ OutputStage::OutputStage(const Site &site, const Output &output)
   copyRow(0, Output::biasIndex);
   for (int64_t set = 0; set < sets; ++set)
     copyRow(set + 1, Output::scaleIndex(set));
-  isDirect = !function && result.isPlain() && isModerate(result.fixed.scale) &&
-             llvm::all_of(factors, isModerate);
+  isDirect =
+      !function && result.isPlain() && llvm::all_of(factors, [&](float factor) {
+        return scalesExactly(factor, result.fixed);
+      });
 }
 
 /// Calls `take(row, results)` for one vector of lanes of some rows, with the
