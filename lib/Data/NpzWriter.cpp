@@ -15,6 +15,32 @@ namespace npu {
 
 static bool isNpy(StringRef path) { return path.ends_with_insensitive(".npy"); }
 
+/// The library's own files move 4 KiB a call, which takes longer than emulating
+/// a small model.
+static constexpr size_t bufferBytes = 1 << 18;
+
+/// An empty archive that is written to a stream, which keeps any error.
+static zip_int64_t writeArchive(void *stream, void *data, zip_uint64_t size,
+                                zip_source_cmd_t command) {
+  auto &os = *static_cast<raw_fd_ostream *>(stream);
+  switch (command) {
+  case ZIP_SOURCE_SUPPORTS:
+    return ZIP_SOURCE_SUPPORTS_WRITABLE;
+  case ZIP_SOURCE_WRITE:
+    os.write(static_cast<const char *>(data), size);
+    return static_cast<zip_int64_t>(size);
+  case ZIP_SOURCE_TELL_WRITE:
+    return static_cast<zip_int64_t>(os.tell());
+  case ZIP_SOURCE_SEEK_WRITE: {
+    auto [offset, whence] = *static_cast<zip_source_args_seek_t *>(data);
+    os.seek(offset);
+    return whence == SEEK_SET ? 0 : -1;
+  }
+  default:
+    return 0;
+  }
+}
+
 struct NpzWriter::State {
   /// One `.npy` file within the scratch file.
   struct Member {
@@ -120,18 +146,30 @@ Error NpzWriter::commit() {
       return within(state->path, std::move(error));
   if (isNpy(state->path))
     return state->scratch->keep();
-  // The library writes beside the file, and renames when it has finished.
-  zip_t *archive = zip_open(state->scratch->destination.c_str(),
-                            ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+  auto draft = Draft::create(state->path);
+  if (!draft)
+    return draft.takeError();
+  raw_fd_ostream os((*draft)->file.FD, /*shouldClose=*/false);
+  os.SetBufferSize(bufferBytes);
+  zip_t *archive = zip_open_from_source(
+      zip_source_function_create(writeArchive, &os, nullptr), ZIP_TRUNCATE,
+      nullptr);
   if (!archive)
     return makeError("{0}: cannot write the file", state->path);
-  if (all_of(state->members,
-             std::bind_front(&State::pack, state.get(), archive)) &&
-      zip_close(archive) == 0)
-    return Error::success();
-  Error error = makeError("{0}: {1}", state->path, zip_strerror(archive));
-  zip_discard(archive);
-  return error;
+  std::string problem;
+  if (!all_of(state->members,
+              std::bind_front(&State::pack, state.get(), archive)) ||
+      zip_close(archive) != 0) {
+    problem = zip_strerror(archive);
+    zip_discard(archive);
+  }
+  os.flush();
+  if (os.has_error())
+    problem = os.error().message();
+  os.clear_error();
+  if (!problem.empty())
+    return makeError("{0}: {1}", state->path, problem);
+  return (*draft)->keep();
 }
 
 } // namespace npu

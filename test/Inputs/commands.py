@@ -36,9 +36,9 @@ def refuses(message, *words, **options):
     return done.stderr
 
 
-def fill_disk():
-    """For `preexec_fn`: writes fail once a file has 600 bytes."""
-    resource.setrlimit(resource.RLIMIT_FSIZE, (600, 600))
+def fill_disk(room=600):
+    """For `preexec_fn`: writes fail once a file has so many bytes."""
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
 
 def outputs(program, data, *flags):
