@@ -48,6 +48,9 @@ struct Scratch {
   /// The offsets of positions, by the sizes and steps of their grid.
   std::map<std::array<int64_t, 4>, std::shared_ptr<const std::vector<int32_t>>>
       grids;
+  /// Decoded weights that are joined end to end, by their parts.
+  std::map<std::vector<const int32_t *>, std::shared_ptr<const Buffer<int32_t>>>
+      joined;
   /// If several threads share the sample: they, and each helper's own scratch.
   Team *team = nullptr;
   std::vector<Scratch> helpers;

@@ -63,6 +63,53 @@ Passes::Passes(const MemoryMap &map, llvm::ArrayRef<DecodedMatrix> matrices,
   for (const DecodedMatrix &decoded : matrices)
     if (!std::exchange(isStarted[decoded.set], true))
       cleared.push_back(decoded.set);
+  if (matrices.size() > 1)
+    joinShortPasses(scratch);
+}
+
+/// Starting and storing a tile takes as long as several groups do. The weights
+/// must be constants, and the sums narrow.
+void Passes::joinShortPasses(Scratch &scratch) {
+  constexpr int32_t mostGroups = 32;
+  auto kindOf = [](const Entry &e) {
+    return std::tie(e.block, e.planeOffset, e.set, e.shift, e.bias, e.hasWords);
+  };
+  auto given = std::exchange(entries, {});
+  for (llvm::ArrayRef<Entry> rest = given; !rest.empty();) {
+    Entry &whole = entries.emplace_back(rest[0]);
+    std::vector<const int32_t *> parts = {whole.weights};
+    for (const Entry &next : rest.drop_front()) {
+      if (kindOf(next) != kindOf(whole) ||
+          next.firstGroup != whole.firstGroup + whole.groups ||
+          whole.groups + next.groups > mostGroups)
+        break;
+      whole.groups += next.groups;
+      parts.push_back(next.weights);
+    }
+    if (parts.size() > 1) {
+      auto &known = scratch.joined[parts];
+      if (!known)
+        known = joinWeights(rest.take_front(parts.size()), whole.groups);
+      whole.weights = known->data();
+      kept.push_back(known);
+    }
+    rest = rest.drop_front(parts.size());
+  }
+}
+
+std::shared_ptr<const Buffer<int32_t>>
+Passes::joinWeights(llvm::ArrayRef<Entry> parts, int64_t count) const {
+  auto joined = std::make_shared<Buffer<int32_t>>();
+  int64_t lanes = common.lanes;
+  int32_t *next = joined->reserve((count + 1) * lanes),
+          *totals = next + count * lanes;
+  std::fill_n(totals, lanes, 0);
+  for (const Entry &part : parts) {
+    next = std::copy_n(part.weights, part.groups * lanes, next);
+    for (int64_t lane = 0; lane < lanes; ++lane)
+      totals[lane] += part.weights[part.groups * lanes + lane];
+  }
+  return joined;
 }
 
 void Passes::add(const DecodedMatrix &decoded, size_t block,

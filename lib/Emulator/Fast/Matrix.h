@@ -55,6 +55,9 @@ private:
 
   void add(const DecodedMatrix &decoded, size_t block,
            llvm::MutableArrayRef<bool> isStarted);
+  void joinShortPasses(Scratch &scratch);
+  std::shared_ptr<const Buffer<int32_t>>
+  joinWeights(llvm::ArrayRef<Entry> parts, int64_t count) const;
 
   Pass common = {};
   llvm::SmallVector<Entry, 3> entries;
@@ -64,7 +67,8 @@ private:
   llvm::SmallVector<uint8_t, maxTerms> cleared;
   int64_t copyBytes = 0;
   llvm::SmallVector<DataBlock, 1> blocks;
-  llvm::SmallVector<std::shared_ptr<const Weights>, 1> kept;
+  /// What the entries point into.
+  llvm::SmallVector<std::shared_ptr<const void>, 1> kept;
 };
 
 } // namespace npu::fast
