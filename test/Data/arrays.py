@@ -113,8 +113,8 @@ command = ["npu-run", "one.npu", "--input", "typed.npz", "-o", "out.npz"]
 refuses("out.npz: File too large", *command, preexec_fn=fill_disk)
 assert before == (Path("out.npz").read_bytes(), set(Path().iterdir()))
 # So does one that has room for the arrays, but not for the end of the archive.
-succeeds(*command[:-1], "whole.npz")
-room = Path("whole.npz").stat().st_size - 1
-Path("whole.npz").unlink()
+succeeds(*command[:-1], "sized.npz")
+room = Path("sized.npz").stat().st_size - 1
+Path("sized.npz").unlink()
 refuses("out.npz: File too large", *command, preexec_fn=lambda: fill_disk(room))
 assert before == (Path("out.npz").read_bytes(), set(Path().iterdir()))
