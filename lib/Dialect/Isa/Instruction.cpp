@@ -169,7 +169,10 @@ FailureOr<Listing> Isa::getListing(ProgramOp program, const Target &target) {
     return buffer.emitOpError("has no address; run --npu-allocate first");
 
   Listing listing;
-  for (auto op : program.getOps<InstructionOpInterface>()) {
+  auto ops = program.getOps<InstructionOpInterface>();
+  // Instructions are large, and a program can have millions.
+  listing.instructions.reserve(llvm::range_size(ops));
+  for (auto op : ops) {
     Instruction instruction = op.getInstruction();
     for (auto [operand, buffer] :
          llvm::zip(operandsInMemory(instruction), op->getOperands()))
