@@ -27,3 +27,12 @@ matrix[:, 2] -= 0.99999 * data[0, 0] * (data[0, 0] @ matrix[:, 2]) / np.sum(data
 net.save(net.op("MatMul", "x", matrix), data)
 result = net.run()
 assert result.db > 24 and "worst part" not in result.summary
+
+# A last normalisation evens out rows, and a large row's error stays in that row.
+net = networks.Network(32, 64)
+data = net.noise(8)
+data[np.arange(len(data)), 0, np.arange(len(data))] *= 30
+rows = net.dense(net.op("Relu", net.dense("x", 64, 64)), 64, 64)
+net.save(net.op("LayerNormalization", rows, np.ones(64)), data)
+result = net.run()
+assert 25 < result.db < result.report["db"] + 5, result

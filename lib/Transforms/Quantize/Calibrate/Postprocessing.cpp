@@ -7,7 +7,48 @@ using namespace mlir;
 using namespace npu;
 using namespace npu::quantizer;
 
+/// Whether each of its elements sums up many of another tensor.
+static bool isStatistic(Value value) {
+  // Fewer squares may all be near zero in a rare sample.
+  constexpr int64_t many = 16;
+  for (int64_t enough = many * sizeOf(value); sizeOf(value) < enough;) {
+    Operation *op = value.getDefiningOp();
+    if (!isa_and_present<ElementwiseOp, ReduceOp, ReshapeOp, TransposeOp>(op))
+      return false;
+    auto operands = op->getOperands();
+    auto computed = llvm::find_if_not(operands, isConstant);
+    if (computed == operands.end())
+      return false;
+    value = *computed;
+  }
+  return true;
+}
+
+/// Whether it ends up only as a divisor, perhaps with an epsilon.
+static bool onlyDivides(Value value) {
+  return llvm::all_of(value.getUses(), [](OpOperand &use) {
+    Operation *user = use.getOwner();
+    auto elementwise = dyn_cast<ElementwiseOp>(user);
+    if (elementwise && elementwise.getKind() == VectorOp::Div &&
+        use.getOperandNumber() == 1)
+      return true;
+    return (elementwise || isMovement(user)) &&
+           llvm::count_if(user->getOperands(), std::not_fn(isConstant)) == 1 &&
+           onlyDivides(user->getResult(0));
+  });
+}
+
+/// A normalisation hides no errors. Those of a row go with its size, and in a
+/// smaller row of another sample they would count many times over.
+static bool normalises(Operation *op) {
+  auto root = dyn_cast<ElementwiseOp>(op);
+  return root && root.getKind() == VectorOp::Sqrt && isStatistic(root) &&
+         onlyDivides(root);
+}
+
 static bool isNonlinear(Operation *op) {
+  if (normalises(op))
+    return false;
   if (auto reduce = dyn_cast<ReduceOp>(op))
     return reduce.getKind() != ReduceKind::Sum;
   auto elementwise = dyn_cast<ElementwiseOp>(op);
