@@ -59,8 +59,9 @@ DataBlock::Shape::Shape(const Matrix &matrix)
 
 int64_t DataBlock::mostBytes(const Matrix &matrix) {
   Shape shape(matrix);
-  int64_t row = shape.columns.count * shape.pixelPitch;
-  return std::min(row, scratchLimit) * shape.rows.count * maxTerms;
+  // Past the limit the figure does not matter, and must not overflow.
+  return std::min(shape.columns.count * shape.pixelPitch, scratchLimit) *
+         std::min(shape.rows.count, scratchLimit) * maxTerms;
 }
 
 int64_t DataBlock::runOf(const Matrix &matrix) {
