@@ -60,38 +60,30 @@ static llvm::Expected<std::vector<Word>> toIntegers(const Port &port,
   return words;
 }
 
+static std::vector<Word> encodeAll(const Codec &codec, const HostArray &array) {
+  std::vector<Word> words(elementCount(array.shape));
+  if (array.type == HostType::Float32)
+    codec.encode(
+        {reinterpret_cast<const float *>(array.bytes.data()), words.size()},
+        words);
+  else
+    codec.encode(array.values<float>(), words);
+  return words;
+}
+
 llvm::Expected<std::vector<Word>>
 npu::toDevice(const Port &port, const Codec &codec, const HostArray &array) {
   if (elementCount(array.shape) != elementCount(port.shape))
     return makeError("input '{0}' must have {1} elements, not {2}", port.name,
                      elementCount(port.shape), elementCount(array.shape));
-  std::vector<Word> words(elementCount(port.shape));
-  if (codec.getFormat().kind == FormatKind::Int32) {
-    llvm::Expected<std::vector<Word>> integers = toIntegers(port, array);
-    if (!integers)
-      return integers;
-    reorder(port, true, integers->data(), words.data());
+  llvm::Expected<std::vector<Word>> words =
+      codec.getFormat().kind == FormatKind::Int32 ? toIntegers(port, array)
+                                                  : encodeAll(codec, array);
+  if (!words || llvm::is_sorted(port.permutation))
     return words;
-  }
-  if (array.type == HostType::Float32 && llvm::is_sorted(port.permutation)) {
-    codec.encode(
-        {reinterpret_cast<const float *>(array.bytes.data()), words.size()},
-        words);
-    return words;
-  }
-  if (array.type == HostType::Float32)
-    reorder(port, true, array.bytes.data(), words.data());
-  else
-    reorder(port, true, array.values<float>().data(), words.data());
-  // The words hold floats so far.
-  std::array<float, 1024> block;
-  for (size_t first = 0; first < words.size(); first += block.size()) {
-    auto part =
-        llvm::MutableArrayRef(words).drop_front(first).take_front(block.size());
-    std::memcpy(block.data(), part.data(), part.size() * sizeof(Word));
-    codec.encode({block.data(), part.size()}, part);
-  }
-  return words;
+  std::vector<Word> ordered(words->size());
+  reorder(port, true, words->data(), ordered.data());
+  return ordered;
 }
 
 HostArray npu::fromDevice(const Port &port, const Codec &codec,
