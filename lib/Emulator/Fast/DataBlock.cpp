@@ -95,15 +95,11 @@ DataBlock::DataBlock(const Matrix &matrix, Place given,
                     shape.columns.inputAt(0) * pixelBytes;
   } else {
     listStretches(stride);
+    copySize =
+        roundUp(std::ssize(weights->planes) * planeBytes(), Memories::slack) +
+        Memories::slack;
   }
   listPositions(scratch);
-}
-
-int64_t DataBlock::copyBytes() const {
-  if (isInPlace)
-    return 0;
-  return roundUp(std::ssize(weights->planes) * planeBytes(), Memories::slack) +
-         Memories::slack;
 }
 
 void DataBlock::listStretches(int64_t stride) {
@@ -136,7 +132,6 @@ void DataBlock::listPositions(Scratch &scratch) {
     known = std::make_shared<std::vector<int32_t>>(std::move(all));
   }
   grid = known;
-  offsets = *grid;
 }
 
 void DataBlock::appendOffsets(const Matrix &matrix,

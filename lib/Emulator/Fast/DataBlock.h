@@ -12,14 +12,14 @@ public:
   DataBlock(const Matrix &matrix, Place input,
             std::shared_ptr<const Weights> weights, Scratch &scratch);
 
-  /// That a copy of it can take, with its planes.
+  /// The most that a copy of it can take, with its planes.
   static int64_t mostBytes(const Matrix &matrix);
   /// So many consecutive elements of a filter meet neurons that lie together.
   static int64_t runOf(const Matrix &matrix);
 
   int64_t planeBytes() const { return shape.size() * elementBytes; }
   /// The room that its planes need: whole vectors, and slack.
-  int64_t copyBytes() const;
+  int64_t copyBytes() const { return copySize; }
   /// Gives the first plane, which the others follow.
   const uint8_t *gather(const Device &device, Scratch &scratch,
                         uint8_t *room) const {
@@ -28,7 +28,7 @@ public:
   }
 
   /// A neuron lies at its position's offset plus that of its weight.
-  llvm::ArrayRef<int32_t> positions() const { return offsets; }
+  llvm::ArrayRef<int32_t> positions() const { return *grid; }
   /// Of the weights that have these indices in the instruction, which ascend.
   void appendOffsets(const Matrix &matrix, llvm::ArrayRef<int32_t> indices,
                      std::vector<int32_t> &offsets) const;
@@ -76,7 +76,7 @@ private:
   void fillPadding(T *plane, T value) const;
 
   Place input;
-  llvm::ArrayRef<int32_t> offsets;
+  int64_t copySize = 0;
   /// With no padding too, such neurons are read where they are.
   bool isOwnPlane, isInPlace;
   std::shared_ptr<const Weights> weights;

@@ -42,10 +42,8 @@ struct Encoder {
 
   /// Fewer than a whole vector.
   NPU_INLINE void writeFirst(int64_t count, const Floats &values, uint8_t *to) {
-    constexpr Floats ramp = {0, 1, 2,  3,  4,  5,  6,  7,
-                             8, 9, 10, 11, 12, 13, 14, 15};
     std::array<uint8_t, vectorSize * sizeof(T)> bytes;
-    write(ramp < static_cast<float>(count) ? values : 0, bytes.data());
+    write(laneNumbers < static_cast<int32_t>(count) ? values : 0, bytes.data());
     const uint8_t *from = bytes.data();
 #pragma unroll
     for (size_t part = vectorSize / 2; part > 0; part /= 2)

@@ -4,6 +4,7 @@
 
 #include "../Memories.h"
 #include "Team.h"
+#include "npu/Support/Arithmetic.h"
 
 #include <map>
 
@@ -15,6 +16,8 @@ using VectorOf __attribute__((ext_vector_type(Size))) = T;
 /// Elements in the widest vector, which divides MemoryMap::rowPitch.
 inline constexpr int64_t vectorSize = 16;
 using Floats = VectorOf<float, vectorSize>;
+inline constexpr VectorOf<int32_t, vectorSize> laneNumbers = {
+    0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 /// The kernel's tiles have up to so many positions.
 inline constexpr int64_t tilePositions = 8;
@@ -95,19 +98,23 @@ public:
 
 /// The sums that some matrix instructions build up in the same rows.
 struct SumBlock {
-  int64_t address = 0, rows = 0, lanes = 0;
+  int64_t address, rows, lanes;
   /// No sum is larger than this.
   double bound = 0;
-  /// Whether they lie in those rows as int32, `pitch()` apart. The sets of one
+  /// Whether they lie in those rows as int32. The sets of one
   /// `output` all do, or none does.
   bool isNarrow = false;
   /// How often instructions name it.
   int64_t uses = 0;
-
-  int64_t pitch() const {
-    return (lanes + vectorSize - 1) / vectorSize * vectorSize;
-  }
 };
+
+/// The sums from one position's row to the next one's.
+inline int64_t sumPitch(const MemoryMap &map, int64_t lanes, bool isNarrow) {
+  return isNarrow ? roundUp(lanes, vectorSize) : map.rowPitch;
+}
+inline int64_t sumBytes(bool isNarrow) {
+  return isNarrow ? sizeof(int32_t) : sizeof(int64_t);
+}
 
 /// Of the sets of one instruction.
 inline bool areNarrow(llvm::ArrayRef<SumBlock *> sums) {

@@ -35,7 +35,7 @@ Passes::Passes(const MemoryMap &map, llvm::ArrayRef<DecodedMatrix> matrices,
   const SumBlock *sums = matrices[0].block;
   common.lanes = roundUp(matrices[0].matrix->lanes, vectorSize);
   common.isNarrow = sums && sums->isNarrow;
-  common.rowPitch = common.isNarrow ? sums->pitch() : map.rowPitch;
+  common.rowPitch = sumPitch(map, common.lanes, common.isNarrow);
   common.accumulatorBits = common.isNarrow ? 32 : map.target.accumulatorBits;
 
   // Each data block, with the first instruction that reads it.

@@ -30,7 +30,7 @@ public:
 
   /// From one position's sums to the next one's.
   int64_t rowBytes() const {
-    return common.rowPitch * (common.isNarrow ? 4 : 8);
+    return common.rowPitch * sumBytes(common.isNarrow);
   }
   /// The dot products of vectors for each position.
   int64_t work() const {

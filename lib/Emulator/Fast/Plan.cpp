@@ -3,8 +3,9 @@
 
 #include "../Step/Step.h"
 #include "Contents.h"
-#include "Draft.h"
+#include "Fusion.h"
 #include "npu/Machine/Box.h"
+#include "npu/Machine/Dependencies.h"
 
 #include <cmath>
 
@@ -63,9 +64,7 @@ private:
   std::vector<std::vector<SumBlock *>> owners;
   /// The blocks of each `output` that has several sets.
   std::vector<Sums> joined;
-  std::vector<Draft> drafts;
-  /// For each of those, whether it loads constants that nothing has yet read.
-  std::vector<bool> isUnread;
+  std::vector<PendingStep> pending;
 };
 } // namespace
 
@@ -76,7 +75,7 @@ void Planner::read(int64_t device, const Access &access) {
       .forEachPiece(access.begin, access.end,
                     [&](const Piece &piece, int64_t begin, int64_t end) {
                       if (piece.kind == Piece::Constant)
-                        isUnread[piece.load] = false;
+                        pending[piece.load].isUnread = false;
                       else if (piece.kind == Piece::Untouched)
                         untouched.emplace_back(begin, end);
                     });
@@ -160,24 +159,24 @@ void Planner::noteResult(const Instruction &instruction, const Access &access) {
       load && !step::conversionOf(*load) && llvm::all_of(boxes, isOneRun))
     if (const uint8_t *bytes = map.constantAt(map.placeOf(
             instruction.device, boxes[0].memory, boxes[0].address))) {
-      piece = {Piece::Constant, drafts.size() - 1, access.begin, bytes};
-      isUnread.back() = true;
+      piece = {Piece::Constant, pending.size() - 1, access.begin, bytes};
+      pending.back().isUnread = true;
     }
   write(instruction.device, access, piece);
 }
 
 /// Whether it could be prepared.
-static bool prepareDraft(const Site &site, Draft &draft) {
-  const InstructionBody &body = draft.instruction->body;
+static bool prepareStep(const Site &site, PendingStep &step) {
+  const InstructionBody &body = step.instruction->body;
   if (const auto *matrix = std::get_if<Matrix>(&body)) {
     if (std::optional<DecodedMatrix> decoded = DecodedMatrix::of(site, *matrix))
-      draft.work = std::move(*decoded);
+      step.work = std::move(*decoded);
   } else if (const auto *output = std::get_if<Output>(&body)) {
-    draft.work = std::make_unique<OutputStage>(site, *output);
+    step.work = std::make_unique<OutputStage>(site, *output);
   } else if (std::unique_ptr<Task> task = prepare(site, body)) {
-    draft.work = std::move(task);
+    step.work = std::move(task);
   }
-  return !std::holds_alternative<std::monostate>(draft.work);
+  return !std::holds_alternative<std::monostate>(step.work);
 }
 
 void Planner::add(const Instruction &instruction) {
@@ -207,11 +206,10 @@ void Planner::add(const Instruction &instruction) {
     if (block)
       ++block->uses;
   Site site{map, device, simd, scratch, parameterAt, sums, &cache};
-  Draft &draft = drafts.emplace_back(Draft{&instruction, sums});
-  bool isPrepared =
-      llvm::all_of(accesses, isKnown) && prepareDraft(site, draft);
+  PendingStep &step = pending.emplace_back(PendingStep{&instruction, sums});
+  bool isPrepared = llvm::all_of(accesses, isKnown) && prepareStep(site, step);
   if (!isPrepared)
-    draft.work = std::make_unique<LateTask>(body, sums);
+    step.work = std::make_unique<LateTask>(body, sums);
   const auto *matrix = std::get_if<Matrix>(&body);
   if (matrix && !isPrepared && sums[0])
     sums[0]->bound +=
@@ -228,8 +226,7 @@ void Planner::add(const Instruction &instruction) {
 
   for (const Access &access : accesses)
     if (access.memory == Memory::Neuron && (matrix || access.writes))
-      std::tie(draft.begin, draft.end) = std::pair(access.begin, access.end);
-  isUnread.push_back(false);
+      std::tie(step.begin, step.end) = std::pair(access.begin, access.end);
   for (const Access &access : accesses)
     if (access.writes && access.memory != Memory::Accumulator)
       noteResult(instruction, access);
@@ -253,10 +250,7 @@ void Planner::finish() {
                        [](SumBlock *own) { return !own || !own->isNarrow; }))
         for (SumBlock *own : sets)
           hasChanged |= own && std::exchange(own->isNarrow, false);
-  for (auto [draft, unread] : llvm::zip(drafts, isUnread))
-    if (unread)
-      draft.work = {};
-  plan.steps = finishSteps(map, std::move(drafts), scratch);
+  plan.steps = finishSteps(map, std::move(pending), scratch);
 }
 
 Plan::Plan(const Program &program, ArrayRef<uint32_t> order,

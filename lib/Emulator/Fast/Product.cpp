@@ -35,10 +35,9 @@ public:
       : positions(output.height * output.width), lanes(output.lanes),
         accumulators(map.placeOf(device, Memory::Accumulator,
                                  output.accumulators.address)),
-        rowBytes(isNarrow ? 4 * SumBlock{.lanes = lanes}.pitch()
-                          : 8 * map.rowPitch),
-        setBytes(output.setPitch * 8 * map.rowPitch), isNarrow(isNarrow),
-        stage(std::move(stage)) {}
+        rowBytes(sumPitch(map, lanes, isNarrow) * sumBytes(isNarrow)),
+        setBytes(output.setPitch * map.bytesPerAddress(Memory::Accumulator)),
+        isNarrow(isNarrow), stage(std::move(stage)) {}
 
   void run(const Device &device, Scratch &scratch) const override {
     const uint8_t *sums = device.memories.at(accumulators);

@@ -33,10 +33,8 @@ static void sumSegments(Simd simd, const uint8_t *elements, int64_t length,
                         float unit, llvm::MutableArrayRef<float> sums) {
   withSimd(simd, [=] {
     using Sums = VectorOf<int32_t, vectorSize>;
-    constexpr Sums ramp = {0, 1, 2,  3,  4,  5,  6,  7,
-                           8, 9, 10, 11, 12, 13, 14, 15};
     int64_t whole = length & -vectorSize;
-    Sums isInRest = ramp < static_cast<int32_t>(length - whole);
+    Sums isInRest = laneNumbers < static_cast<int32_t>(length - whole);
     auto load = [=](int64_t index) NPU_INLINE {
       VectorOf<T, vectorSize> part;
       std::memcpy(&part, elements + index * sizeof(T), sizeof(part));
